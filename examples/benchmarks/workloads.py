@@ -1,0 +1,29 @@
+"""The synthetic tables of the benchmarks."""
+
+import numpy as np
+from sklearn.datasets import make_classification
+
+TRUE_COLUMNS = [8, 21, 34, 47]
+
+
+def discrete(n):
+    """50 columns of 4 values, of which 4 matter; 5 classes; 5% label noise."""
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 4, (n, 50))
+    y = X[:, TRUE_COLUMNS].sum(axis=1) // 3
+    noisy = rng.random(n) < 0.05
+    y[noisy] = rng.integers(0, 5, noisy.sum())
+    return X, y
+
+
+def incomplete(n, share=0.1):
+    """The discrete table with a share of its cells missing."""
+    X, y = discrete(n)
+    return np.where(np.random.default_rng(1).random(X.shape) < share, np.nan, X), y
+
+
+def numeric(n, n_columns=50):
+    """Continuous columns: 10 informative, 5 redundant, and the rest noise."""
+    return make_classification(
+        n, n_columns, n_informative=10, n_redundant=5, random_state=0
+    )

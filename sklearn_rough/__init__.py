@@ -1,0 +1,10 @@
+"""Rough-set feature selection and decision rules for scikit-learn."""
+
+from ._selectors import (
+    KnowledgeDistanceSelector,
+    MetricReductSelector,
+    NeighborhoodEntropySelector,
+    PositiveRegionSelector,
+)
+
+__version__ = "0.1.0"

@@ -1,0 +1,30 @@
+"""The counts behind every measure: g, the size of a row's granule, and s, how many
+of its members have the row's class.
+"""
+
+from .._table import Relation
+from .._threads import SERIAL, Threads
+from .._typing import Array
+from ._base import Counts, Granules, Layout
+from ._partition import Partition
+from ._terms import Form, Term
+from ._tiles import Tiles
+
+__all__ = ["Counts", "Form", "Granules", "Term", "granulate"]
+
+
+def granulate(
+    relation: Relation,
+    labels: Array | None = None,
+    *,
+    keep_pure: bool = False,
+    threads: Threads = SERIAL,
+) -> Granules:
+    """Return the granules of the empty set of columns, to be refined from there.
+
+    A row is dropped from the counts once its granule is pure, or with `keep_pure`
+    once it is alone. Without labels all rows are of one class, and pure rows stay.
+    """
+    layout = Layout(relation, labels, keep_pure, threads)
+    method = Partition if relation.is_equivalence.all() else Tiles
+    return method.whole(layout)

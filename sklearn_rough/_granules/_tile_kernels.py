@@ -1,0 +1,298 @@
+"""Kernels on a tile of up to 512 rows, each of which is one bit of a vector.
+
+Every row of the table has a *mask*: the rows of the tile that it is related to. The
+relation is symmetric, so adding up the masks bit by bit gives the tile's granule
+sizes. Rows whose mask is empty are left out, and the rest are *near* the tile.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._jit import helper, kernel
+from .._typing import Array
+from ._terms import Term, evaluate
+from ._vectors import (
+    BITS,
+    CODES_PER_VECTOR,
+    WORDS,
+    aligned,
+    any_bit,
+    append_bits,
+    both,
+    differ,
+    either,
+    load,
+    no_bits,
+    popcount,
+    store,
+)
+
+BOX = 64  # rows that are skipped together when none of them can be near
+_BATCH = 128  # carries that are added up at a time, while they are in cache
+_ONE = np.uint64(1)
+
+
+class Index(NamedTuple):
+    """For one column, the tile's rows that are related to each code.
+
+    That set changes only where some row's window starts or ends, so there are at most
+    1,026 different ones, in `table`. A word of `marks` covers 32 codes: its low half
+    flags those where the set changes, and its high half counts the flags before.
+    """
+
+    marks: Array
+    table: Array
+
+
+class Near(NamedTuple):
+    """Positions of rows in the table's current order, and their masks."""
+
+    positions: Array
+    masks: Array
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory."""
+
+    column_index: Index
+    own: Near  # masks of the tile's rows of the same class
+    other: Near  # masks of its rows of other classes
+    class_masks: Array
+    carries: Array
+    planes: Array
+    counts: Array
+
+    @classmethod
+    def allocate(cls, n_rows: int, n_codes: int, n_classes: int) -> "Scratch":
+        """Return scratch memory for a table; what is never touched costs nothing."""
+        index = Index(
+            np.empty(n_codes // 32 + 2, np.uint64), aligned((2 * BITS + 3) * WORDS)
+        )
+        own, other = (
+            Near(np.empty(n_rows + 1, np.uint32), aligned((n_rows + 1) * WORDS))
+            for _ in range(2)
+        )
+        return cls(
+            index,
+            own,
+            other,
+            np.zeros(n_classes * WORDS, np.uint64),
+            aligned((_BATCH + 1) * WORDS),
+            aligned(33 * WORDS),
+            aligned(2 * BITS, np.uint32).reshape(2, BITS),
+        )
+
+
+@helper
+def _entry(marks: Array, code: int) -> int:
+    word = marks[np.uint64(code) >> np.uint64(5)]
+    up_to_code = word << (np.uint64(63) - (np.uint64(code) & np.uint64(31)))
+    return (word >> np.uint64(32)) + popcount(up_to_code)
+
+
+@helper
+def _flip(vectors: Array, vector: int, bit: int) -> None:
+    vectors[np.int64(vector) * WORDS + (bit >> 6)] ^= _ONE << np.uint64(bit & 63)
+
+
+@helper
+def _build_index(
+    tile: Array, first: Array, last: Array, column: int, n_codes: int, index: Index
+) -> None:
+    """Index a column. Entry 0 is for gaps, and holds the whole tile."""
+    marks, table = index
+    n_words = n_codes // 32 + 1
+    for i in range(n_words):
+        marks[i] = 0
+    marks[0] = 2  # code 1 starts a new entry
+    for row in tile:
+        start, stop = max(np.int64(first[row, column]), 1), last[row, column] + 1
+        marks[start >> 5] |= _ONE << np.uint64(start & 31)
+        marks[stop >> 5] |= _ONE << np.uint64(stop & 31)
+    n_flags = np.uint64(0)
+    for i in range(n_words):
+        flags = marks[i]
+        marks[i] = flags | n_flags << np.uint64(32)
+        n_flags += popcount(flags)
+
+    n_entries = np.int64(n_flags) + 1
+    for entry in range(n_entries):
+        store(table, entry, no_bits())
+    for bit in range(len(tile)):
+        row = tile[bit]
+        _flip(table, np.uint64(0), bit)
+        _flip(
+            table, _entry(marks, np.uint32(max(np.int64(first[row, column]), 1))), bit
+        )
+        _flip(table, _entry(marks, np.uint32(last[row, column] + 1)), bit)
+    related = no_bits()
+    for entry in range(1, n_entries):
+        related = differ(related, load(table, entry))
+        store(table, entry, related)
+
+
+@kernel
+def find_near(
+    tile: Array,
+    boxes: Array,
+    columns: Array,
+    codes: Array,
+    first: Array,
+    last: Array,
+    n_codes: Array,
+    labels: Array,
+    sorted_labels: Array,
+    scratch: Scratch,
+) -> tuple[int, int]:
+    """Fill ``scratch.own`` and ``scratch.other`` for `columns`; return their lengths.
+
+    `codes` has a line for each of `columns`, and `boxes` lists the runs of `BOX` rows
+    to look at. Both follow the table's current order, as does `sorted_labels`.
+    """
+    positions, masks = scratch.other
+    marks, table = scratch.column_index
+    count = 0
+    for box in boxes:
+        for position in range(box * BOX, min((box + 1) * BOX, len(sorted_labels))):
+            positions[count] = position
+            count += 1
+    for j in range(len(columns)):
+        column = np.int64(columns[j])
+        _build_index(
+            tile, first, last, column, np.int64(n_codes[column]), scratch.column_index
+        )
+        n_kept = np.uint64(0)
+        for i in range(count):
+            position = positions[i]
+            mask = load(table, _entry(marks, codes[j, position]))
+            if j:
+                mask = both(mask, load(masks, i))
+            positions[n_kept] = position
+            store(masks, n_kept, mask)
+            n_kept += np.uint64(any_bit(mask))
+        count = np.int64(n_kept)
+
+    for bit in range(len(tile)):
+        _flip(scratch.class_masks, np.uint64(labels[tile[bit]]), bit)
+    n_own = n_other = np.uint64(0)
+    for i in range(count):
+        position, mask = positions[i], load(masks, i)
+        own = both(mask, load(scratch.class_masks, sorted_labels[position]))
+        other = differ(mask, own)
+        scratch.own.positions[n_own] = positions[n_other] = position
+        store(scratch.own.masks, n_own, own)
+        store(masks, n_other, other)
+        n_own += np.uint64(any_bit(own))
+        n_other += np.uint64(any_bit(other))
+    for row in tile:
+        store(scratch.class_masks, labels[row], no_bits())
+    return np.int64(n_own), np.int64(n_other)
+
+
+@helper
+def _add_masks(
+    near: Near, count: int, codes: Array, scratch: Scratch, out: Array
+) -> None:
+    """Count, for each row of the tile, the near rows that the indexed column keeps.
+
+    The sums are kept as bit planes, and a full adder takes two masks at a time. Its
+    carries go to the next plane in the same way, so no popcount is needed.
+    """
+    positions, masks = near
+    marks, table = scratch.column_index
+    carries, planes = scratch.carries, scratch.planes
+    n_planes = 1
+    while count >> n_planes:
+        n_planes += 1
+    for plane in range(n_planes):
+        store(planes, plane, no_bits())
+    positions[count] = 0  # pad to an even length
+    store(masks, count, no_bits())
+
+    for start in range(0, count, 2 * _BATCH):
+        n_carries = min(_BATCH, (count - start + 1) // 2)
+        total = load(planes, 0)
+        for k in range(n_carries):
+            i = np.uint64(start + 2 * k)
+            a = both(load(masks, i), load(table, _entry(marks, codes[positions[i]])))
+            i += _ONE
+            b = both(load(masks, i), load(table, _entry(marks, codes[positions[i]])))
+            odd = differ(a, b)
+            store(carries, k, either(both(a, b), both(odd, total)))
+            total = differ(total, odd)
+        store(planes, 0, total)
+        for plane in range(1, n_planes):
+            store(carries, n_carries, no_bits())
+            n_carries = (n_carries + 1) // 2
+            total = load(planes, plane)
+            for k in range(n_carries):
+                a, b = load(carries, 2 * k), load(carries, 2 * k + 1)
+                odd = differ(a, b)
+                store(carries, k, either(both(a, b), both(odd, total)))
+                total = differ(total, odd)
+            store(planes, plane, total)
+
+    for vector in range(BITS // CODES_PER_VECTOR):
+        word, shift = vector // 4, np.uint64(vector % 4 * CODES_PER_VECTOR)
+        sums = no_bits()
+        for plane in range(n_planes - 1, -1, -1):
+            sums = append_bits(sums, planes[np.uint64(plane * WORDS + word)] >> shift)
+        store(out, vector, sums)
+
+
+@kernel
+def count_tile(
+    tile: Array,
+    n_own: int,
+    n_other: int,
+    candidates: Array,
+    codes: Array,
+    first: Array,
+    last: Array,
+    n_codes: Array,
+    before: Array,
+    labels: Array,
+    term: Term,
+    scratch: Scratch,
+    totals: Array,
+) -> None:
+    """Add the tile's terms to `totals`, with each candidate in turn.
+
+    ``scratch.counts`` is left with the last candidate's counts: s, and g - s.
+    """
+    own, other = scratch.counts[0], scratch.counts[1]
+    for j in range(len(candidates)):
+        column = np.int64(candidates[j])
+        _build_index(
+            tile, first, last, column, np.int64(n_codes[column]), scratch.column_index
+        )
+        _add_masks(scratch.own, n_own, codes[j], scratch, own)
+        _add_masks(scratch.other, n_other, codes[j], scratch, other)
+        total = 0
+        for i in range(len(tile)):
+            same = np.int64(own[i])
+            size, label = same + other[i], np.int64(labels[tile[i]])
+            total += evaluate(term, size, same, np.int64(before[i]), label)
+        totals[j] += total
+
+
+@kernel
+def list_members(
+    positions: Array, masks: Array, order: Array, cursors: Array, members: Array
+) -> None:
+    """Append each near row to the lists of the tile's rows that it is related to."""
+    for i in range(len(positions)):
+        row = order[positions[i]]
+        words = np.uint64(0)  # flags the nonzero words: sparse masks have few
+        for word in range(WORDS):
+            words |= np.uint64(masks[i * WORDS + word] != 0) << np.uint64(word)
+        while words:
+            at = popcount(~words & (words - _ONE))
+            words &= words - _ONE
+            bits = masks[np.uint64(i * WORDS) + at]
+            while bits:
+                bit = at * np.uint64(64) + popcount(~bits & (bits - _ONE))
+                bits &= bits - _ONE
+                members[np.uint64(cursors[bit])] = row
+                cursors[bit] += 1

@@ -1,0 +1,262 @@
+"""Counting on a dense tolerance or neighborhood relation, a tile of rows at a time.
+
+Only g and s are stored. Each question works the relation out again, so memory is
+linear in the rows however dense the relation is.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn import get_config
+
+from .._typing import Array
+from ._base import TASK_WORK, Counts, Granules, Layout
+from ._pairs import Pairs, list_starts
+from ._sweep import count_column
+from ._terms import Form, Term, evaluate_rows
+from ._tile_kernels import BOX, Scratch, count_tile, find_near, list_members
+from ._vectors import BITS
+
+# A listed pair takes 4 bytes, and refining or pruning holds a few lists at once.
+BYTES_PER_PAIR = 16
+_MAX_SORT_COLUMNS = 12
+_NO_TERM = Term(int(Form.IS_IMPURE), 1)
+
+
+def longest_lists(n_rows: int) -> float:
+    """Return the mean granule size below which pair lists are faster than tiles."""
+    return 64 + n_rows / 400
+
+
+class Tiles(Granules):
+    """The counts of the open rows, and the columns to recompute their granules from."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        columns: tuple[int, ...],
+        rows: Array,
+        size: Array,
+        same: Array,
+    ) -> None:
+        self.layout, self.columns = layout, columns
+        is_open = layout.is_open(size, same)
+        self.counts = Counts(rows[is_open], size[is_open], same[is_open])
+
+    @classmethod
+    def whole(cls, layout: Layout) -> "Tiles":
+        """Return the granules in which all rows are related."""
+        n = layout.n_rows
+        same = layout.class_sizes.astype(np.uint32).take(layout.labels)
+        return cls(
+            layout, (), np.arange(n, dtype=np.uint32), np.full_like(same, n), same
+        )
+
+    def matrix(self) -> csr_array:
+        """Return the granules of the open rows as a boolean n x n sparse array."""
+        return self._as_pairs(_Pass(self.layout, self.columns)).matrix()
+
+    def _refine(self, columns: tuple[int, ...]) -> Granules:
+        layout, rows, columns = self.layout, self.counts.rows, self.columns + columns
+        visit = _Pass(layout, columns)
+        if len(columns) == 1:
+            size, same = (counts[rows] for counts in count_column(layout, columns[0]))
+        else:
+            rows = rows[visit.arrange(rows)]
+            size, same = visit.count(rows)
+        refined = Tiles(layout, columns, rows, size, same)
+        n_pairs = int(refined.counts.size.sum(dtype=np.int64))
+        fits = n_pairs * BYTES_PER_PAIR <= get_config()["working_memory"] * 2**20
+        if fits and n_pairs <= len(refined.counts.rows) * longest_lists(layout.n_rows):
+            return refined._as_pairs(visit)
+        return refined
+
+    def _as_pairs(self, visit: "_Pass") -> Pairs:
+        order = visit.arrange(self.counts.rows)
+        counts = Counts(*(values[order] for values in self.counts))
+        return Pairs(self.layout, self.columns, counts, visit.list_granules(counts))
+
+    def _totals(self, candidates: Array, term: Term) -> Array:
+        layout, (rows, before, _) = self.layout, self.counts
+        if self.columns:
+            visit = _Pass(layout, self.columns)
+            order = visit.arrange(rows)
+            return visit.score(rows[order], before[order], candidates, term)
+
+        def score(column: int) -> int:
+            out = np.empty(layout.n_rows, np.int64)
+            size, same = count_column(layout, column)
+            evaluate_rows(term, size, same, layout.n_rows, layout.labels, out)
+            return int(out.sum())
+
+        work = 10 * layout.n_rows * len(candidates)
+        return np.array(
+            layout.threads.map(score, candidates.tolist(), work=work), np.int64
+        )
+
+
+class _Pass:
+    """A visit to tiles of rows under some columns.
+
+    The table is sorted so that related rows lie close together. A tile is then near
+    only a part of the table, and most rows are skipped by the box.
+    """
+
+    def __init__(self, layout: Layout, columns: tuple[int, ...]) -> None:
+        self.layout, self.relation = layout, layout.relation
+        self.columns = np.array(columns, np.uint32)
+
+    @cached_property
+    def _key(self) -> Array:
+        """Sort rows by class, if it fills tiles, and then by cell on each column."""
+        layout, relation = self.layout, self.relation
+        own_tiles = layout.class_sizes >= 2 * BITS
+        key = (own_tiles.cumsum() * own_tiles).take(layout.labels)
+        n_cells = 1
+        for column in self.columns[:_MAX_SORT_COLUMNS]:
+            codes = relation.codes[column].astype(np.int64)
+            reach = (relation.last[column] - codes)[codes > 0]
+            width = 1 + int(reach.sum()) // max(len(reach), 1)
+            cells = (int(relation.n_codes[column]) - 1) // width + 2
+            key = key * cells + (codes + width - 1) // width
+            n_cells *= cells
+            if n_cells > layout.n_rows:
+                break
+        return key
+
+    def arrange(self, rows: Array) -> Array:
+        """Return the permutation that makes compact tiles of `rows`."""
+        return np.argsort(self._key[rows])
+
+    @cached_property
+    def _order(self) -> Array:
+        return np.argsort(self._key).astype(np.uint32)
+
+    def _sorted_codes(self, columns: Array) -> Array:
+        out, order = (
+            np.empty((len(columns), self.layout.n_rows), np.uint32),
+            self._order,
+        )
+        if self.layout.n_rows < 4096:
+            return self.relation.codes[columns].take(
+                order, axis=1, out=out, mode="clip"
+            )
+        self.layout.threads.map(
+            lambda j: self.relation.codes[columns[j]].take(
+                order, out=out[j], mode="clip"
+            ),
+            range(len(columns)),
+            work=out.size,
+        )
+        return out
+
+    def count(self, rows: Array) -> tuple[Array, Array]:
+        """Return g and s for `rows`."""
+        size, same = np.empty((2, len(rows)), np.uint32)
+        # Adding a column that is already there changes nothing.
+        add_column = self._counter(rows, size, self.columns[-1:], _NO_TERM)
+
+        def task(scratch: Scratch, part: slice, n_own: int, n_other: int) -> None:
+            add_column(scratch, part, n_own, n_other)
+            own, other = scratch.counts[:, : len(rows[part])]
+            size[part], same[part] = own + other, own
+
+        self._each_tile(rows, task, cost=4)
+        return size, same
+
+    def score(self, rows: Array, before: Array, candidates: Array, term: Term) -> Array:
+        """Sum `term` over `rows`, whose g is `before`, for each added candidate."""
+        task = self._counter(rows, before, candidates, term)
+        parts = self._each_tile(rows, task, cost=4 + len(candidates))
+        return sum(parts, np.zeros(len(candidates), np.int64))
+
+    def list_granules(self, counts: Counts) -> Array:
+        """Return the members of the counted granules, as `Pairs` stores them."""
+        starts = list_starts(counts.size)
+        members = np.empty(starts[-1], np.uint32)
+
+        def task(scratch: Scratch, part: slice, n_own: int, n_other: int) -> None:
+            cursors = starts[part].copy()
+            for near, count in ((scratch.own, n_own), (scratch.other, n_other)):
+                list_members(
+                    near.positions[:count], near.masks, self._order, cursors, members
+                )
+
+        self._each_tile(counts.rows, task, cost=8)
+        return members
+
+    def _counter(
+        self, rows: Array, before: Array, candidates: Array, term: Term
+    ) -> Callable[[Scratch, slice, int, int], Array]:
+        layout, codes = self.layout, self._sorted_codes(candidates)
+
+        def task(scratch: Scratch, part: slice, n_own: int, n_other: int) -> Array:
+            totals = np.zeros(len(candidates), np.int64)
+            step = max(1, 4 * TASK_WORK // (n_own + n_other + 8 * BITS))
+            for first in range(0, len(candidates), step):
+                some = slice(first, first + step)
+                count_tile(
+                    rows[part],
+                    n_own,
+                    n_other,
+                    candidates[some],
+                    codes[some],
+                    *layout.row_windows,
+                    self.relation.n_codes,
+                    before[part],
+                    layout.labels,
+                    term,
+                    scratch,
+                    totals[some],
+                )
+            return totals
+
+        return task
+
+    def _each_tile(self, rows: Array, task: Callable[..., Any], cost: int) -> list[Any]:
+        """Call ``task(scratch, part, n_own, n_other)`` on each tile, ``rows[part]``."""
+        layout, relation, columns = self.layout, self.relation, self.columns
+        if not len(rows):
+            return []
+        first, last = layout.row_windows
+        codes = self._sorted_codes(columns)
+        sorted_labels = layout.labels.take(self._order)
+        leading = columns[:_MAX_SORT_COLUMNS]
+        box_starts = np.arange(0, layout.n_rows, BOX)
+        box_low = np.minimum.reduceat(codes[: len(leading)], box_starts, axis=1)
+        box_high = np.maximum.reduceat(codes[: len(leading)], box_starts, axis=1)
+        box_high[box_low == 0] = np.iinfo(np.uint32).max  # a gap is near everything
+        tile_starts = np.arange(0, len(rows), BITS)
+        cells = np.ix_(leading, rows)
+        tile_low = np.minimum.reduceat(relation.first[cells], tile_starts, axis=1)
+        tile_high = np.maximum.reduceat(relation.last[cells], tile_starts, axis=1)
+
+        def visit(scratch: Scratch, t: int) -> Any:
+            part = slice(t * BITS, (t + 1) * BITS)
+            meets = (box_low <= tile_high[:, t, None]) & (
+                box_high >= tile_low[:, t, None]
+            )
+            lengths = find_near(
+                rows[part],
+                np.flatnonzero(meets.all(axis=0)),
+                columns,
+                codes,
+                first,
+                last,
+                relation.n_codes,
+                layout.labels,
+                sorted_labels,
+                scratch,
+            )
+            return task(scratch, part, *lengths)
+
+        n_codes, n_classes = int(relation.n_codes.max()), len(layout.class_sizes)
+        return layout.threads.map_with(
+            visit,
+            lambda: Scratch.allocate(layout.n_rows, n_codes, n_classes),
+            range(len(tile_starts)),
+            work=len(tile_starts) * layout.n_rows * cost,
+        )

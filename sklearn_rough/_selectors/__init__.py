@@ -1,0 +1,15 @@
+"""The feature selectors."""
+
+from ._papers import (
+    KnowledgeDistanceSelector,
+    MetricReductSelector,
+    NeighborhoodEntropySelector,
+    PositiveRegionSelector,
+)
+
+__all__ = [
+    "KnowledgeDistanceSelector",
+    "MetricReductSelector",
+    "NeighborhoodEntropySelector",
+    "PositiveRegionSelector",
+]

@@ -1,0 +1,185 @@
+"""The scikit-learn side of a selector: reading X, and returning its chosen columns."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+from sklearn import get_config
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+from tqdm import tqdm
+
+from .._estimator import TableEstimator
+from .._params import check_count, count_threads
+from .._search import Progress
+from .._table import Relation, Source, Table, build_relation, read_table
+from .._threads import Threads
+from .._typing import Array
+
+RUNNING_PARAMETERS = """\
+n_jobs : int, default=None
+    The number of threads, with joblib's meaning. The result does not depend on it.
+verbose : bool, default=False
+    Whether to show progress on standard error."""
+
+_WHY_EMPTY = {
+    "one_class": "y has only one class",
+    "no_usable_columns": "no column tells two rows apart (all are constant, missing, "
+    "identifiers, or within epsilon)",
+    "chance": "no column does better than chance",
+    "tolerance": "the empty set is already within tol",
+    "reduct": "no set of columns improves the measure",
+    "no_improvement": "no column improves the measure",
+}
+
+
+class BaseSelector(SelectorMixin, TableEstimator):
+    """A selector on raw tables. Subclasses set `support_`."""
+
+    epsilon: Any
+    scale: str | None
+    categorical_features: Any
+    missing: str
+    missing_values: Any
+    n_features_to_select: int | None
+    n_jobs: int | None
+    verbose: bool
+    support_: Array
+    _container: str | None = None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    @contextmanager
+    def _running(
+        self, unit: str, total: int | None = None
+    ) -> Iterator[tuple[Threads, Progress]]:
+        """Provide the threads of a fit, and a way to report its progress."""
+        n_threads = count_threads(self.n_jobs)
+        if not self.verbose:
+            yield Threads(n_threads), lambda *_: None
+            return
+        with tqdm(desc=type(self).__name__, unit=unit, total=total, miniters=0) as bar:
+
+            def progress(phase: str, n_done: int) -> None:
+                bar.set_postfix_str(phase, refresh=phase != bar.postfix)
+                bar.update(n_done)
+
+            progress("reading the table", 0)
+            yield Threads(n_threads, lambda: bar.update(0)), progress
+
+    def _read(self, source: Source, y: Any, threads: Threads) -> tuple[Table, Relation]:
+        """Encode the table, and set the fitted attributes that describe it."""
+        check_count(self.n_features_to_select, "n_features_to_select", optional=True)
+        if (self.n_features_to_select or 0) > source.n_columns:
+            raise ValueError(
+                f"n_features_to_select={self.n_features_to_select} is more than X has: "
+                f"n_features={source.n_columns}."
+            )
+        table = read_table(
+            source,
+            y,
+            categorical_features=self.categorical_features,
+            missing=self.missing,
+            missing_values=self.missing_values,
+            drop_blank_rows=y is not None,
+            threads=threads,
+        )
+        relation, self.epsilon_ = build_relation(
+            table, self.epsilon, self.scale, threads
+        )
+        self.is_categorical_ = table.is_categorical
+        self.ignored_features_ = np.flatnonzero(table.is_ignored)
+        return table, relation
+
+    @staticmethod
+    def _unusable(table: Table, relation: Relation) -> list[int]:
+        """Return the columns that tell no rows apart, identifiers last."""
+        columns = np.flatnonzero(~relation.separates)
+        return sorted(columns.tolist(), key=lambda j: bool(table.is_ignored[j]))
+
+    @staticmethod
+    def _trivial_reason(table: Table, relation: Relation) -> str | None:
+        """Return why there is nothing to select, if that is plain from the table."""
+        if table.labels is not None and np.ptp(table.labels.codes) == 0:
+            return "one_class"
+        return None if relation.separates.any() else "no_usable_columns"
+
+    def _warn_empty(self, reason: str, kept: Any) -> None:
+        warnings.warn(
+            f"The reduct is empty: {_WHY_EMPTY[reason]}. transform keeps the best "
+            f"single column, {kept!r}.",
+            UserWarning,
+            stacklevel=3,
+        )
+
+    def _get_support_mask(self) -> Array:
+        check_is_fitted(self, "support_")
+        return self.support_
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Set the container that `transform` returns.
+
+        Parameters
+        ----------
+        transform : {"default", "pandas", "polars"}, default=None
+            The container. None leaves the setting as it is.
+
+        Returns
+        -------
+        self : object
+            This selector.
+        """
+        # Noted here too, since scikit-learn has no public way to ask for it.
+        self._container = transform or self._container
+        return super().set_output(transform=transform)  # type: ignore[no-any-return]
+
+    def __sklearn_clone__(self) -> Self:
+        twin: Self = super().__sklearn_clone__()
+        return twin.set_output(transform=self._container) if self._container else twin
+
+    def transform(self, X: Any) -> Any:
+        """Return the selected columns of X, untouched and in their original order.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features_in_)
+            A table with the columns seen in `fit`.
+
+        Returns
+        -------
+        X_selected : ndarray or data frame of shape (n_samples, n_selected)
+            An array, of dtype object if the columns are of mixed types. Under
+            `set_output` it is a frame, which keeps the dtypes and the index.
+        """
+        container = self._container or get_config()["transform_output"]
+        return self._open_fitted(X).take(self.get_support(indices=True), container)
+
+    def inverse_transform(self, X: Any) -> Array:
+        """Put the selected columns back in their places, with zeros between them.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_selected)
+            The selected columns. They may have gaps.
+
+        Returns
+        -------
+        X_original : ndarray of shape (n_samples, n_features_in_)
+            X, with columns of zeros where features were removed.
+        """
+        support, source = self.get_support(), Source(X)
+        if source.n_columns != support.sum():
+            raise ValueError(
+                f"X has {source.n_columns} columns, but {support.sum()} were selected."
+            )
+        values = source.take(np.arange(source.n_columns))
+        restored = np.zeros((source.n_rows, len(support)), values.dtype)
+        restored[:, support] = values
+        return restored

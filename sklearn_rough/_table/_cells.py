@@ -1,0 +1,111 @@
+"""Factorize one column of any container into distinct values and codes."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from .._typing import Array
+
+EXACT_FLOAT = 2**53
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A column as stored: row ``i`` holds ``levels[codes[i] - 1]``; code 0 is a gap.
+
+    Levels of a numeric or temporal dtype are sorted and distinct. Levels of dtype
+    object are still raw: in any order, and with any spelling of a gap among them.
+    """
+
+    levels: Array
+    codes: Array
+    typed_categorical: bool = False
+    utc: bool = False
+
+    def recode(self, levels: Array, new_codes: Array) -> "Cells":
+        """Give the rows of each old level its entry in `new_codes`."""
+        lookup = np.concatenate([[0], new_codes]).astype(np.uint32)
+        return replace(self, levels=levels, codes=lookup.take(self.codes))
+
+    def spread(self, known: Array) -> "Cells":
+        """Place these cells in the rows where `known`, with gaps between."""
+        codes = np.zeros(len(known), np.uint32)
+        codes[known] = self.codes
+        return replace(self, codes=codes)
+
+
+def from_array(values: Array) -> Cells:
+    """Factorize a 1-D NumPy array."""
+    values = np.ascontiguousarray(values)
+    kind = values.dtype.kind
+    if kind == "b":
+        return replace(from_array(values.astype(object)), typed_categorical=True)
+    if kind in "fMm" and (gaps := np.isnan(values)).any():
+        return from_array(values[~gaps]).spread(~gaps)
+    if kind in "iufMm":
+        return _sort(as_integers_if_whole(values))
+    items = values.tolist()
+    code_of = {item: code for code, item in enumerate(dict.fromkeys(items), 1)}
+    codes = np.fromiter(map(code_of.__getitem__, items), np.uint32, len(items))
+    return Cells(np.fromiter(code_of, object, len(code_of)), codes)
+
+
+def as_integers_if_whole(values: Array) -> Array:
+    """Make a column the same whether or not a gap has forced it to be float."""
+    if values.dtype.kind == "f" and (values == np.rint(values)).all():
+        if float(np.abs(values).max(initial=0)) <= EXACT_FLOAT:
+            return values.astype(np.int64)
+    elif values.dtype.kind in "iu" and values.dtype != np.uint64:
+        return values.astype(np.int64, copy=False)
+    return values
+
+
+def _sort(values: Array) -> Cells:
+    if values.dtype.kind == "i" and len(values):
+        low = values.min()
+        if int(values.max()) - int(low) < 4 * len(values):
+            offsets = values - low if low else values
+            present = np.bincount(offsets) > 0
+            codes = np.cumsum(present, dtype=np.uint32).take(offsets)
+            return Cells(np.flatnonzero(present) + low, codes)
+    levels, inverse = np.unique(values, return_inverse=True)
+    return Cells(levels, np.add(inverse, 1, dtype=np.uint32, casting="unsafe"))
+
+
+def from_pandas(series: Any) -> Cells:
+    """Factorize a pandas Series of any dtype."""
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind != "O":
+        return from_array(series.to_numpy())
+    utc = dtype.kind == "M" and getattr(series.dt, "tz", None) is not None
+    if utc or dtype.kind in "iuf":
+        known = series.notna().to_numpy(bool)
+        series = series[known].dt.tz_convert(None) if utc else series[known]
+        values = series.to_numpy(getattr(series.dtype, "numpy_dtype", None))
+        return replace(from_array(values).spread(known), utc=utc)
+    codes, uniques = series.factorize()
+    typed = dtype.kind == "b" or str(dtype).startswith(("category", "dictionary"))
+    levels = np.fromiter(uniques, object, len(uniques))
+    return Cells(levels, (codes + 1).astype(np.uint32), typed)
+
+
+def from_narwhals(series: Any) -> Cells:
+    """Factorize a Polars or Arrow column."""
+    dtype = series.dtype
+    known = ~series.is_null().to_numpy()
+    series = series.drop_nulls()
+    utc = getattr(dtype, "time_zone", None) is not None
+    if dtype.is_float() or dtype in (nw.Datetime, nw.Date, nw.Duration):
+        values = series.to_numpy() if not utc else _utc_instants(series)
+    elif dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128):
+        values = series.to_numpy()
+    else:
+        values = np.fromiter(series.to_list(), object, len(series))
+    typed = dtype in (nw.Categorical, nw.Enum, nw.Boolean)
+    return replace(from_array(values).spread(known), typed_categorical=typed, utc=utc)
+
+
+def _utc_instants(series: Any) -> Array:
+    return series.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_numpy()

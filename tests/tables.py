@@ -1,0 +1,70 @@
+"""Random tables, and the estimators to try them on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from hypothesis import strategies as st
+
+import sklearn_rough as rough
+
+import naive
+
+SMALL = st.integers(1, 24)
+# On both sides of a word, of a batch of carries, and of one and two tiles.
+BOUNDARIES = st.sampled_from([63, 64, 65, 255, 257, 511, 512, 513, 1023, 1025, 2100])
+
+REDUCT_SELECTORS = [
+    rough.MetricReductSelector,
+    rough.NeighborhoodEntropySelector,
+    rough.KnowledgeDistanceSelector,
+    rough.PositiveRegionSelector,
+]
+
+
+@dataclass
+class Case:
+    X: np.ndarray
+    y: np.ndarray
+    radii: np.ndarray
+    missing: str
+
+    @property
+    def reading(self):
+        return {"epsilon": self.radii, "scale": None, "missing": self.missing}
+
+    def naive(self, *, drop_blank_rows=False):
+        keep = np.ones(len(self.y), bool)
+        if drop_blank_rows and self.missing != "value":
+            keep = ~np.isnan(self.X).all(axis=1)
+        return naive.Table(
+            self.X[keep], self.y[keep], self.radii, self.missing == "value"
+        )
+
+    def mixed(self):
+        """The same table as objects, with text in the columns compared by equality."""
+        X = self.X.astype(object)
+        for a in np.flatnonzero(self.radii == 0)[::2]:
+            X[:, a] = ["?" if np.isnan(x) else f"v{x}" for x in self.X[:, a]]
+        return X
+
+
+@st.composite
+def cases(draw, rows=SMALL, columns=None, equivalence=None):
+    """Draw a table with gaps, duplicates, conflicts, and few or many classes."""
+    n, m = draw(rows), draw(st.integers(1, 6) if columns is None else columns)
+    if equivalence is None:
+        equivalence = draw(st.sampled_from([False, False, True]))
+    rng = np.random.default_rng(draw(st.integers(0, 2**32)))
+    levels = rng.choice([1, 2, 2, 3, 3, 5, 12, 40, 3000], m)
+    X = rng.integers(0, levels, (n, m)) / 4  # quarters are exact
+    radii = rng.choice([0, 0, 0.1, 0.3], m) * levels // 1 / 4 * (not equivalence)
+    X[rng.random((n, m)) < rng.choice([0, 0, 0.1, 0.5], m)] = np.nan
+    if draw(st.booleans()):
+        X = X[rng.integers(0, n, n)]
+    n_classes = draw(st.sampled_from([2, 2, 3, 7, 300]))
+    y = np.nan_to_num(4 * X[:, : draw(st.integers(0, 3))]).sum(axis=1) % n_classes
+    y = np.where(rng.random(n) < 0.2, rng.integers(0, n_classes, n), y).astype(int)
+    missing = (
+        "value" if equivalence else draw(st.sampled_from(["tolerance"] * 3 + ["value"]))
+    )
+    return Case(X, y, radii, missing)
