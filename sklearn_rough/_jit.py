@@ -6,6 +6,7 @@ numba numbers a function's cached signatures without a lock.
 """
 
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 import numba
@@ -29,3 +30,12 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 def helper(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that only kernels call."""
     return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def twin(compiled: Any, name: str) -> Callable[..., Any]:
+    """Return a kernel again under another name, to give it a second signature."""
+    function = FunctionType(
+        compiled.py_func.__code__, compiled.py_func.__globals__, name
+    )
+    function.__qualname__ = name
+    return kernel(function)

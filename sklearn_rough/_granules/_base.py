@@ -56,14 +56,21 @@ class Layout:
         return self._by_row(self.relation.codes)
 
     @cached_property
+    def narrow_row_codes(self) -> Array:
+        """`row_codes` as bytes, if they fit: a quarter of the memory to walk through."""
+        if self.relation.n_codes.max() > 256:
+            return self.row_codes
+        return self._by_row(self.relation.codes, np.uint8)
+
+    @cached_property
     def row_windows(self) -> tuple[Array, Array]:
         """Both ends of the windows, laid out as `row_codes`."""
         return self._by_row(self.relation.first), self._by_row(self.relation.last)
 
-    def _by_row(self, table: Array) -> Array:
+    def _by_row(self, table: Array, dtype: type = np.uint32) -> Array:
         n_columns = len(table)
         width = -(-n_columns // CODES_PER_VECTOR) * CODES_PER_VECTOR
-        out = aligned(self.n_rows * width, np.uint32).reshape(self.n_rows, width)
+        out = aligned(self.n_rows * width, dtype).reshape(self.n_rows, width)
         step = max(64, 2**16 // max(width, 1))  # a block that stays in cache
 
         def copy(start: int) -> None:
@@ -81,6 +88,11 @@ class Granules(ABC):
     columns: tuple[int, ...]
     counts: Counts
 
+    @cached_property
+    def labels(self) -> Array:
+        """The class of each open row."""
+        return self.layout.labels.take(self.counts.rows)
+
     def refine(self, columns: Sequence[int] | Array) -> "Granules":
         """Return the granules with `columns` added."""
         return self._refine(tuple(map(int, columns))) if len(columns) else self
@@ -93,9 +105,8 @@ class Granules(ABC):
         """Return `term` for each open row; `same` stands in for s if given."""
         rows, size, own = self.counts
         out = np.empty(len(rows), np.int64)
-        labels = self.layout.labels.take(rows)
         same = own if same is None else same
-        evaluate_rows(term, size, same, self.layout.n_rows, labels, out)
+        evaluate_rows(term, size, same, self.layout.n_rows, self.labels, out)
         return out
 
     def of_all_rows(self, values: Array, default: int) -> Array:
@@ -115,6 +126,13 @@ class Granules(ABC):
     def _totals(self, candidates: Array, term: Term) -> Array: ...
 
 
+def starts_of(size: Array) -> Array:
+    """Return where runs of these sizes start, and where the last one ends."""
+    starts = np.zeros(len(size) + 1, np.int64)
+    np.cumsum(size, dtype=np.int64, out=starts[1:])
+    return starts
+
+
 def split_evenly(starts: Array, cost: int, n_threads: int) -> list[tuple[int, int]]:
     """Cut items into ranges of about equal work.
 
@@ -129,4 +147,4 @@ def split_evenly(starts: Array, cost: int, n_threads: int) -> list[tuple[int, in
     if n_parts == 1:
         return [(0, n_items)]
     marks = np.linspace(0, starts[-1], n_parts + 1).astype(starts.dtype)
-    return list(pairwise(np.unique(np.searchsorted(starts, marks)).tolist()))
+    return list(pairwise(sorted(set(np.searchsorted(starts, marks).tolist()))))

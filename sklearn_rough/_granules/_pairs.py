@@ -5,16 +5,9 @@ from scipy.sparse import csr_array
 
 from .._jit import helper, kernel
 from .._typing import Array
-from ._base import Counts, Granules, Layout, split_evenly
+from ._base import Counts, Granules, Layout, split_evenly, starts_of
 from ._terms import Term, evaluate
 from ._vectors import CODES_PER_VECTOR, add_related, load, no_bits, store
-
-
-def list_starts(size: Array) -> Array:
-    """Return where lists of these sizes start, and where the last one ends."""
-    starts = np.zeros(len(size) + 1, np.int64)
-    np.cumsum(size, dtype=np.int64, out=starts[1:])
-    return starts
 
 
 class Pairs(Granules):
@@ -25,7 +18,7 @@ class Pairs(Granules):
     ) -> None:
         self.layout, self.columns, self.counts = layout, columns, counts
         self.members = members
-        self.starts = list_starts(counts.size)
+        self.starts = starts_of(counts.size)
 
     def matrix(self) -> csr_array:
         """Return the granules of the open rows as a boolean n x n sparse array."""

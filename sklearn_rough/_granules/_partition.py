@@ -5,42 +5,53 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from .._jit import helper, kernel
+from .._jit import helper, kernel, twin
 from .._typing import Array
-from ._base import TASK_WORK, Counts, Granules, Layout, split_evenly
+from ._base import TASK_WORK, Counts, Granules, Layout, split_evenly, starts_of
 from ._terms import Term, evaluate
 from ._vectors import CODES_PER_VECTOR, prefetch
 
 # Columns are combined into one key while it has at most this many values.
 MAX_KEYS = 4096
-_PREFETCH_ROWS = 8
+_PREFETCH_ROWS = 12
 _PURE_MARK = 2**32 - 1
 
 
 class Partition(Granules):
-    """Block ``b`` holds ``rows[starts[b]:starts[b + 1]]``, sorted by class."""
+    """Block ``b`` holds ``rows[starts[b]:starts[b + 1]]``, sorted by class.
+
+    The rows' classes travel with them, which saves a cache miss per row and pass.
+    """
 
     def __init__(
-        self, layout: Layout, columns: tuple[int, ...], rows: Array, starts: Array
+        self,
+        layout: Layout,
+        columns: tuple[int, ...],
+        rows: Array,
+        labels: Array,
+        starts: Array,
     ) -> None:
         self.layout, self.columns = layout, columns
-        self.rows, self.starts = rows, starts
+        self.rows, self.labels, self.starts = rows, labels, starts
 
     @classmethod
     def whole(cls, layout: Layout) -> "Partition":
         """Return the partition with a single block."""
         n = layout.n_rows
-        if not layout.is_open(np.array(n), layout.class_sizes.max()):
-            return cls(layout, (), np.empty(0, np.uint32), np.zeros(1, np.int64))
         narrow = layout.labels.astype(np.min_scalar_type(len(layout.class_sizes)))
-        rows = np.argsort(narrow, kind="stable").astype(np.uint32)
-        return cls(layout, (), rows, np.array([0, n], np.int64))
+        rows, starts = (
+            np.argsort(narrow, kind="stable").astype(np.uint32),
+            np.array([0, n]),
+        )
+        if not layout.is_open(np.array(n), layout.class_sizes.max()):
+            rows, starts = rows[:0], starts[:1]
+        return cls(layout, (), rows, layout.labels.take(rows), starts)
 
     @cached_property
     def counts(self) -> Counts:  # type: ignore[override]
         """The open rows, and g and s for each."""
         size, same = np.empty_like(self.rows), np.empty_like(self.rows)
-        _count_blocks(self.rows, self.starts, self.layout.labels, size, same)
+        _count_blocks(self.starts, self.labels, size, same)
         return Counts(self.rows, size, same)
 
     def matrix(self) -> csr_array:
@@ -52,41 +63,44 @@ class Partition(Granules):
         return csr_array(blocks.T @ blocks)
 
     def _refine(self, columns: tuple[int, ...]) -> "Partition":
-        rows, starts = self.rows, self.starts
+        blocks = self.rows, self.labels, self.starts
         n_codes = self.layout.relation.n_codes.tolist()
         pending = list(columns[::-1])
-        while pending and len(rows):
+        while pending and len(blocks[0]):
             batch = [pending.pop()]
             n_keys = n_codes[batch[0]] - 1
             while pending and n_keys * (n_codes[pending[-1]] - 1) <= MAX_KEYS:
                 batch.append(pending.pop())
                 n_keys *= n_codes[batch[-1]] - 1
-            rows, starts = self._split(rows, starts, np.array(batch, np.uint32), n_keys)
-        return Partition(self.layout, self.columns + columns, rows, starts)
+            blocks = self._split(*blocks, np.array(batch, np.uint32), n_keys)
+        return Partition(self.layout, self.columns + columns, *blocks)
 
     def _split(
-        self, rows: Array, starts: Array, columns: Array, n_keys: int
-    ) -> tuple[Array, Array]:
+        self, rows: Array, labels: Array, starts: Array, columns: Array, n_keys: int
+    ) -> tuple[Array, Array, Array]:
         layout, relation = self.layout, self.layout.relation
 
-        def split(tally: Array, blocks: tuple[int, int]) -> tuple[Array, Array]:
+        def split(tally: Array, blocks: tuple[int, int]) -> tuple[Array, Array, Array]:
             bounds = starts[blocks[0] : blocks[1] + 1]
-            part = rows[bounds[0] : bounds[-1]]
-            keys, out, sizes = np.empty((3, len(part)), np.uint32)
+            part = slice(bounds[0], bounds[-1])
+            keys, new_rows, new_labels, sizes = np.empty(
+                (4, len(rows[part])), np.uint32
+            )
             n_rows, n_blocks = _split_blocks(
-                part,
+                rows[part],
+                labels[part],
                 bounds,
                 relation.codes,
                 relation.n_codes,
                 columns,
-                layout.labels,
                 layout.keep_pure,
                 keys,
                 tally,
-                out,
+                new_rows,
+                new_labels,
                 sizes,
             )
-            return out[:n_rows], sizes[:n_blocks]
+            return new_rows[:n_rows], new_labels[:n_rows], sizes[:n_blocks]
 
         cost = 8 + 2 * len(columns)
         parts = layout.threads.map_with(
@@ -95,8 +109,8 @@ class Partition(Granules):
             split_evenly(starts, cost, layout.threads.count),
             work=len(rows) * cost,
         )
-        sizes = np.concatenate([np.zeros(1, np.uint32)] + [part[1] for part in parts])
-        return np.concatenate([part[0] for part in parts]), sizes.cumsum(dtype=np.int64)
+        new_rows, new_labels, sizes = map(np.concatenate, zip(*parts, strict=True))
+        return new_rows, new_labels, starts_of(sizes)
 
     def _totals(self, candidates: Array, term: Term) -> Array:
         layout, starts = self.layout, self.starts
@@ -105,7 +119,8 @@ class Partition(Granules):
             return totals
         n_codes = layout.relation.n_codes[candidates]
         offsets = np.concatenate([[0], n_codes.cumsum()]).astype(np.uint32)
-        row_codes = layout.row_codes
+        row_codes = layout.narrow_row_codes
+        score_blocks = _score_bytes if row_codes.itemsize == 1 else _score_blocks
         tasks = []
         for low, high in split_evenly(starts, len(candidates), layout.threads.count):
             # A block cannot be cut, so a large one is shared out by candidates.
@@ -117,13 +132,13 @@ class Partition(Granules):
         def score(tally: Array, task: tuple[Array, slice]) -> Array:
             bounds, some = task
             out = np.zeros_like(totals)
-            _score_blocks(
+            score_blocks(
                 self.rows,
                 bounds,
                 row_codes,
                 candidates[some],
                 offsets[some.start : some.stop + 1],
-                layout.labels,
+                self.labels,
                 term,
                 tally[0],
                 tally[1],
@@ -141,23 +156,21 @@ class Partition(Granules):
 
 
 @helper
-def _end_of_class(rows: Array, start: int, stop: int, labels: Array) -> int:
-    label = labels[rows[start]]
-    if labels[rows[stop - 1]] == label:
+def _end_of_class(start: int, stop: int, labels: Array) -> int:
+    label = labels[start]
+    if labels[stop - 1] == label:
         return stop
-    while labels[rows[start]] == label:
+    while labels[start] == label:
         start += 1
     return start
 
 
 @kernel
-def _count_blocks(
-    rows: Array, starts: Array, labels: Array, size: Array, same: Array
-) -> None:
+def _count_blocks(starts: Array, labels: Array, size: Array, same: Array) -> None:
     for block in range(len(starts) - 1):
         start, stop = starts[block], starts[block + 1]
         while start < stop:
-            end = _end_of_class(rows, start, stop, labels)
+            end = _end_of_class(start, stop, labels)
             for i in range(np.uint64(start), np.uint64(end)):
                 size[i], same[i] = stop - starts[block], end - start
             start = end
@@ -166,15 +179,16 @@ def _count_blocks(
 @kernel
 def _split_blocks(
     rows: Array,
+    labels: Array,
     starts: Array,
     codes: Array,
     n_codes: Array,
     columns: Array,
-    labels: Array,
     keep_pure: bool,
     keys: Array,
     tally: Array,
-    out: Array,
+    new_rows: Array,
+    new_labels: Array,
     sizes: Array,
 ) -> tuple[int, int]:
     """Sort each block by its key on `columns`, stably, and keep the open parts.
@@ -194,7 +208,7 @@ def _split_blocks(
         start = np.uint64(starts[block] - starts[0])
         stop = np.uint64(starts[block + 1] - starts[0])
         for i in range(start, stop):
-            key, label = keys[i], labels[rows[i]]
+            key, label = keys[i], labels[i]
             tally[key, 1] = label if tally[key, 0] == 0 else tally[key, 1]
             tally[key, 2] = label
             tally[key, 0] += 1
@@ -211,7 +225,7 @@ def _split_blocks(
                     n_blocks += 1
             position = tally[key, 3]
             if position != _PURE_MARK:
-                out[position] = rows[i]
+                new_rows[position], new_labels[position] = rows[i], labels[i]
                 tally[key, 3] = position + 1
     return n_out, n_blocks
 
@@ -226,13 +240,13 @@ def _tally_rows(
     offsets: Array,
     tally: Array,
 ) -> None:
-    width = row_codes.shape[1] // CODES_PER_VECTOR
-    low = candidates[0] // CODES_PER_VECTOR
-    high = min(candidates[-1] // CODES_PER_VECTOR + 1, low + 8)
+    size, stride = row_codes.itemsize, row_codes.strides[0]
+    low = candidates[0] * size
+    high = min(candidates[-1] * size, low + 512)
     for i in range(start, stop):
-        ahead = rows[min(i + _PREFETCH_ROWS, len(rows) - 1)]
-        for vector in range(low, high):
-            prefetch(row_codes, ahead * width + vector)
+        ahead = rows[min(i + _PREFETCH_ROWS, len(rows) - 1)] * stride
+        for line in range((ahead + low) // 64, (ahead + high) // 64 + 1):
+            prefetch(row_codes, line)
         row = rows[i]
         for j in range(len(candidates)):
             tally[offsets[j] + row_codes[row, candidates[j]]] += 1
@@ -262,11 +276,11 @@ def _score_blocks(
         start, stop = starts[block], starts[block + 1]
         before = stop - start
         _tally_rows(rows, start, stop, row_codes, candidates, offsets, sizes)
-        one_class = labels[rows[start]] == labels[rows[stop - 1]]
+        one_class = labels[start] == labels[stop - 1]
         tally = sizes if one_class else sames
         while start < stop:
-            end = _end_of_class(rows, start, stop, labels)
-            label = np.int64(labels[rows[start]])
+            end = _end_of_class(start, stop, labels)
+            label = np.int64(labels[start])
             if not one_class:
                 _tally_rows(rows, start, end, row_codes, candidates, offsets, sames)
             if end - start >= codes_each:
@@ -289,6 +303,9 @@ def _score_blocks(
             start = end
         if not one_class:
             _clear(rows, starts[block], stop, row_codes, candidates, offsets, sizes)
+
+
+_score_bytes = twin(_score_blocks, "_score_bytes")
 
 
 @helper

@@ -13,8 +13,8 @@ from scipy.sparse import csr_array
 from sklearn import get_config
 
 from .._typing import Array
-from ._base import TASK_WORK, Counts, Granules, Layout
-from ._pairs import Pairs, list_starts
+from ._base import TASK_WORK, Counts, Granules, Layout, starts_of
+from ._pairs import Pairs
 from ._sweep import count_column
 from ._terms import Form, Term, evaluate_rows
 from ._tile_kernels import BOX, Scratch, count_tile, find_near, list_members
@@ -111,19 +111,26 @@ class _Pass:
 
     @cached_property
     def _key(self) -> Array:
-        """Sort rows by class, if it fills tiles, and then by cell on each column."""
+        """Sort rows by class, if it fills tiles, and then by cell on each column.
+
+        A cell is about one radius wide. Every other run of cells goes backwards, so a
+        tile that spans two runs still holds rows that are close.
+        """
         layout, relation = self.layout, self.relation
         own_tiles = layout.class_sizes >= 2 * BITS
         key = (own_tiles.cumsum() * own_tiles).take(layout.labels)
-        n_cells = 1
-        for column in self.columns[:_MAX_SORT_COLUMNS]:
+        columns, n_cells = self.columns[:_MAX_SORT_COLUMNS], 1
+        for column in columns:
             codes = relation.codes[column].astype(np.int64)
             reach = (relation.last[column] - codes)[codes > 0]
             width = 1 + int(reach.sum()) // max(len(reach), 1)
-            cells = (int(relation.n_codes[column]) - 1) // width + 2
-            key = key * cells + (codes + width - 1) // width
-            n_cells *= cells
-            if n_cells > layout.n_rows:
+            top = int(relation.n_codes[column]) - 1
+            n_cells *= -(-top // width)
+            is_last = column == columns[-1] or n_cells * BITS >= 2 * layout.n_rows
+            if not is_last:
+                codes, top = -(-codes // width), -(-top // width)
+            key = key * (top + 1) + np.where(key & 1, top - codes, codes)
+            if is_last:
                 break
         return key
 
@@ -175,7 +182,7 @@ class _Pass:
 
     def list_granules(self, counts: Counts) -> Array:
         """Return the members of the counted granules, as `Pairs` stores them."""
-        starts = list_starts(counts.size)
+        starts = starts_of(counts.size)
         members = np.empty(starts[-1], np.uint32)
 
         def task(scratch: Scratch, part: slice, n_own: int, n_other: int) -> None:
