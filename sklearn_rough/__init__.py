@@ -1,5 +1,13 @@
 """Rough-set feature selection and decision rules for scikit-learn."""
 
+from ._rules import (
+    Condition,
+    Disjunction,
+    Explanation,
+    RoughRuleClassifier,
+    Rule,
+    RuleSet,
+)
 from ._selectors import (
     KnowledgeDistanceSelector,
     MetricReductSelector,

@@ -13,7 +13,7 @@ from sklearn_rough import _measures as measures
 from sklearn_rough import _threads
 from sklearn_rough._granules import _base, _partition, _tiles, granulate
 from sklearn_rough._granules._pairs import Pairs
-from sklearn_rough._table import Source, build_relation, read_table
+from sklearn_rough._table import Source, build_relation, radii_of, read_table
 from sklearn_rough._threads import Threads
 
 from tables import BOUNDARIES, SMALL, cases
@@ -30,7 +30,9 @@ def encode(X, y, **reading):
         missing=reading["missing"],
         missing_values=(),
     )
-    return build_relation(table, reading["epsilon"], None)[0], table.labels.codes
+    return build_relation(
+        table, radii_of(table, reading["epsilon"], None)
+    ), table.labels.codes
 
 
 def check_counts(granules, table, keep_pure):

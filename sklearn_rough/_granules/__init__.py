@@ -9,8 +9,9 @@ from ._base import Counts, Granules, Layout
 from ._partition import Partition
 from ._terms import Form, Term
 from ._tiles import Tiles
+from ._vectors import popcount
 
-__all__ = ["Counts", "Form", "Granules", "Term", "granulate"]
+__all__ = ["Counts", "Form", "Granules", "Term", "granulate", "popcount"]
 
 
 def granulate(

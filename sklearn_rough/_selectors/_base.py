@@ -15,7 +15,7 @@ from tqdm import tqdm
 from .._estimator import TableEstimator
 from .._params import check_count, count_threads
 from .._search import Progress
-from .._table import Relation, Source, Table, build_relation, read_table
+from .._table import Relation, Source, Table, build_relation, radii_of, read_table
 from .._threads import Threads
 from .._typing import Array
 
@@ -91,12 +91,10 @@ class BaseSelector(SelectorMixin, TableEstimator):
             drop_blank_rows=y is not None,
             threads=threads,
         )
-        relation, self.epsilon_ = build_relation(
-            table, self.epsilon, self.scale, threads
-        )
+        self.epsilon_ = radii_of(table, self.epsilon, self.scale, threads)
         self.is_categorical_ = table.is_categorical
         self.ignored_features_ = np.flatnonzero(table.is_ignored)
-        return table, relation
+        return table, build_relation(table, self.epsilon_, threads)
 
     @staticmethod
     def _unusable(table: Table, relation: Relation) -> list[int]:

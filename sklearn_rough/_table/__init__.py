@@ -3,10 +3,18 @@
 from ._columns import Column, Kind, read_column
 from ._labels import Labels, read_labels
 from ._names import Names
+from ._radius import radii_of
 from ._relation import Relation, build_relation
 from ._source import Source
 from ._table import Table, read_table
-from ._values import DEFAULT_MARKERS, Markers, category_lookup
+from ._values import (
+    DEFAULT_MARKERS,
+    Markers,
+    as_number,
+    as_time,
+    category_lookup,
+    plain,
+)
 
 __all__ = [
     "DEFAULT_MARKERS",
@@ -18,8 +26,12 @@ __all__ = [
     "Relation",
     "Source",
     "Table",
+    "as_number",
+    "as_time",
     "build_relation",
     "category_lookup",
+    "plain",
+    "radii_of",
     "read_column",
     "read_labels",
     "read_table",

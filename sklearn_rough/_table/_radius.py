@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from .._params import check_option
+from .._threads import SERIAL, Threads
 from .._typing import Array
 from ._cells import EXACT_FLOAT
 from ._columns import Column
-from ._table import Table
+from ._table import Table, column_work
 
 FEW_WHOLE_NUMBERS = 10
 AUTO_RADIUS = 0.75
@@ -22,7 +24,17 @@ WILD_DISTANCE = 10
 _EPS = float(np.finfo(np.float64).eps)
 
 
-def expand_epsilon(epsilon: Any, table: Table) -> list[float | None]:
+def radii_of(
+    table: Table, epsilon: Any, scale: str | None, threads: Threads = SERIAL
+) -> Array:
+    """Return each column's radius in its own units, which for time is seconds."""
+    check_option(scale, "scale", ("robust", "range", "std", None))
+    pairs = list(zip(table.columns, _expand(epsilon, table), strict=True))
+    work = column_work(table.n_rows, len(pairs))
+    return np.array(threads.map(lambda pair: _radius(*pair, scale), pairs, work=work))
+
+
+def _expand(epsilon: Any, table: Table) -> list[float | None]:
     """Return one epsilon per column, with None for "auto"."""
     n_columns = len(table.columns)
     if isinstance(epsilon, Mapping):
@@ -59,8 +71,7 @@ def _check(value: Any) -> float | None:
     return float(str(value)) if isinstance(value, np.floating) else float(value)
 
 
-def radius_of(column: Column, epsilon: float | None, scale: str | None) -> float:
-    """Return the radius in the column's own units, which for time is seconds."""
+def _radius(column: Column, epsilon: float | None, scale: str | None) -> float:
     if column.kind == "categorical" or epsilon == 0:
         return 0.0
     if epsilon is not None and scale is None:

@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from .._params import check_option
 from .._threads import SERIAL, Threads
 from .._typing import Array
 from ._columns import Column
-from ._radius import expand_epsilon, last_within, radius_of
+from ._radius import last_within
 from ._table import Table, column_work
 
 
@@ -63,23 +62,17 @@ class Relation:
         return inside | (codes == 0)
 
 
-def build_relation(
-    table: Table, epsilon: Any, scale: str | None, threads: Threads = SERIAL
-) -> tuple[Relation, Array]:
-    """Return the relation of a table, and each column's radius in its own units."""
-    check_option(scale, "scale", ("robust", "range", "std", None))
-    epsilons = expand_epsilon(epsilon, table)
+def build_relation(table: Table, radii: Array, threads: Threads = SERIAL) -> Relation:
+    """Return the relation of a table whose columns have these radii."""
     n_columns = len(table.columns)
     shape = n_columns, table.n_rows
     # Untouched pages cost nothing, and a table of equivalences leaves the windows so.
     codes, first, last = (np.empty(shape, np.uint32) for _ in range(3))
     n_codes = np.empty(n_columns, np.uint32)
     exact, separates = np.empty(n_columns, bool), np.empty(n_columns, bool)
-    radii = np.empty(n_columns)
 
     def encode(j: int) -> None:
         column = table.columns[j]
-        radii[j] = radius_of(column, epsilons[j], scale)
         code_of, low, high = _windows(column, radii[j], table.gap_is_value[j])
         n_codes[j] = len(low)
         separates[j] = (
@@ -100,7 +93,7 @@ def build_relation(
         first = last = codes
     else:
         first[exact] = last[exact] = codes[exact]
-    return Relation(codes, first, last, n_codes, exact, separates), radii
+    return Relation(codes, first, last, n_codes, exact, separates)
 
 
 def _windows(column: Column, radius: float, gap_is_value: bool) -> tuple[Array, ...]:

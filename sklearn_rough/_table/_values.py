@@ -86,7 +86,7 @@ def _loose_key(value: Any) -> tuple[int, Any]:
 
 
 def category_lookup(levels: Sequence[Any]) -> Callable[[Any], int]:
-    """Return a function from a value to its code among `levels`, or -1.
+    """Return a function from a value to its code among `levels`, or 0.
 
     The same file can give 1, 1.0 or "01" in one column, depending on what else is
     in it. So a value without an exact match is matched across types, though never
@@ -98,11 +98,11 @@ def category_lookup(levels: Sequence[Any]) -> Callable[[Any], int]:
     def lookup(value: Any) -> int:
         if (key := category_key(value)) in exact:
             return exact[key]
-        code = loose.get(_loose_key(value), -1)
+        code = loose.get(_loose_key(value), 0)
         both_text = (
             code > 0 and isinstance(value, str) and isinstance(levels[code - 1], str)
         )
-        return -1 if both_text else code
+        return 0 if both_text else code
 
     return lookup
 

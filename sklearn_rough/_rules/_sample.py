@@ -1,0 +1,117 @@
+"""The training rows of a rule learner, and the statistics of rules on them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .._table import Labels, Table, plain
+from .._typing import Array
+from ._matching import Matcher
+from ._rule import Condition, Operator, Rule, as_label
+
+# Conditions, and the code of the class that they are for.
+Draft: TypeAlias = tuple[tuple[Condition, ...], int]
+
+# A rule's probabilities are smoothed as if it also matched this many typical rows.
+SMOOTHING_ROWS = 3
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A table with weights. Rules may use only `columns`."""
+
+    table: Table
+    labels: Labels
+    columns: Array
+    row_weights: Array
+    class_weights: Array
+
+    @cached_property
+    def class_sizes(self) -> Array:
+        """The sum of the row weights in each class."""
+        return np.bincount(
+            self.labels.codes, self.row_weights, len(self.labels.classes)
+        )
+
+    @cached_property
+    def weights(self) -> Array:
+        """Each row's weight times that of its class."""
+        return self.row_weights * self.class_weights[self.labels.codes]
+
+    @cached_property
+    def prior(self) -> Array:
+        """Each class's share of the weight."""
+        weighted = self.class_sizes * self.class_weights
+        return weighted / weighted.sum()
+
+    @cached_property
+    def _names(self) -> list[Any]:
+        return self.table.names.display()
+
+    def condition(
+        self, position: int, operator: Operator, value: Any = None
+    ) -> Condition:
+        """Return a condition under its column's name."""
+        return Condition(self._names[position], int(position), operator, value)
+
+    def equals(self, position: int, code: int) -> Condition:
+        """Return the condition that a column has the value with this code."""
+        if code == 0:
+            return self.condition(position, "is missing")
+        return self.condition(
+            position, "==", plain(self.table.columns[position].levels[code - 1])
+        )
+
+    def matcher(self, rules: Sequence[Sequence[Condition]]) -> Matcher:
+        """Return a matcher of `rules` on the training rows."""
+        return Matcher(rules, dict(enumerate(self.table.columns)), self.table.n_rows)
+
+    def covered(self, rules: Sequence[Rule]) -> Array:
+        """Mask the rows that meet any of the rules."""
+        mask = np.zeros(self.table.n_rows, bool)
+        for _, rows in self.matcher([rule.conditions for rule in rules]).matches():
+            mask[rows] = True
+        return mask
+
+    def leftover(self, rules: Sequence[Rule]) -> tuple[Array, float]:
+        """Return the smoothed classes of the uncovered rows, and their weight in a vote.
+
+        Their weight grows with their number: rules that leave half of the table
+        uncovered say little about a row that only comes close to them.
+        """
+        weights = self.weights * ~self.covered(rules)
+        counts = np.bincount(self.labels.codes, weights, len(self.prior))
+        share = min(0.2 + 2 * counts.sum() / self.weights.sum(), 0.9)
+        counts += SMOOTHING_ROWS * self.prior
+        return counts / counts.sum(), float(share)
+
+    def measure(self, drafts: Sequence[Draft]) -> list[Rule]:
+        """Count what each draft matches, in the way that prediction will."""
+        counts = np.zeros((len(drafts), len(self.labels.classes)))
+        for rules, rows in self.matcher([draft[0] for draft in drafts]).matches():
+            np.add.at(counts, (rules, self.labels.codes[rows]), self.row_weights[rows])
+        return [
+            self._rule(*draft, row) for draft, row in zip(drafts, counts, strict=True)
+        ]
+
+    def _rule(
+        self, conditions: tuple[Condition, ...], label: int, counts: Array
+    ) -> Rule:
+        support, weighted = float(counts[label]), counts * self.class_weights
+        confidence = support / float(counts.sum())
+        smoothed = weighted + SMOOTHING_ROWS * self.prior
+        against = smoothed.sum() - smoothed[label]
+        return Rule(
+            conditions,
+            as_label(self.labels.classes[label]),
+            support=int(support) if support.is_integer() else support,
+            confidence=confidence,
+            coverage=support / float(self.class_sizes[label]),
+            lift=confidence * float(self.class_sizes.sum() / self.class_sizes[label]),
+            weight=math.sqrt(smoothed[label] / against) if against > 0 else 1.0,
+            probabilities=tuple((smoothed / smoothed.sum()).tolist()),
+        )
