@@ -1,5 +1,6 @@
 """Rough-set feature selection and decision rules for scikit-learn."""
 
+from . import datasets
 from ._rules import (
     Condition,
     Disjunction,
@@ -13,6 +14,27 @@ from ._selectors import (
     MetricReductSelector,
     NeighborhoodEntropySelector,
     PositiveRegionSelector,
+    ReductEnsembleSelector,
 )
+from ._theory import Approximation, DecisionTable, ShortestReduct, SplitCore
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "Approximation",
+    "Condition",
+    "DecisionTable",
+    "Disjunction",
+    "Explanation",
+    "KnowledgeDistanceSelector",
+    "MetricReductSelector",
+    "NeighborhoodEntropySelector",
+    "PositiveRegionSelector",
+    "ReductEnsembleSelector",
+    "RoughRuleClassifier",
+    "Rule",
+    "RuleSet",
+    "ShortestReduct",
+    "SplitCore",
+    "datasets",
+]

@@ -17,7 +17,7 @@ epsilon : "auto", float, list or dict, default="auto"
     The neighborhood radius of numeric columns: one for all, one per column, or
     a dict by name, in which case the others stay "auto". 0 is equality. "auto"
     is equality for whole numbers with at most 10 distinct values, and
-    otherwise 0.75 standard deviations, measured without outliers.
+    otherwise 0.5 standard deviations, measured without outliers.
 scale : {"robust", "range", "std"} or None, default="robust"
     The unit of a given `epsilon`: the column's range without its wild outliers,
     its range, its standard deviation, or the column's own units (seconds for

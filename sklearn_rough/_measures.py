@@ -119,9 +119,8 @@ def distance_to_table(root: Granules) -> Measure:
     """D(B, C) = mean(1 - g_C / g). It tells when to stop, and scores no candidates."""
     full = root.refine(range(root.layout.relation.n_columns))
     term = Term(int(Form.IMPURITY), _unit(root.layout.n_rows, 0))
-    reference = full.of_all_rows(full.counts.size, 1)
     return Measure(
-        "knowledge distance", term, _mean_of(root, term), reference=reference
+        "knowledge distance", term, _mean_of(root, term), reference=full.sizes()
     )
 
 
@@ -161,6 +160,16 @@ def distance_to_decision(root: Granules) -> Measure:
     return Measure(
         "knowledge distance", term, _mean_of(root, term), _is_equivalence(root), 2 * n
     )
+
+
+def metric_between(p: Array, q: Array, both: Array) -> float:
+    """d_E(P, Q), from g under P, under Q, and under their union."""
+    return int((p.astype(np.int64) + q - both - both).sum()) / len(p) ** 2
+
+
+def distance_between(p: Array, q: Array, both: Array) -> float:
+    """D(P, Q), from g under P, under Q, and under their union."""
+    return float(np.mean(1 - both / (p.astype(np.int64) + q - both)))
 
 
 PRIOR_ROWS = 2

@@ -1,8 +1,10 @@
 """Random tables, and the estimators to try them on."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+import pandas as pd
 from hypothesis import strategies as st
 
 import sklearn_rough as rough
@@ -19,6 +21,54 @@ REDUCT_SELECTORS = [
     rough.KnowledgeDistanceSelector,
     rough.PositiveRegionSelector,
 ]
+SELECTORS = [
+    *REDUCT_SELECTORS,
+    partial(rough.ReductEnsembleSelector, n_estimators=10, random_state=0),
+]
+CLASSIFIERS = [
+    rough.RoughRuleClassifier,
+    partial(rough.RoughRuleClassifier, algorithm="rows"),
+]
+
+AWKWARD_NAMES = ["a b", "a_b", "x<=1", "<script>", "$price$"]
+AWKWARD_VALUES = [
+    'say "hi"',
+    "it's",
+    "two\nlines",
+    "日本語",
+    "$5 & $\\x{",
+    "<b>",
+    "007",
+]
+
+
+def name_of(make):
+    """A test id for one of the estimators above."""
+    return repr(make()).partition("(")[0] + " rows" * ("rows" in repr(make()))
+
+
+def mixed_frame(n=200):
+    """Text, categories, numbers and gaps. The class follows from age and plan."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {
+            "city": rng.choice(["Oslo", "Lima", "Pune", None], n),
+            "age": rng.integers(18, 80, n),
+            "plan": pd.Categorical(rng.choice(["free", "paid", "team"], n)),
+            "spend": np.where(
+                rng.random(n) < 0.1, np.nan, rng.gamma(2, 30, n).round(2)
+            ),
+            "calls": pd.array(rng.choice([0, 1, 2, None], n), "Int64"),
+            "active": rng.random(n) < 0.5,
+        }
+    )
+    return X, np.where((X["age"] > 40) & (X["plan"] != "free"), "stays", "leaves")
+
+
+def awkward_frame():
+    """Names, values and labels that markup and formats could mistake for their own."""
+    cells = np.resize(AWKWARD_VALUES, (28, len(AWKWARD_NAMES)))
+    return pd.DataFrame(cells, columns=AWKWARD_NAMES), np.char.add(cells[:, 0], "$!$")
 
 
 @dataclass

@@ -115,6 +115,10 @@ class Granules(ABC):
         out[self.counts.rows] = values
         return out
 
+    def sizes(self) -> Array:
+        """Return g for every row. This needs granules that keep their pure rows."""
+        return self.of_all_rows(self.counts.size, 1)
+
     @abstractmethod
     def matrix(self) -> csr_array:
         """Return the granules of the open rows as a boolean n x n sparse array."""

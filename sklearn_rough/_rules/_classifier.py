@@ -47,7 +47,8 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
         How much evidence "mlem2" asks of each rule and condition. Larger values
         give fewer and shorter rules. With 0 the rules cover every training row.
     min_support : float, default=1
-        The least number of training rows of its class that a rule must match.
+        The least number of training rows of its class that a rule must match. A
+        value below 1 is a share of all training rows.
     min_confidence : float, default=0.0
         The least share of the rows that a rule matches that must be of its class.
     max_conditions : int, default=None
@@ -141,20 +142,25 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
         self._check_parameters()
         source = self._open_for_fit(X, y)
         sample = self._read(source, X, y, sample_weight)
+        limits = Limits(
+            self.pruning,
+            self.min_support
+            * (sample.class_sizes.sum() if self.min_support < 1 else 1),
+            self.min_confidence,
+            self.max_conditions,
+        )
+        radii = radii_of(
+            sample.table, self.epsilon, self.scale, weights=sample.row_weights
+        )
         if self.algorithm == "rows":
-            drafts = rules_from_rows(
-                sample, radii_of(sample.table, self.epsilon, self.scale)
-            )
+            drafts = rules_from_rows(sample, radii)
         else:
-            limits = Limits(
-                self.pruning, self.min_support, self.min_confidence, self.max_conditions
-            )
             drafts = learn_rules(sample, limits)
         rules = [
             rule
             for rule in sample.measure(drafts)
-            if rule.support >= self.min_support
-            and rule.confidence >= self.min_confidence
+            if rule.support >= limits.min_support
+            and rule.confidence >= limits.min_confidence
         ]
         if self.max_rules is not None and len(rules) > self.max_rules:
             rules = most_useful(rules, sample, self.max_rules)

@@ -73,20 +73,25 @@ class _Cover:
         self.negatives = np.flatnonzero(self.groups[3]).astype(np.uint32)
 
     def rules(self, is_certain: Array) -> list[list[Test]]:
-        """Return the class's rules, without those that the others make redundant."""
+        """Return the class's rules, without those that the others make redundant.
+
+        Only certain rules can stand in for a certain rule.
+        """
         found = [*self._cover(is_certain), *self._cover(self.is_member)]
-        times_covered = np.zeros(len(self.is_member), np.intp)
-        for _, members in found:
-            times_covered[members] += 1
+        # How many rules cover each row: of any kind, and certain ones.
+        times = np.zeros((2, len(self.is_member)), np.intp)
+        for _, members, certain in found:
+            times[: 1 + certain, members] += 1
         needed = []
-        for tests, members in reversed(found):
-            if times_covered[members].min() > 1:
-                times_covered[members] -= 1
+        for tests, members, certain in reversed(found):
+            if times[int(certain), members].min() > 1:
+                times[: 1 + certain, members] -= 1
             else:
                 needed.append(tests)
         return needed[::-1]
 
-    def _cover(self, concept: Array) -> Iterator[tuple[list[Test], Array]]:
+    def _cover(self, concept: Array) -> Iterator[tuple[list[Test], Array, bool]]:
+        """Yield rules for the uncovered members among `concept`, with their members."""
         goal, rejections = concept & (self.groups[0] > 0), 0
         while goal.any() and (rejections < PATIENCE or not self.limits.pruning):
             tests = self._grow(goal)
@@ -95,7 +100,8 @@ class _Cover:
             tests, rows = self._prune(tests)
             if self._is_worth_keeping(tests, rows):
                 self.groups[0, rows], rejections = 0, 0
-                yield tests, rows[self.is_member[rows]]
+                members = rows[self.is_member[rows]]
+                yield tests, members, len(members) == len(rows)
             else:
                 rejections += 1
             goal[rows] = False

@@ -7,10 +7,10 @@ from typing import Any, Literal
 import numpy as np
 from scipy.sparse import coo_array
 
-from .._table import Column, Kind, Markers, Source, read_column
+from .._table import Column, Kind, Markers, Source, as_label, read_column
 from .._typing import Array
 from ._matching import Matcher
-from ._rule import Rule, RuleSet, as_label, show
+from ._rule import Rule, RuleSet, show
 
 # On a row that meets no rule in full, a rule's weight is multiplied by its share of met
 # conditions to this power, and only the strongest few vote.

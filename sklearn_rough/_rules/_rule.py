@@ -15,15 +15,6 @@ Operator: TypeAlias = Literal["==", "!=", "<=", ">", ">=", "is missing", "is kno
 _WORD = re.compile(r"\w+([-./+]\w+)*")
 
 
-def as_label(label: Any) -> Any:
-    """Return an entry of ``classes_`` as a Python object, unless it is a NumPy time."""
-    return (
-        label.item()
-        if isinstance(label, np.generic) and label.dtype.kind not in "Mm"
-        else label
-    )
-
-
 def show(value: Any) -> str:
     """Write a name or a value. Text is quoted unless it can only be read as text."""
     if not isinstance(value, str):

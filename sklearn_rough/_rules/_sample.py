@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._table import Labels, Table, plain
+from .._table import Labels, Table, as_label, plain
 from .._typing import Array
 from ._matching import Matcher
-from ._rule import Condition, Operator, Rule, as_label
+from ._rule import Condition, Operator, Rule
 
 # Conditions, and the code of the class that they are for.
 Draft: TypeAlias = tuple[tuple[Condition, ...], int]

@@ -65,20 +65,22 @@ class Search:
         if tol == "auto":
             return self._run_until_chance(columns)
         measure = self.measure
-        core: list[int] = []
+        self.progress("measuring all columns", 0)
+        goal, core = self.total_of(columns), []
         if self.strategy.from_core:
             self.progress("finding the core", 0)
-            core = find_core(self.root, columns, measure)
-        self.progress("measuring all columns", 0)
-        goal = self.total_of(columns)
+            core = [
+                column for column, _ in find_core(self.root, columns, measure, goal)
+            ]
         # Without monotonicity the goal is only a floor, and tol has to wait for it.
         limit = self._limit(goal, tol if measure.monotone else 0)
         path, totals = [], [self._totals[()]]
         if totals[0] > limit or not measure.monotone:
-            for column, total in self.grow(columns, first=core):
+            for granules in self.grow(self.root, columns, first=core):
+                total = self.total(granules)
                 if totals[-1] <= limit and total >= totals[-1] - measure.slack:
                     break
-                path.append(column)
+                path.append(granules.columns[-1])
                 totals.append(total)
                 if total == 0 or (total <= limit and measure.monotone):
                     break
@@ -105,29 +107,33 @@ class Search:
             gains = held_out.total(granules) - held_out.totals(granules, candidates)
             return gains > beats_chance(len(candidates)) * held_out.term.unit
 
-        path = [column for column, _ in self.grow(columns, admit=promising)]
+        last = self.root
+        for last in self.grow(self.root, columns, admit=promising):
+            self.total(last)  # noted for the score path
+        path = last.columns
         self.progress("pruning", 0)
-        limit = held_out.total(self.root.refine(path)) + held_out.slack
+        limit = held_out.total(last) + held_out.slack
         return Reduct(prune(self.root, path, held_out, limit), "chance", [])
 
     def grow(
         self,
+        granules: Granules,
         columns: Sequence[int],
         *,
         first: Sequence[int] = (),
         admit: Callable[[Granules, Array], Array] | None = None,
-    ) -> Iterator[tuple[int, int]]:
-        """Add the best of `columns` again and again; yield each with the new total.
+    ) -> Iterator[Granules]:
+        """Add the best of `columns` again and again; yield the granules each time.
 
         Those in `first` come before all others. `admit` masks the candidates that
         may be chosen, and the search ends when there is none.
         """
-        granules = self.root
         left = np.array(columns, np.intp)
+        left = left[~np.isin(left, granules.columns)] if granules.columns else left
         while len(left):
             self.progress("adding columns", 0)
-            urgent = np.isin(left, first)
-            candidates = left[urgent] if urgent.any() else left
+            urgent = [column for column in first if column not in granules.columns]
+            candidates = np.array(urgent) if urgent else left
             if admit is not None:
                 candidates = candidates[admit(granules, candidates)]
             if not len(candidates):
@@ -135,14 +141,13 @@ class Search:
             column = self.best(granules, candidates)
             granules = granules.refine([column])
             left = left[left != column]
-            total = self._totals[granules.columns] = self.measure.total(granules)
             self.progress("adding columns", 1)
-            yield column, total
+            yield granules
 
     def best(self, granules: Granules, candidates: Array) -> int:
         """Return the best column to add; ties go to the first."""
         if self.strategy.must_improve and len(candidates) > 1:
-            now = self.measure.total(granules) - self.measure.slack
+            now = self.total(granules) - self.measure.slack
             improves = self.measure.totals(granules, candidates) < now
             candidates = candidates[improves] if improves.any() else candidates
         for step in self.steps:
@@ -151,10 +156,16 @@ class Search:
                 candidates = candidates[totals <= totals.min() + step.slack]
         return int(candidates[0])
 
+    def total(self, granules: Granules) -> int:
+        """Return the total of some granules, and remember it for their columns."""
+        if granules.columns not in self._totals:
+            self._totals[granules.columns] = self.measure.total(granules)
+        return self._totals[granules.columns]
+
     def total_of(self, columns: Sequence[int]) -> int:
         """Return the total of a set of columns."""
         if tuple(columns) not in self._totals:
-            self._totals[tuple(columns)] = self.measure.total(self.root.refine(columns))
+            self.total(self.root.refine(columns))
         return self._totals[tuple(columns)]
 
     def score_totals(self, path: Sequence[int]) -> list[int]:
@@ -164,5 +175,5 @@ class Search:
         for prefix in prefixes:
             if prefix not in self._totals:
                 granules = granules.refine(prefix[len(granules.columns) :])
-                self._totals[prefix] = self.measure.total(granules)
+                self.total(granules)
         return [self._totals[prefix] for prefix in prefixes]

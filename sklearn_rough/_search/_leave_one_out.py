@@ -5,39 +5,57 @@ that already hold the other half. That takes k log k refinements, not k squared,
 under a monotone measure a half is settled at once if the other half is enough.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from .._granules import Granules
 from .._measures import Measure
+
+
+def without_each(
+    rest: Granules,
+    columns: Sequence[int],
+    dispensable: Callable[[Granules, int], bool] = lambda *_: False,
+    *,
+    drop: bool = False,
+) -> Iterator[tuple[int, Granules]]:
+    """Yield each column in turn, with the granules of all the others.
+
+    ``dispensable(granules, k)`` passes over the k columns that the granules lack.
+    With `drop`, those also stay out of the granules that follow.
+    """
+    if not columns or dispensable(rest, len(columns)):
+        return
+    if len(columns) == 1:
+        yield columns[0], rest
+        return
+    half = len(columns) // 2
+    early, late, needed = columns[:half], columns[half:], []
+    for column, others in without_each(
+        rest.refine(late), early, dispensable, drop=drop
+    ):
+        needed.append(column)
+        yield column, others
+    rest = rest.refine(needed if drop else early)
+    yield from without_each(rest, late, dispensable, drop=drop)
+
+
+def _within(measure: Measure, limit: int) -> Callable[[Granules, int], bool]:
+    return lambda rest, k: (measure.monotone or k == 1) and measure.total(rest) <= limit
 
 
 def prune(
     root: Granules, columns: Sequence[int], measure: Measure, limit: int
 ) -> list[int]:
     """Drop in turn each column without which the total stays within `limit`."""
-    kept = _needed(root, list(columns), measure, limit, drop=True)
+    needed = without_each(root, columns, _within(measure, limit), drop=True)
+    kept = [column for column, _ in needed]
     if not measure.monotone and len(kept) < len(columns):
         return prune(root, kept, measure, limit)
     return kept
 
 
-def find_core(root: Granules, columns: Sequence[int], measure: Measure) -> list[int]:
-    """Return the columns that are in every reduct of a monotone measure."""
-    limit = measure.total(root.refine(columns)) + measure.slack
-    return _needed(root, list(columns), measure, limit, drop=False)
-
-
-def _needed(
-    rest: Granules, columns: list[int], measure: Measure, limit: int, *, drop: bool
-) -> list[int]:
-    if not columns:
-        return []
-    if (measure.monotone or len(columns) == 1) and measure.total(rest) <= limit:
-        return []
-    if len(columns) == 1:
-        return columns
-    half = len(columns) // 2
-    early, late = columns[:half], columns[half:]
-    needed = _needed(rest.refine(late), early, measure, limit, drop=drop)
-    rest = rest.refine(needed if drop else early)
-    return needed + _needed(rest, late, measure, limit, drop=drop)
+def find_core(
+    root: Granules, columns: Sequence[int], measure: Measure, goal: int
+) -> Iterator[tuple[int, Granules]]:
+    """Yield the columns without which `goal` is missed, each with the others' granules."""
+    return without_each(root, columns, _within(measure, goal + measure.slack))

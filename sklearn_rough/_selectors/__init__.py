@@ -1,5 +1,6 @@
 """The feature selectors."""
 
+from ._ensemble import ReductEnsembleSelector
 from ._papers import (
     KnowledgeDistanceSelector,
     MetricReductSelector,
@@ -12,4 +13,5 @@ __all__ = [
     "MetricReductSelector",
     "NeighborhoodEntropySelector",
     "PositiveRegionSelector",
+    "ReductEnsembleSelector",
 ]

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn import get_config
@@ -13,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from .._estimator import TableEstimator
-from .._params import check_count, count_threads
-from .._search import Progress
+from .._params import check_count, check_number, count_threads
+from .._search import Progress, Search
 from .._table import Relation, Source, Table, build_relation, radii_of, read_table
 from .._threads import Threads
 from .._typing import Array
@@ -44,6 +44,7 @@ class BaseSelector(SelectorMixin, TableEstimator):
     categorical_features: Any
     missing: str
     missing_values: Any
+    tol: float | Literal["auto"]
     n_features_to_select: int | None
     n_jobs: int | None
     verbose: bool
@@ -73,6 +74,16 @@ class BaseSelector(SelectorMixin, TableEstimator):
 
             progress("reading the table", 0)
             yield Threads(n_threads, lambda: bar.update(0)), progress
+
+    def _check_tol(self, supervised: bool) -> None:
+        if not isinstance(self.tol, str):
+            check_number(self.tol, "tol", 0, 1)
+        elif self.tol != "auto":
+            raise ValueError(f"tol must be 'auto' or from 0 to 1; got {self.tol!r}.")
+        elif not supervised:
+            raise ValueError(
+                "tol='auto' needs y. Without a class, give tol as a number."
+            )
 
     def _read(self, source: Source, y: Any, threads: Threads) -> tuple[Table, Relation]:
         """Encode the table, and set the fitted attributes that describe it."""
@@ -109,13 +120,25 @@ class BaseSelector(SelectorMixin, TableEstimator):
             return "one_class"
         return None if relation.separates.any() else "no_usable_columns"
 
-    def _warn_empty(self, reason: str, kept: Any) -> None:
-        warnings.warn(
-            f"The reduct is empty: {_WHY_EMPTY[reason]}. transform keeps the best "
-            f"single column, {kept!r}.",
-            UserWarning,
-            stacklevel=3,
-        )
+    def _record(self, search: Search, columns: list[int], usable: list[int]) -> None:
+        """Set the fitted attributes that describe the selected columns."""
+        measure, totals = search.measure, search.score_totals(columns)
+        self.reduct_ = np.array(columns, np.intp)
+        self.measure_ = measure.name
+        self.score_path_ = np.array([measure.value(total) for total in totals])
+        self.full_score_ = measure.value(search.total_of(usable))
+
+    def _keep(self, kept: list[int], reason: str, table: Table) -> None:
+        """Set what `transform` keeps, and warn if that is only a stand-in."""
+        self.support_ = np.isin(np.arange(len(table.columns)), kept)
+        self.stop_reason_ = reason
+        if not len(self.reduct_):
+            warnings.warn(
+                f"The reduct is empty: {_WHY_EMPTY[reason]}. transform keeps the best "
+                f"single column, {table.names.labels[kept[0]]!r}.",
+                UserWarning,
+                stacklevel=3,
+            )
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self, "support_")

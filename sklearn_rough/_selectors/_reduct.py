@@ -8,7 +8,6 @@ import numpy as np
 from .._estimator import INPUT_ATTRIBUTES, READING_PARAMETERS, fill_docstring
 from .._granules import granulate
 from .._measures import held_out_loss
-from .._params import check_number
 from .._search import Search, Strategy
 from .._table import DEFAULT_MARKERS
 from ._base import RUNNING_PARAMETERS, BaseSelector
@@ -81,16 +80,6 @@ class ReductSelector(BaseSelector):
     def _labels_to_use(self, y: Any) -> Any:
         return y
 
-    def _check_tol(self, supervised: bool) -> None:
-        if not isinstance(self.tol, str):
-            check_number(self.tol, "tol", 0, 1)
-        elif self.tol != "auto":
-            raise ValueError(f"tol must be 'auto' or from 0 to 1; got {self.tol!r}.")
-        elif not supervised:
-            raise ValueError(
-                "tol='auto' needs y. Without a class, give tol as a number."
-            )
-
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find a reduct of X.
 
@@ -120,11 +109,11 @@ class ReductSelector(BaseSelector):
             search = Search(root, strategy, progress)
             reduct = search.run(usable, self.tol)
             columns = reduct.columns
-            self.stop_reason_ = self._trivial_reason(table, relation) or reduct.reason
+            reason = self._trivial_reason(table, relation) or reduct.reason
             unusable = self._unusable(table, relation)
             if self.n_features_to_select not in (None, len(columns)):
                 columns = self._resize(search, columns, usable, unusable)
-                self.stop_reason_ = "n_features_to_select"
+                reason = "n_features_to_select"
             self._record(search, columns, usable)
             kept = columns or (self._by_own_merit(search, usable) + unusable)[:1]
 
@@ -132,20 +121,11 @@ class ReductSelector(BaseSelector):
             self.core_ = np.array(reduct.core, np.intp)
         else:
             vars(self).pop("core_", None)
-        self.support_ = np.isin(np.arange(source.n_columns), kept)
-        if not columns:
-            self._warn_empty(self.stop_reason_, table.names.labels[kept[0]])
-        return self
-
-    def _record(self, search: Search, columns: list[int], usable: list[int]) -> None:
-        measure, totals = search.measure, search.score_totals(columns)
-        self.reduct_ = np.array(columns, np.intp)
-        self.measure_ = measure.name
-        self.score_path_ = np.array([measure.value(total) for total in totals])
-        self.full_score_ = measure.value(search.total_of(usable))
-        gains = np.maximum(-np.diff(totals), 0)
-        self.feature_importances_ = np.zeros(self.n_features_in_)
+        gains = np.maximum(-np.diff(search.score_totals(columns)), 0)
+        self.feature_importances_ = np.zeros(source.n_columns)
         self.feature_importances_[self.reduct_] = gains / max(gains.sum(), 1)
+        self._keep(kept, reason, table)
+        return self
 
     def _by_own_merit(self, search: Search, columns: list[int]) -> list[int]:
         """Order columns by how well each does alone."""

@@ -1,7 +1,7 @@
 """The table layer: from what a user passes to integer codes and windows."""
 
 from ._columns import Column, Kind, read_column
-from ._labels import Labels, read_labels
+from ._labels import Labels, as_label, read_labels
 from ._names import Names
 from ._radius import radii_of
 from ._relation import Relation, build_relation
@@ -26,6 +26,7 @@ __all__ = [
     "Relation",
     "Source",
     "Table",
+    "as_label",
     "as_number",
     "as_time",
     "build_relation",

@@ -76,10 +76,12 @@ def _sort(values: Array) -> Cells:
 
 def from_pandas(series: Any) -> Cells:
     """Factorize a pandas Series of any dtype."""
+    if str(series.dtype).startswith("period"):
+        series = series.dt.to_timestamp()
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return from_array(series.to_numpy())
-    utc = dtype.kind == "M" and getattr(series.dt, "tz", None) is not None
+    utc = getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None) is not None
     if utc or dtype.kind in "iuf":
         known = series.notna().to_numpy(bool)
         series = series[known].dt.tz_convert(None) if utc else series[known]

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._typing import Array
 from ._cells import EXACT_FLOAT, Cells, as_integers_if_whole, from_array
-from ._values import Markers, as_number, as_time, category_key, plain
+from ._values import Markers, as_number, as_time, category_key, category_lookup, plain
 
 Kind: TypeAlias = Literal["categorical", "number", "date", "duration"]
 
@@ -73,6 +73,8 @@ def read_column(
             f"Complex data not supported: column {name!r}. Split it into its real "
             "and imaginary parts."
         )
+    if categorical is False:
+        values = [int(x) if isinstance(x, bool) else x for x in values]
     if not categorical:
         quantities = _as_quantities(values)
         if quantities is not None:
@@ -160,6 +162,10 @@ def _categories(
     cells: Cells, values: list[Any], name: Hashable, inferred: bool
 ) -> Column:
     _refuse_infinity(values, name)
+    typed = [x for x in values if not isinstance(x, str)]
+    if 0 < len(typed) < len(values):  # 1 and "1", as after joining two files
+        lookup = category_lookup(typed)
+        values = [typed[code - 1] if (code := lookup(x)) else x for x in values]
     keys = [category_key(x) for x in values]
     spelling: dict[tuple[int, Any], Any] = {}
     for key, value in sorted(zip(keys, values, strict=True), key=_tidiest_first):

@@ -20,6 +20,15 @@ class Labels:
     codes: Array
 
 
+def as_label(label: Any) -> Any:
+    """Return an entry of ``classes_`` as a Python object, unless it is a NumPy time."""
+    return (
+        label.item()
+        if isinstance(label, np.generic) and label.dtype.kind not in "Mm"
+        else label
+    )
+
+
 def read_labels(y: Any, n_rows: int, markers: Markers) -> Labels:
     """Encode class labels, or raise if they are not one known class per row."""
     values = np.asarray(y)

@@ -16,7 +16,7 @@ from ._columns import Column
 from ._table import Table, column_work
 
 FEW_WHOLE_NUMBERS = 10
-AUTO_RADIUS = 0.75
+AUTO_RADIUS = 0.5
 CLIPPED_SHARE = 0.01
 # A value is wild if it is this many times further from the median than nine tenths
 # of the others: 16 standard deviations, for a normal column.
@@ -25,13 +25,19 @@ _EPS = float(np.finfo(np.float64).eps)
 
 
 def radii_of(
-    table: Table, epsilon: Any, scale: str | None, threads: Threads = SERIAL
+    table: Table,
+    epsilon: Any,
+    scale: str | None,
+    threads: Threads = SERIAL,
+    weights: Array | None = None,
 ) -> Array:
     """Return each column's radius in its own units, which for time is seconds."""
     check_option(scale, "scale", ("robust", "range", "std", None))
     pairs = list(zip(table.columns, _expand(epsilon, table), strict=True))
     work = column_work(table.n_rows, len(pairs))
-    return np.array(threads.map(lambda pair: _radius(*pair, scale), pairs, work=work))
+    return np.array(
+        threads.map(lambda x: _radius(*x, scale, weights), pairs, work=work)
+    )
 
 
 def _expand(epsilon: Any, table: Table) -> list[float | None]:
@@ -71,27 +77,36 @@ def _check(value: Any) -> float | None:
     return float(str(value)) if isinstance(value, np.floating) else float(value)
 
 
-def _radius(column: Column, epsilon: float | None, scale: str | None) -> float:
+def _radius(
+    column: Column, epsilon: float | None, scale: str | None, weights: Array | None
+) -> float:
+    def is_few_whole(levels: Array) -> bool:
+        few = column.kind == "number" and len(levels) <= FEW_WHOLE_NUMBERS
+        return few and not (levels % 1).any()
+
+    levels = column.levels
     if column.kind == "categorical" or epsilon == 0:
         return 0.0
     if epsilon is not None and scale is None:
         return epsilon
-    whole = column.kind == "number" and column.levels.dtype.kind != "f"
-    few = epsilon is None and whole
-    if len(column.levels) <= (FEW_WHOLE_NUMBERS if few else 1):
+    if len(levels) <= 1 or (epsilon is None and is_few_whole(levels)):
         return 0.0
 
-    numbers, per_unit = _as_numbers(column.levels)
-    counts = column.counts
+    numbers, per_unit = _as_numbers(levels)
+    counts = (
+        column.counts if weights is None else np.bincount(column.codes, weights)[1:]
+    )
     median = numbers[_order_statistic(counts, (counts.sum() - 1) // 2)]
     values = (numbers - median).astype(np.float64) / per_unit
     if epsilon is None or scale == "robust":
-        tame = _is_tame(values, counts)
-        values, counts = values[tame], counts[tame]
+        tame = _tame(values, counts)
+        levels, values, counts = levels[tame], values[tame], counts[tame]
     if epsilon is None:
-        if few and len(values) <= FEW_WHOLE_NUMBERS:
-            return 0.0
-        return AUTO_RADIUS * _clipped_deviation(values, counts)
+        return (
+            0.0
+            if is_few_whole(levels)
+            else AUTO_RADIUS * _clipped_deviation(values, counts)
+        )
     if scale == "std":
         return epsilon * _deviation(values, counts)
     return epsilon * float(values[-1] - values[0])
@@ -115,21 +130,26 @@ def _as_numbers(levels: Array) -> tuple[Array, float]:
 
 
 def _order_statistic(counts: Array, rank: Any) -> Any:
-    return np.searchsorted(np.cumsum(counts), rank, side="right")
+    return np.minimum(counts.cumsum().searchsorted(rank, side="right"), len(counts) - 1)
 
 
-def _is_tame(values: Array, counts: Array) -> Array:
-    """Mask the levels that are not wild outliers; `values` are centred on the median.
+def _tame(values: Array, counts: Array) -> slice:
+    """Return the levels that are not wild outliers; `values` are centred on the median.
 
     Rows at the median are not counted, so a mostly constant column has a spread.
     The yardstick is a value that occurs, and never the furthest one: interpolating
     would let a single outlier into it.
     """
-    distances = np.repeat(np.abs(values), counts * (values != 0))
-    if len(distances) < 2:
-        return np.ones(len(values), bool)
-    rank = len(distances) - 1 - math.ceil(len(distances) / 10)
-    return np.abs(values) / WILD_DISTANCE <= np.partition(distances, rank)[rank]
+    distances, counts = np.abs(values), counts * (values != 0)
+    n_rows = counts.sum()
+    if n_rows < 2:
+        return slice(None)
+    order = np.argsort(distances, kind="stable")  # two sorted runs: a single merge
+    yardstick = order[
+        _order_statistic(counts[order], n_rows - 1 - math.ceil(n_rows / 10))
+    ]
+    fence = WILD_DISTANCE * float(distances[yardstick])
+    return slice(values.searchsorted(-fence), values.searchsorted(fence, side="right"))
 
 
 def _deviation(values: Array, counts: Array) -> float:

@@ -113,7 +113,7 @@ def _pandas_to_array(frame: Any) -> Array:
 
 def _narwhals_to_array(frame: Any) -> Array:
     if all(dtype.is_float() or dtype.is_integer() for dtype in frame.schema.dtypes()):
-        numbers = frame.to_numpy(copy=True)
+        numbers = np.array(frame.to_numpy())
         if not (np.abs(numbers) >= _cells.EXACT_FLOAT).any():
             return numbers
     values = np.empty(frame.shape, object)

@@ -1,0 +1,68 @@
+"""What the methods of DecisionTable return."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .._typing import Array
+
+
+class Approximation(NamedTuple):
+    """The rough approximation of one class, as positions of rows.
+
+    Attributes
+    ----------
+    lower : ndarray of int
+        The rows whose granule lies inside the class.
+    upper : ndarray of int
+        The rows whose granule meets the class.
+    boundary : ndarray of int
+        The rows in `upper` but not in `lower`.
+    """
+
+    lower: Array
+    upper: Array
+    boundary: Array
+
+
+@dataclass(frozen=True)
+class SplitCore:
+    """Chen Fengjuan's two cores. A column can be in both.
+
+    Attributes
+    ----------
+    consistent : list
+        The columns whose removal changes the positive region.
+    inconsistent : list
+        The columns whose removal relates two rows outside the positive region.
+    consistent_witnesses : dict
+        For each consistent core column, the positions of two rows of different
+        classes that only it tells apart. The first is in the positive region.
+    inconsistent_witnesses : dict
+        For each inconsistent core column, the positions of two rows outside the
+        positive region that only it tells apart.
+    """
+
+    consistent: list[Hashable]
+    inconsistent: list[Hashable]
+    consistent_witnesses: dict[Hashable, tuple[int, int]]
+    inconsistent_witnesses: dict[Hashable, tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class ShortestReduct:
+    """The shortest reduct that was found in the time allowed.
+
+    Attributes
+    ----------
+    columns : list
+        The reduct.
+    proved : bool
+        Whether no reduct is shorter.
+    lower_bound : int
+        No reduct has fewer columns than this.
+    """
+
+    columns: list[Hashable]
+    proved: bool
+    lower_bound: int
