@@ -172,13 +172,10 @@ def distance_between(p: Array, q: Array, both: Array) -> float:
     return float(np.mean(1 - both / (p.astype(np.int64) + q - both)))
 
 
-PRIOR_ROWS = 2
-
-
 def held_out_loss(root: Granules) -> Measure:
     """Sum the log loss, in nats, of predicting each row from the rest of its granule.
 
-    The prediction is ``(s - 1 + 2 p) / (g + 1)``, where p is the share of the row's
+    The prediction is ``(s - 1 + p) / g``, where p is the share of the row's
     class, and the loss is relative to predicting p. Unlike the measures above, it
     gets worse when granules become too small to say anything. It needs `keep_pure`.
     """
@@ -186,12 +183,12 @@ def held_out_loss(root: Granules) -> Measure:
     unit = _unit(n, 6)
     class_start = np.cumsum(class_sizes + 1) - (class_sizes + 1)
     same = np.arange(n + len(class_sizes)) - np.repeat(class_start, class_sizes + 1)
-    prior = np.repeat(PRIOR_ROWS * np.maximum(class_sizes, 1) / n, class_sizes + 1)
+    prior = np.repeat(np.maximum(class_sizes, 1) / n, class_sizes + 1)
 
     def table(count: Array, pseudo_count: Array | float) -> Array:
         others = np.maximum(count - 1, 0)
         return np.rint(unit * np.log1p(others / pseudo_count)).astype(np.int64)
 
-    of_size, of_same = table(np.arange(n + 1), PRIOR_ROWS), table(same, prior)
+    of_size, of_same = table(np.arange(n + 1), 1), table(same, prior)
     term = Term(int(Form.TABLES), unit, of_size, of_same, class_start.astype(np.int64))
     return Measure("held-out log loss", term, lambda total: total / unit, False, 2 * n)

@@ -88,7 +88,7 @@ class Table:
 
     def held_out_loss(self, B):
         prior = self.same.mean(axis=1)
-        guess = (np.array(self.s(B)) - 1 + 2 * prior) / (np.array(self.g(B)) + 1)
+        guess = (np.array(self.s(B)) - 1 + prior) / self.g(B)
         return -np.log(guess / prior).sum()
 
     def positive_region(self, B):

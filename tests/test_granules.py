@@ -65,7 +65,7 @@ def check_totals(root, granules, table, keep_pure):
         expected[measures.liang_entropy] = (1 - g / table.n).mean(axis=1)
         expected[measures.step_distance] = (g / table.g(B) - 1).mean(axis=1)
         prior = table.same.mean(axis=1)
-        guess = (s - 1 + 2 * prior) / (g + 1)
+        guess = (s - 1 + prior) / g
         expected[measures.held_out_loss] = -np.log(guess / prior).sum(axis=1)
     for make, values in expected.items():
         measure = make(root)

@@ -17,8 +17,8 @@ from .._typing import Array
 from ._base import RUNNING_PARAMETERS, BaseSelector
 from ._members import draw_member, run_member
 
-# A column beats chance if it does so in this share of the members.
-QUORUM = 0.03
+# A column beats chance if it does so in this share of the members that see it.
+QUORUM = 0.06
 
 
 @fill_docstring(
@@ -54,9 +54,9 @@ class ReductEnsembleSelector(BaseSelector):
     Attributes
     ----------
     feature_importances_ : ndarray of shape (n_features_in_,)
-        Each column's share of all the credit.
+        Each column's mean credit from the members that saw it, as a share of all.
     feature_importances_std_ : ndarray of shape (n_features_in_,)
-        The standard deviation of that share over the members.
+        Its standard deviation over those members.
     ranking_ : ndarray of int of shape (n_features_in_,)
         Each column's rank; 1 is the best.
     reduct_ : ndarray of int
@@ -145,9 +145,10 @@ class ReductEnsembleSelector(BaseSelector):
             gains = self._gains(relation, labels, progress)
 
             credit = _credit(gains / beats_chance(len(usable)))
-            total = credit.sum() / self.n_estimators or 1
-            self.feature_importances_ = credit.mean(axis=0) / total
-            self.feature_importances_std_ = credit.std(axis=0) / total
+            mean = _mean_where_seen(credit)
+            deviation = np.sqrt(_mean_where_seen((credit - mean) ** 2))
+            self.feature_importances_ = mean / (mean.sum() or 1)
+            self.feature_importances_std_ = deviation / (mean.sum() or 1)
             root = granulate(relation, labels, keep_pure=True, threads=threads)
             alone = held_out_loss(root).totals(root, usable)
             order = usable[
@@ -170,8 +171,8 @@ class ReductEnsembleSelector(BaseSelector):
         return self
 
     def _gains(self, relation: Relation, labels: Array, progress: Progress) -> Array:
-        """Return each member's gain from each column."""
-        gains = np.zeros((self.n_estimators, relation.n_columns))
+        """Return each member's gain from each column; NaN if it did not see it."""
+        gains = np.full((self.n_estimators, relation.n_columns), np.nan)
         rng = check_random_state(self.random_state)
         seeds = rng.randint(np.iinfo(np.int32).max, size=self.n_estimators)
         n_usable = int(relation.separates.sum())
@@ -191,10 +192,14 @@ class ReductEnsembleSelector(BaseSelector):
         if self.n_features_to_select is not None:
             return self.n_features_to_select, "n_features_to_select"
         if self.tol == "auto":
-            share = (gains > beats_chance(n_usable)).mean(axis=0)
+            share = _mean_where_seen(np.heaviside(gains - beats_chance(n_usable), 0))
             return int(np.flatnonzero(share >= QUORUM).max(initial=-1)) + 1, "chance"
         left_out = np.cumsum(importances[::-1])
         return int((left_out > self.tol * left_out[-1]).sum()), "tolerance"
+
+
+def _mean_where_seen(values: Array) -> Array:
+    return np.nansum(values, axis=0) / np.maximum((~np.isnan(values)).sum(axis=0), 1)
 
 
 def _credit(gains: Array) -> Array:

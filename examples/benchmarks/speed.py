@@ -1,0 +1,345 @@
+"""Time the selectors and their peers in one run, and record peak memory.
+
+    python examples/benchmarks/speed.py [SECTION ...] [--scikit-rough PYTHON]
+
+Every measurement has a process of its own, so that its peak memory is its own. It
+times the whole fit, warm, with n_jobs=-1, and takes the best of three where a run is
+short. ReliefF needs ``pip install fast-select``. scikit-rough needs an environment of
+its own, with scikit-rough==0.1.3 and scikit-learn==1.7.2. Public sets need
+SKLEARN_ROUGH_DATA (see suite.py). Whatever is absent is left out. Unix only.
+"""
+
+import argparse
+import json
+import os
+import resource
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from functools import cache, partial
+from importlib.util import find_spec
+
+import numpy as np
+import pandas as pd
+
+import suite
+import workloads
+
+THREE = ["Metric", "NeighborhoodEntropy", "KnowledgeDistance"]
+WITHOUT_Y = [f"{name} without y" for name in THREE[1:]]
+PEER_PYTHON = "SKLEARN_ROUGH_PEER_PYTHON"
+
+
+def by_equality(name):
+    X, y = suite.load(name)
+    return suite.as_codes(X).astype(int), np.unique(y, return_inverse=True)[1]
+
+
+def as_array(name):
+    X, y = suite.load(name)
+    return X.to_numpy(), y
+
+
+def many_classes(table, n):
+    X, _ = table(n)
+    return X, np.random.default_rng(0).integers(0, 500, n)
+
+
+def many_categories(table, n):
+    X, y = table(n)
+    X = pd.DataFrame(X)
+    X[0] = pd.Categorical(np.random.default_rng(0).integers(0, 10_000, n))
+    return X, y
+
+
+def duplicates(table, n):
+    """200 distinct rows, under labels that conflict."""
+    X, y = table(n)
+    return X[np.random.default_rng(0).integers(0, 200, n)], y
+
+
+def conflicts(n):
+    """A hundredth of the rows repeat others, half of them but for one of 5 columns."""
+    X, y = workloads.discrete(n)
+    k = n // 100
+    X[:k] = X[-k:]
+    X[np.arange(k // 2), np.arange(k // 2) % 5] ^= 1
+    return X, y
+
+
+def load(workload):
+    return eval(workload, {**vars(workloads), **globals()})
+
+
+def method(name, options):
+    """Return a function of X and y. Imports are local: a peer has its own Python."""
+    if name == "scikit-rough":
+        from skrough.algorithms.reducts import (
+            get_approx_reduct_greedy_heuristic as search,
+        )
+        from skrough.disorder_measures import gini_impurity
+
+        return lambda X, y: search(X, y, gini_impurity, epsilon=0.0, seed=0)
+    if name == "MI":
+        from sklearn.feature_selection import mutual_info_classif
+
+        return partial(mutual_info_classif, n_jobs=-1, random_state=0)
+    if name == "ReliefF":
+        from fast_select import ReliefF
+
+        return ReliefF(backend="cpu", n_jobs=-1).fit
+    if name == "forest":
+        from sklearn.ensemble import RandomForestClassifier
+
+        return RandomForestClassifier(**options).fit
+    import sklearn_rough as rough
+
+    if name == "split_core":
+        return lambda X, y: rough.DecisionTable(X, y, n_jobs=-1).split_core()
+    selector = getattr(rough, name.split()[0] + "Selector")(**{"n_jobs": -1, **options})
+    return (lambda X, y: selector.fit(X)) if name in WITHOUT_Y else selector.fit
+
+
+def measure_here(workload, name, options):
+    X, y = load(workload)
+    fit = method(name, options)
+    fit(X[:2000], y[:2000])
+    times = []
+    while len(times) < 3 and sum(times) < 12:
+        start = time.perf_counter()
+        fit(X, y)
+        times.append(time.perf_counter() - start)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    print(
+        json.dumps(
+            [min(times), peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)]
+        )
+    )
+
+
+@cache
+def measure(workload, name, cpu=(), **options):
+    """Return the seconds of a fit, and the peak gigabytes of its whole process."""
+    python = os.environ[PEER_PYTHON] if name == "scikit-rough" else sys.executable
+    command = [python, __file__, "--here", json.dumps([workload, name, options])]
+    environment = os.environ | dict(cpu)
+    done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True)
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def compare(
+    label, workload, names, peer, peer_workload=None, peer_options=None, **options
+):
+    if peer == "scikit-rough" and PEER_PYTHON not in os.environ:
+        return
+    if peer == "ReliefF" and not find_spec("fast_select"):
+        return
+    theirs, _ = measure(peer_workload or workload, peer, **(peer_options or {}))
+    for name in names:
+        ours, peak = measure(workload, name, **options)
+        ratio = f"{ours / theirs:.3f}x its time" if peer != "scikit-rough" else ""
+        if peer in ("scikit-rough", "ReliefF"):
+            ratio = f"{theirs / ours:.1f}x faster"
+        yield [
+            label or workload,
+            name,
+            ours,
+            f"{peak:.2f}",
+            f"{peer}, {theirs:.3f}",
+            ratio,
+        ]
+
+
+def peers():
+    yield ["Work", "Ours", "Seconds", "Peak GB", "Peer, seconds", "Ratio"]
+    for n in (100_000, 1_000_000):
+        yield from compare(None, f"discrete({n:_})", THREE[:2], "scikit-rough")
+    for name in ("letter", "connect-4") if suite.FOLDER else ():
+        yield from compare(
+            name, f"by_equality({name!r})", THREE[:2], "scikit-rough", epsilon=0
+        )
+    yield from compare(None, "numeric(10_000)", THREE, "MI")
+    yield from compare(None, "numeric(10_000)", THREE, "ReliefF")
+    yield from compare(None, "numeric(100_000)", THREE, "MI")
+    yield from compare(None, "incomplete(100_000)", THREE[:1], "MI", "numeric(100_000)")
+    if suite.FOLDER:
+        for name in ("madelon", "leukemia"):
+            yield from compare(name, f"as_array({name!r})", THREE + WITHOUT_Y, "MI")
+        name = "credit-approval"
+        yield from compare(
+            name, f"suite.load({name!r})", THREE, "forest", f"by_codes({name!r})"
+        )
+    yield from compare(
+        None, "numeric(100_000)", ["ReductEnsemble"], "forest", None, {"n_jobs": -1}
+    )
+    yield from compare(None, "conflicts(1_000_000)", ["split_core"], "Metric")
+
+
+def by_codes(name):
+    X, y = suite.load(name)
+    return suite.as_codes(X), y
+
+
+def growth():
+    yield ["Work", "Seconds", "Peak GB", "Times the line above"]
+    for series in (
+        [f"discrete({n:_})" for n in (10_000, 100_000, 1_000_000)],
+        [f"numeric({n:_})" for n in (1000, 10_000, 100_000)],
+        [f"incomplete({n:_})" for n in (1000, 10_000, 100_000)],
+        [f"numeric(10_000, {m})" for m in (20, 200, 2000)],
+    ):
+        previous = None
+        for workload in series:
+            seconds, peak = measure(workload, "NeighborhoodEntropy")
+            yield [
+                workload,
+                seconds,
+                f"{peak:.2f}",
+                f"{seconds / previous:.1f}" if previous else "",
+            ]
+            previous = seconds
+
+
+def variants():
+    yield ["Work", "Variant", "Seconds", "Times the plain fit"]
+    plain = "NeighborhoodEntropy"
+    for workload in ("discrete(100_000)", "numeric(100_000)", "incomplete(100_000)"):
+        for name in WITHOUT_Y:
+            seconds = measure(workload, name)[0]
+            yield [
+                workload,
+                name,
+                seconds,
+                f"{seconds / measure(workload, name.split()[0])[0]:.2f}",
+            ]
+    seconds = measure("numeric(100_000)", plain, n_jobs=1)[0]
+    yield [
+        "numeric(100_000)",
+        "one thread",
+        seconds,
+        f"{seconds / measure('numeric(100_000)', plain)[0]:.2f}",
+    ]
+    for target in ("haswell", "generic"):
+        cpu = ("NUMBA_CPU_NAME", target), ("NUMBA_CPU_FEATURES", "")
+        for workload in ("discrete(100_000)", "numeric(10_000)", "numeric(100_000)"):
+            seconds = measure(workload, plain, cpu)[0]
+            ratio = seconds / measure(workload, plain)[0]
+            yield [workload, f"compiled for {target}", seconds, f"{ratio:.2f}"]
+
+
+def cliffs():
+    yield ["Work", "Hard case", "Seconds", "Peak GB", "Times the plain table"]
+    n = 50_000
+    hard = {
+        "many_classes": "500 classes",
+        "many_categories": "10,000 categories",
+        "duplicates": "200 distinct rows",
+    }
+    cases = [
+        (table, label, f"{spoil}({table}, {n})", {})
+        for table in ("discrete", "numeric")
+        for spoil, label in hard.items()
+    ]
+    cases += [
+        ("incomplete", "50% missing", f"incomplete({n}, 0.5)", {}),
+        ("numeric", "epsilon=0.5", f"numeric({n})", {"epsilon": 0.5}),
+    ]
+    for table, label, workload, options in cases:
+        seconds, peak = measure(workload, "NeighborhoodEntropy", **options)
+        plain = measure(f"{table}({n})", "NeighborhoodEntropy")[0]
+        yield [
+            f"{table}({n:_})",
+            label,
+            seconds,
+            f"{peak:.2f}",
+            f"{seconds / plain:.1f}",
+        ]
+
+
+def start_up():
+    yield [
+        "A new process",
+        "Seconds, empty cache",
+        "Seconds, cached",
+        "Times the bare import",
+    ]
+
+    def run(code, **environment):
+        start = time.perf_counter()
+        subprocess.run(
+            [sys.executable, "-c", code], env=os.environ | environment, check=True
+        )
+        return time.perf_counter() - start
+
+    bare = min(run("import numba, sklearn.feature_selection") for _ in range(5))
+    yield ["import numba, sklearn.feature_selection", "", bare, "1.00"]
+    for label, estimator, values in [
+        (
+            "a reduct of categories",
+            "MetricReductSelector",
+            "integers(0, 4, (1000, 20))",
+        ),
+        ("a reduct of numbers", "MetricReductSelector", "random((1000, 20))"),
+        ("rules", "RoughRuleClassifier", "random((1000, 20))"),
+    ]:
+        code = (
+            f"import numpy, sklearn_rough; X = numpy.random.default_rng(0).{values}; "
+            f"sklearn_rough.{estimator}().fit(X, X[:, 0] > X[:, 1])"
+        )
+        with tempfile.TemporaryDirectory() as cache_folder:
+            first, *later = (run(code, NUMBA_CACHE_DIR=cache_folder) for _ in range(5))
+        yield [
+            f"import, and fit {label}",
+            first,
+            min(later),
+            f"{min(later) / bare:.2f}",
+        ]
+
+
+def interrupt():
+    yield ["Work", "Slowest of 3 stops after Ctrl-C, in seconds"]
+    for workload in ("discrete(2_000_000)", "numeric(300_000)"):
+        code = (
+            f"import speed; X, y = speed.load({workload!r})\n"
+            "fit = speed.method('NeighborhoodEntropy', {}); fit(X[:2000], y[:2000])\n"
+            "try:\n print(flush=True)\n while True: fit(X, y)\n"
+            "except KeyboardInterrupt: print(flush=True)"
+        )
+        delays = []
+        for wait in (0.3, 1.3, 4):
+            command, here = [sys.executable, "-c", code], os.path.dirname(__file__)
+            with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=here) as child:
+                child.stdout.readline()
+                time.sleep(wait)
+                start = time.perf_counter()
+                child.send_signal(signal.SIGINT)
+                child.stdout.readline()
+                delays.append(time.perf_counter() - start)
+        yield [workload, max(delays)]
+
+
+def main():
+    sections = {
+        f.__name__: f for f in (peers, growth, variants, cliffs, start_up, interrupt)
+    }
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(sections)}")
+    parser.add_argument(
+        "--scikit-rough", metavar="PYTHON", help="its environment's Python"
+    )
+    parser.add_argument("--here", help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if args.here:
+        return measure_here(*json.loads(args.here))
+    if args.scikit_rough:
+        os.environ[PEER_PYTHON] = args.scikit_rough
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's & ignores it
+    for name in args.sections or sections:
+        header, *rows = sections[name]()
+        suite.print_table(pd.DataFrame(rows, columns=header).set_index(header[0]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,116 @@
+"""The plots show the fitted numbers, and users' text as text."""
+
+import io
+from xml.etree import ElementTree
+
+import matplotlib.pyplot as plt
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.datasets import load_wine
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+
+from sklearn_rough import (
+    MetricReductSelector,
+    ReductEnsembleSelector,
+    RoughRuleClassifier,
+)
+from sklearn_rough.plot import (
+    EpsilonDisplay,
+    ImportanceDisplay,
+    RuleDisplay,
+    SelectionPathDisplay,
+)
+
+from tables import AWKWARD_NAMES, awkward_frame, mixed_frame
+
+plt.switch_backend("agg")
+
+
+@pytest.fixture
+def ax():
+    yield plt.subplots()[1]
+    plt.close("all")
+
+
+def test_selection_path(ax):
+    X, y = mixed_frame()
+    pipeline = make_pipeline(MetricReductSelector(tol=0.3), RoughRuleClassifier()).fit(
+        X, y
+    )
+    selector, display = (
+        pipeline[0],
+        SelectionPathDisplay.from_estimator(pipeline, ax=ax),
+    )
+    assert display.ax_ is ax
+    assert_array_equal(display.line_.get_ydata(), selector.score_path_)
+    assert ax.lines[1].get_ydata()[0] == selector.full_score_
+    assert [t.get_text() for t in ax.get_xticklabels()[1:]] == list(
+        X.columns[selector.reduct_]
+    )
+    assert ax.get_legend().get_texts()[-1].get_text() == "stop: tolerance"
+
+
+def test_importances(ax):
+    selector = ReductEnsembleSelector(n_estimators=20, random_state=0).fit(
+        *mixed_frame()
+    )
+    display = ImportanceDisplay.from_estimator(selector, max_features=3, ax=ax)
+    assert set(display.feature_names[:2]) == {"age", "plan"}
+    assert [bar.get_width() for bar in ax.patches] == sorted(
+        selector.feature_importances_
+    )[:2:-1]
+    assert len(ax.collections[0].get_segments()) == 3
+
+
+@pytest.mark.parametrize("epsilons", [[0.3, 0.02], [0.3, "auto"]])
+def test_epsilon(ax, epsilons):
+    X, y = load_wine(return_X_y=True)
+    grid = {"selector__epsilon": epsilons, "max_rules": [1, None]}
+    search = GridSearchCV(
+        RoughRuleClassifier(selector=MetricReductSelector()), grid, cv=2
+    )
+    display = EpsilonDisplay.from_search(search.fit(X, y), X, y, ax=ax)
+    sizes = [
+        len(MetricReductSelector(epsilon=e).fit(X, y).reduct_) for e in display.epsilons
+    ]
+    assert set(display.epsilons) == set(epsilons)
+    assert display.size_ax_.lines[0].get_ydata().tolist() == sizes
+    assert ax.lines[0].get_ydata().max() == search.best_score_
+
+
+def test_rules(ax):
+    classifier = RoughRuleClassifier().fit(*load_wine(return_X_y=True))
+    RuleDisplay.from_estimator(classifier, ax=ax)
+    points = [tuple(point) for dots in ax.collections for point in dots.get_offsets()]
+    assert points == [(rule.support, rule.confidence) for rule in classifier.rules_]
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
+def test_users_text_is_not_read_as_a_formula(ax):
+    X, y = awkward_frame()
+    selector = MetricReductSelector(n_features_to_select=5).fit(X, y)
+    labels = [f"_{label}" for label in y]
+    classifier = RoughRuleClassifier(algorithm="rows").fit(X, labels)
+    for display, texts in [
+        (SelectionPathDisplay.from_estimator(selector), AWKWARD_NAMES),
+        (ImportanceDisplay.from_estimator(selector), AWKWARD_NAMES),
+        (RuleDisplay.from_estimator(classifier), [x for x in labels if "\n" not in x]),
+    ]:
+        with plt.rc_context({"svg.fonttype": "none"}):
+            display.figure_.savefig(svg := io.StringIO(), format="svg")
+        drawn = set(ElementTree.fromstring(svg.getvalue()).itertext())
+        assert drawn >= set(texts)
+
+
+@pytest.mark.filterwarnings("ignore:The reduct is empty")
+def test_nothing_to_show_and_wrong_estimators(ax):
+    X, y = [[1], [1]], [0, 1]
+    classifier = RoughRuleClassifier(selector=MetricReductSelector()).fit(X, y)
+    for kind in (SelectionPathDisplay, ImportanceDisplay, RuleDisplay):
+        kind.from_estimator(classifier).figure_.canvas.draw()
+    with pytest.raises(TypeError, match="no fitted rules_"):
+        RuleDisplay.from_estimator(classifier.selector_)
+    with pytest.raises(NotFittedError):
+        RuleDisplay.from_estimator(RoughRuleClassifier())
