@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -45,6 +45,7 @@ class Layout:
             self.labels[:] = labels
         self.class_sizes = np.bincount(self.labels, minlength=1)
         self.threads = threads
+        self.spare_scratch: list[Any] = []  # fresh memory costs page faults
 
     def is_open(self, size: Array, same: Array) -> Array:
         """Mask the rows that further columns can still matter to."""

@@ -52,6 +52,16 @@ class Near(NamedTuple):
     masks: Array
 
 
+class SortedTable(NamedTuple):
+    """The columns chosen so far, with the rows in an order that keeps tiles compact."""
+
+    columns: Array
+    codes: Array  # a line for each of those columns
+    labels: Array
+    box_low: Array  # for the leading columns, the range of codes in each box
+    box_high: Array
+
+
 class Scratch(NamedTuple):
     """One thread's working memory."""
 
@@ -135,28 +145,39 @@ def _build_index(
 @kernel
 def find_near(
     tile: Array,
-    boxes: Array,
-    columns: Array,
-    codes: Array,
+    sorted_table: SortedTable,
     first: Array,
     last: Array,
     n_codes: Array,
     labels: Array,
-    sorted_labels: Array,
     scratch: Scratch,
 ) -> tuple[int, int]:
-    """Fill ``scratch.own`` and ``scratch.other`` for `columns`; return their lengths.
-
-    `codes` has a line for each of `columns`, and `boxes` lists the runs of `BOX` rows
-    to look at. Both follow the table's current order, as does `sorted_labels`.
-    """
+    """Fill ``scratch.own`` and ``scratch.other``, and return their lengths."""
+    columns, codes, sorted_labels, box_low, box_high = sorted_table
     positions, masks = scratch.other
     marks, table = scratch.column_index
+    boxes, n_boxes = scratch.own.positions, box_low.shape[1]
+    for box in range(n_boxes):
+        boxes[box] = box
+    for j in range(len(box_low)):
+        low, high = first[tile[0], columns[j]], last[tile[0], columns[j]]
+        for row in tile:
+            low, high = (
+                min(low, first[row, columns[j]]),
+                max(high, last[row, columns[j]]),
+            )
+        n_met = 0
+        for i in range(n_boxes):
+            box = boxes[n_met] = boxes[i]
+            n_met += (box_low[j, box] <= high) & (box_high[j, box] >= low)
+        n_boxes = n_met
+
     count = 0
-    for box in boxes:
-        for position in range(box * BOX, min((box + 1) * BOX, len(sorted_labels))):
-            positions[count] = position
-            count += 1
+    for i in range(n_boxes):
+        start = boxes[i] * BOX
+        for k in range(min(BOX, len(sorted_labels) - start)):
+            positions[np.uint64(count + k)] = start + k
+        count += min(BOX, len(sorted_labels) - start)
     for j in range(len(columns)):
         column = np.int64(columns[j])
         _build_index(

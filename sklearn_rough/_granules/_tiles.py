@@ -17,7 +17,14 @@ from ._base import TASK_WORK, Counts, Granules, Layout, starts_of
 from ._pairs import Pairs
 from ._sweep import count_column
 from ._terms import Form, Term, evaluate_rows
-from ._tile_kernels import BOX, Scratch, count_tile, find_near, list_members
+from ._tile_kernels import (
+    BOX,
+    Scratch,
+    SortedTable,
+    count_tile,
+    find_near,
+    list_members,
+)
 from ._vectors import BITS
 
 # A listed pair takes 4 bytes, and refining or pruning holds a few lists at once.
@@ -34,17 +41,11 @@ def longest_lists(n_rows: int) -> float:
 class Tiles(Granules):
     """The counts of the open rows, and the columns to recompute their granules from."""
 
-    def __init__(
-        self,
-        layout: Layout,
-        columns: tuple[int, ...],
-        rows: Array,
-        size: Array,
-        same: Array,
-    ) -> None:
-        self.layout, self.columns = layout, columns
-        is_open = layout.is_open(size, same)
-        self.counts = Counts(rows[is_open], size[is_open], same[is_open])
+    def __init__(self, visit: "_Pass", counts: Counts) -> None:
+        self.layout, self.columns = visit.layout, tuple(visit.columns.tolist())
+        is_open = self.layout.is_open(counts.size, counts.same)
+        self.counts = Counts(*(values[is_open] for values in counts))
+        self._visit = visit
 
     @classmethod
     def whole(cls, layout: Layout) -> "Tiles":
@@ -52,39 +53,43 @@ class Tiles(Granules):
         n = layout.n_rows
         same = layout.class_sizes.astype(np.uint32).take(layout.labels)
         return cls(
-            layout, (), np.arange(n, dtype=np.uint32), np.full_like(same, n), same
+            _Pass(layout, ()),
+            Counts(np.arange(n, dtype=np.uint32), np.full_like(same, n), same),
         )
 
     def matrix(self) -> csr_array:
         """Return the granules of the open rows as a boolean n x n sparse array."""
-        return self._as_pairs(_Pass(self.layout, self.columns)).matrix()
+        return self._as_pairs().matrix()
 
     def _refine(self, columns: tuple[int, ...]) -> Granules:
-        layout, rows, columns = self.layout, self.counts.rows, self.columns + columns
+        layout, columns = self.layout, self.columns + columns
         visit = _Pass(layout, columns)
+        rows = visit.arrange(self.counts.rows)
         if len(columns) == 1:
             size, same = (counts[rows] for counts in count_column(layout, columns[0]))
         else:
-            rows = rows[visit.arrange(rows)]
             size, same = visit.count(rows)
-        refined = Tiles(layout, columns, rows, size, same)
+        refined = Tiles(visit, Counts(rows, size, same))
         n_pairs = int(refined.counts.size.sum(dtype=np.int64))
         fits = n_pairs * BYTES_PER_PAIR <= get_config()["working_memory"] * 2**20
         if fits and n_pairs <= len(refined.counts.rows) * longest_lists(layout.n_rows):
-            return refined._as_pairs(visit)
+            return refined._as_pairs()
         return refined
 
-    def _as_pairs(self, visit: "_Pass") -> Pairs:
-        order = visit.arrange(self.counts.rows)
-        counts = Counts(*(values[order] for values in self.counts))
-        return Pairs(self.layout, self.columns, counts, visit.list_granules(counts))
+    def _as_pairs(self) -> Pairs:
+        return Pairs(
+            self.layout,
+            self.columns,
+            self.counts,
+            self._visit.list_granules(self.counts),
+        )
 
     def _totals(self, candidates: Array, term: Term) -> Array:
-        layout, (rows, before, _) = self.layout, self.counts
+        layout = self.layout
         if self.columns:
-            visit = _Pass(layout, self.columns)
-            order = visit.arrange(rows)
-            return visit.score(rows[order], before[order], candidates, term)
+            return self._visit.score(
+                self.counts.rows, self.counts.size, candidates, term
+            )
 
         def score(column: int) -> int:
             out = np.empty(layout.n_rows, np.int64)
@@ -109,7 +114,6 @@ class _Pass:
         self.layout, self.relation = layout, layout.relation
         self.columns = np.array(columns, np.uint32)
 
-    @cached_property
     def _key(self) -> Array:
         """Sort rows by class, if it fills tiles, and then by cell on each column.
 
@@ -135,29 +139,29 @@ class _Pass:
         return key
 
     def arrange(self, rows: Array) -> Array:
-        """Return the permutation that makes compact tiles of `rows`."""
-        return np.argsort(self._key[rows])
+        """Return `rows` in the order that makes compact tiles."""
+        is_wanted = np.zeros(self.layout.n_rows, bool)
+        is_wanted[rows] = True
+        return self._order[is_wanted.take(self._order)]
 
     @cached_property
     def _order(self) -> Array:
-        return np.argsort(self._key).astype(np.uint32)
+        if self.layout.n_rows <= 2 * BITS:  # there would be nothing to skip
+            return np.arange(self.layout.n_rows, dtype=np.uint32)
+        return np.argsort(self._key()).astype(np.uint32)
 
     def _sorted_codes(self, columns: Array) -> Array:
         out, order = (
             np.empty((len(columns), self.layout.n_rows), np.uint32),
             self._order,
         )
-        if self.layout.n_rows < 4096:
-            return self.relation.codes[columns].take(
-                order, axis=1, out=out, mode="clip"
-            )
-        self.layout.threads.map(
-            lambda j: self.relation.codes[columns[j]].take(
-                order, out=out[j], mode="clip"
-            ),
-            range(len(columns)),
-            work=out.size,
-        )
+        step = max(1, TASK_WORK // 16 // len(order))
+
+        def copy(j: int) -> None:
+            lines = self.relation.codes[columns[j : j + step]]
+            lines.take(order, axis=1, out=out[j : j + step], mode="clip")
+
+        self.layout.threads.map(copy, range(0, len(columns), step), work=out.size // 4)
         return out
 
     def count(self, rows: Array) -> tuple[Array, Array]:
@@ -223,47 +227,38 @@ class _Pass:
 
         return task
 
+    @cached_property
+    def _sorted_table(self) -> SortedTable:
+        codes = self._sorted_codes(self.columns)
+        leading, starts = codes[:_MAX_SORT_COLUMNS], np.arange(0, codes.shape[1], BOX)
+        low = np.minimum.reduceat(leading, starts, axis=1)
+        high = np.maximum.reduceat(leading, starts, axis=1)
+        high[low == 0] = np.iinfo(np.uint32).max  # a gap is near everything
+        labels = self.layout.labels.take(self._order)
+        return SortedTable(self.columns, codes, labels, low, high)
+
     def _each_tile(self, rows: Array, task: Callable[..., Any], cost: int) -> list[Any]:
         """Call ``task(scratch, part, n_own, n_other)`` on each tile, ``rows[part]``."""
-        layout, relation, columns = self.layout, self.relation, self.columns
         if not len(rows):
             return []
+        layout, n_codes, table = self.layout, self.relation.n_codes, self._sorted_table
         first, last = layout.row_windows
-        codes = self._sorted_codes(columns)
-        sorted_labels = layout.labels.take(self._order)
-        leading = columns[:_MAX_SORT_COLUMNS]
-        box_starts = np.arange(0, layout.n_rows, BOX)
-        box_low = np.minimum.reduceat(codes[: len(leading)], box_starts, axis=1)
-        box_high = np.maximum.reduceat(codes[: len(leading)], box_starts, axis=1)
-        box_high[box_low == 0] = np.iinfo(np.uint32).max  # a gap is near everything
-        tile_starts = np.arange(0, len(rows), BITS)
-        cells = np.ix_(leading, rows)
-        tile_low = np.minimum.reduceat(relation.first[cells], tile_starts, axis=1)
-        tile_high = np.maximum.reduceat(relation.last[cells], tile_starts, axis=1)
 
-        def visit(scratch: Scratch, t: int) -> Any:
-            part = slice(t * BITS, (t + 1) * BITS)
-            meets = (box_low <= tile_high[:, t, None]) & (
-                box_high >= tile_low[:, t, None]
+        def visit(start: int) -> Any:
+            part = slice(start, start + BITS)
+            try:
+                scratch = layout.spare_scratch.pop()
+            except IndexError:
+                n_classes = len(layout.class_sizes)
+                scratch = Scratch.allocate(layout.n_rows, int(n_codes.max()), n_classes)
+            near = find_near(
+                rows[part], table, first, last, n_codes, layout.labels, scratch
             )
-            lengths = find_near(
-                rows[part],
-                np.flatnonzero(meets.all(axis=0)),
-                columns,
-                codes,
-                first,
-                last,
-                relation.n_codes,
-                layout.labels,
-                sorted_labels,
-                scratch,
-            )
-            return task(scratch, part, *lengths)
+            result = task(scratch, part, *near)
+            layout.spare_scratch.append(scratch)
+            return result
 
-        n_codes, n_classes = int(relation.n_codes.max()), len(layout.class_sizes)
-        return layout.threads.map_with(
-            visit,
-            lambda: Scratch.allocate(layout.n_rows, n_codes, n_classes),
-            range(len(tile_starts)),
-            work=len(tile_starts) * layout.n_rows * cost,
+        starts = range(0, len(rows), BITS)
+        return layout.threads.map(
+            visit, starts, work=len(starts) * layout.n_rows * cost
         )

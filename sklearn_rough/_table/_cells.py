@@ -29,6 +29,12 @@ class Cells:
         lookup = np.concatenate([[0], new_codes]).astype(np.uint32)
         return replace(self, levels=levels, codes=lookup.take(self.codes))
 
+    def keep(self, mask: Array) -> "Cells":
+        """Keep some levels. The rows of the others become gaps."""
+        return (
+            self if mask.all() else self.recode(self.levels[mask], mask.cumsum() * mask)
+        )
+
     def spread(self, known: Array) -> "Cells":
         """Place these cells in the rows where `known`, with gaps between."""
         codes = np.zeros(len(known), np.uint32)
@@ -76,21 +82,28 @@ def _sort(values: Array) -> Cells:
 
 def from_pandas(series: Any) -> Cells:
     """Factorize a pandas Series of any dtype."""
-    if str(series.dtype).startswith("period"):
-        series = series.dt.to_timestamp()
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return from_array(series.to_numpy())
+    if dtype.name == "category":
+        return _factorized(series.array.codes, dtype.categories, typed=True)
+    if dtype.name.startswith("period"):
+        return from_pandas(series.dt.to_timestamp())
     utc = getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None) is not None
     if utc or dtype.kind in "iuf":
         known = series.notna().to_numpy(bool)
         series = series[known].dt.tz_convert(None) if utc else series[known]
         values = series.to_numpy(getattr(series.dtype, "numpy_dtype", None))
         return replace(from_array(values).spread(known), utc=utc)
-    codes, uniques = series.factorize()
-    typed = dtype.kind == "b" or str(dtype).startswith(("category", "dictionary"))
-    levels = np.fromiter(uniques, object, len(uniques))
-    return Cells(levels, (codes + 1).astype(np.uint32), typed)
+    typed = dtype.kind == "b" or dtype.name.startswith("dictionary")
+    return _factorized(*series.factorize(), typed=typed)
+
+
+def _factorized(codes: Array, uniques: Any, typed: bool) -> Cells:
+    codes = np.add(codes, 1, dtype=np.intp)
+    used = np.bincount(codes, minlength=len(uniques) + 1)[1:] > 0
+    levels = np.fromiter(uniques.tolist(), object, len(uniques))
+    return Cells(levels, codes.astype(np.uint32), typed).keep(used)
 
 
 def from_narwhals(series: Any) -> Cells:

@@ -49,7 +49,7 @@ class Column:
     def take(self, rows: Array) -> "Column":
         """Return the column of some rows, without the levels that are gone."""
         taken = replace(self, codes=self.codes[rows])
-        cells = _keep_levels(Cells(taken.levels, taken.codes), taken.counts > 0)
+        cells = Cells(taken.levels, taken.codes).keep(taken.counts > 0)
         return replace(self, levels=cells.levels, codes=cells.codes)
 
 
@@ -60,14 +60,14 @@ def read_column(
     if categorical is None and cells.typed_categorical:
         categorical = True
     if cells.levels.dtype != object:
-        cells = _keep_levels(cells, ~markers.among(cells.levels))
+        cells = cells.keep(~markers.among(cells.levels))
         if not categorical:
             return _quantity(cells, name)
 
     values = [plain(x) for x in cells.levels]
     known = np.array([not markers.is_gap(x) for x in values], bool)
     values = [x for x, keep in zip(values, known, strict=True) if keep]
-    cells = _keep_levels(cells, known)
+    cells = cells.keep(known)
     if any(isinstance(x, complex) for x in values):
         raise ValueError(
             f"Complex data not supported: column {name!r}. Split it into its real "
@@ -83,12 +83,6 @@ def read_column(
             return _quantity(cells.recode(quantities.levels, quantities.codes), name)
         _refuse_stray_text(values, name, must_be_numeric=categorical is False)
     return _categories(cells, values, name, inferred=categorical is None)
-
-
-def _keep_levels(cells: Cells, keep: Array) -> Cells:
-    if keep.all():
-        return cells
-    return cells.recode(cells.levels[keep], np.cumsum(keep) * keep)
 
 
 def _refuse_infinity(values: Any, name: Hashable) -> None:
