@@ -27,7 +27,7 @@ import pandas as pd
 import suite
 import workloads
 
-THREE = ["Metric", "NeighborhoodEntropy", "KnowledgeDistance"]
+THREE = ["MetricReduct", "NeighborhoodEntropy", "KnowledgeDistance"]
 WITHOUT_Y = [f"{name} without y" for name in THREE[1:]]
 PEER_PYTHON = "SKLEARN_ROUGH_PEER_PYTHON"
 
@@ -174,7 +174,7 @@ def peers():
     yield from compare(
         None, "numeric(100_000)", ["ReductEnsemble"], "forest", None, {"n_jobs": -1}
     )
-    yield from compare(None, "conflicts(1_000_000)", ["split_core"], "Metric")
+    yield from compare(None, "conflicts(1_000_000)", ["split_core"], "MetricReduct")
 
 
 def by_codes(name):
