@@ -1,6 +1,6 @@
 """Search for the neighborhood radius, and save four plots of the result.
 
-    python examples/epsilon_grid_search.py [FILE.png]
+python examples/epsilon_grid_search.py [FILE.png]
 """
 
 import sys
@@ -10,8 +10,17 @@ from sklearn.datasets import load_wine
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
-from sklearn_rough import NeighborhoodEntropySelector, ReductEnsembleSelector, RoughRuleClassifier
-from sklearn_rough.plot import EpsilonDisplay, ImportanceDisplay, RuleDisplay, SelectionPathDisplay
+from sklearn_rough import (
+    NeighborhoodEntropySelector,
+    ReductEnsembleSelector,
+    RoughRuleClassifier,
+)
+from sklearn_rough.plot import (
+    EpsilonDisplay,
+    ImportanceDisplay,
+    RuleDisplay,
+    SelectionPathDisplay,
+)
 
 X, y = load_wine(return_X_y=True, as_frame=True)
 pipeline = make_pipeline(NeighborhoodEntropySelector(), RoughRuleClassifier())
@@ -23,7 +32,9 @@ figure, axes = plt.subplots(2, 2, figsize=(12, 9), layout="constrained")
 EpsilonDisplay.from_search(search, X, y, ax=axes[0, 0])
 SelectionPathDisplay.from_estimator(search, ax=axes[0, 1])
 RuleDisplay.from_estimator(search, ax=axes[1, 0])
-ImportanceDisplay.from_estimator(ReductEnsembleSelector(random_state=0).fit(X, y), ax=axes[1, 1])
+ImportanceDisplay.from_estimator(
+    ReductEnsembleSelector(random_state=0).fit(X, y), ax=axes[1, 1]
+)
 path = sys.argv[1] if len(sys.argv) > 1 else "epsilon_grid_search.png"
 figure.savefig(path, dpi=80)
 print(f"Saved {path}")

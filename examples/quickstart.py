@@ -1,7 +1,7 @@
 """Select columns and learn rules from a raw table.
 
-    python examples/quickstart.py                    # two built-in tables
-    python examples/quickstart.py FILE.csv LABEL     # your own table
+python examples/quickstart.py                    # two built-in tables
+python examples/quickstart.py FILE.csv LABEL     # your own table
 """
 
 import argparse
@@ -11,7 +11,11 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.model_selection import GridSearchCV, KFold, train_test_split
 from sklearn.pipeline import make_pipeline
 
-from sklearn_rough import DecisionTable, NeighborhoodEntropySelector, RoughRuleClassifier
+from sklearn_rough import (
+    DecisionTable,
+    NeighborhoodEntropySelector,
+    RoughRuleClassifier,
+)
 from sklearn_rough.datasets import load_cars
 
 EPSILON = "neighborhoodentropyselector__epsilon"
@@ -25,7 +29,9 @@ def analyse(title, X, y):
     # A handful of rows is all signal, and pruning against noise would leave no rules.
     classifier = RoughRuleClassifier(pruning=1 if len(X) > 20 else 0)
     stratify = y if y.value_counts().min() >= 4 else None
-    X_train, X_test, y_train, y_test = train_test_split(X, y, stratify=stratify, random_state=0)
+    X_train, X_test, y_train, y_test = train_test_split(
+        X, y, stratify=stratify, random_state=0
+    )
 
     pipeline = make_pipeline(NeighborhoodEntropySelector(), classifier)
     search = GridSearchCV(

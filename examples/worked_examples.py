@@ -13,7 +13,9 @@ from sklearn_rough.datasets import load_cars, load_inconsistent
 print("Shi Kun: knowledge distance, and rules from the car table")
 X, y = load_cars(return_X_y=True, as_frame=True)
 cars = DecisionTable(X, y)
-print("Granules:", [(row.nonzero()[0] + 1).tolist() for row in cars.relation().toarray()])
+print(
+    "Granules:", [(row.nonzero()[0] + 1).tolist() for row in cars.relation().toarray()]
+)
 for name, value in cars.significance(measure="knowledge_distance").items():
     print(f"D(C, C - {name}) = {Fraction(value).limit_denominator()}")
 print("Core:", cars.core("knowledge_distance"))

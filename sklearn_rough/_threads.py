@@ -1,14 +1,13 @@
 """Run short GIL-free tasks on threads."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Below this many elementary operations, starting a thread costs more than it saves.
+# Below this many elementary operations, waking a thread costs more than it saves.
 MIN_PARALLEL_WORK = 400_000
 
 
@@ -16,7 +15,6 @@ def _nothing() -> None:
     return None
 
 
-@dataclass(frozen=True)
 class Threads:
     """A thread budget for one fit.
 
@@ -26,8 +24,12 @@ class Threads:
     tasks, and where `heartbeat` is called.
     """
 
-    count: int = 1
-    heartbeat: Callable[[], object] = _nothing
+    def __init__(
+        self, count: int = 1, heartbeat: Callable[[], object] = _nothing
+    ) -> None:
+        self.count, self.heartbeat = count, heartbeat
+        # Its threads start when first needed, and end when this object is dropped.
+        self._pool = ThreadPoolExecutor(count - 1) if count > 1 else None
 
     def map(
         self, task: Callable[[Item], Result], items: Sequence[Item], *, work: int
@@ -60,14 +62,17 @@ class Threads:
             finally:
                 pending.clear()  # a failure or Ctrl-C stops the other threads too
 
-        n_helpers = min(self.count, len(items)) - 1
-        if n_helpers < 1 or work < MIN_PARALLEL_WORK:
+        helpers = []
+        try:
+            if self._pool is not None and work >= MIN_PARALLEL_WORK:
+                for _ in range(min(self.count, len(items)) - 1):
+                    helpers.append(self._pool.submit(drain, _nothing))
             drain(self.heartbeat)
-            return results
-        with ThreadPoolExecutor(n_helpers) as pool:
-            helpers = [pool.submit(drain, _nothing) for _ in range(n_helpers)]
-            drain(self.heartbeat)
-        for helper in helpers:
+        finally:
+            pending.clear()
+            started = [helper for helper in helpers if not helper.cancel()]
+            wait(started)
+        for helper in started:
             helper.result()
         return results
 

@@ -35,7 +35,9 @@ SMALL_FIT = (
 
 def python(code, cwd=None, **environment):
     command, pipe = [sys.executable, "-c", code], subprocess.PIPE
-    return subprocess.Popen(command, stdout=pipe, text=True, cwd=cwd, env=os.environ | environment)
+    return subprocess.Popen(
+        command, stdout=pipe, text=True, cwd=cwd, env=os.environ | environment
+    )
 
 
 def output(process):
@@ -47,7 +49,9 @@ def output(process):
 def fit_everything(workload):
     X, y = getattr(workloads, workload)(4000)
     selector = rough.NeighborhoodEntropySelector(n_jobs=2).fit(X, y)
-    return selector.score_path_.tolist(), rough.RoughRuleClassifier().fit(X[:500], y[:500]).to_json()
+    return selector.score_path_.tolist(), rough.RoughRuleClassifier().fit(
+        X[:500], y[:500]
+    ).to_json()
 
 
 WORK = ["discrete", "numeric", "incomplete"]
@@ -55,11 +59,16 @@ WORK = ["discrete", "numeric", "incomplete"]
 
 def test_fits_from_several_threads():
     with ThreadPoolExecutor(6) as pool:
-        assert list(pool.map(fit_everything, WORK * 2)) == list(map(fit_everything, WORK)) * 2
+        assert (
+            list(pool.map(fit_everything, WORK * 2))
+            == list(map(fit_everything, WORK)) * 2
+        )
 
 
 @pytest.mark.filterwarnings("ignore:This process.*is multi-threaded")
-@pytest.mark.parametrize("method", sorted({"fork", "spawn"} & {*multiprocessing.get_all_start_methods()}))
+@pytest.mark.parametrize(
+    "method", sorted({"fork", "spawn"} & {*multiprocessing.get_all_start_methods()})
+)
 def test_fits_in_workers_after_a_fit_in_the_parent(method):
     expected = list(map(fit_everything, WORK))
     with ProcessPoolExecutor(2, multiprocessing.get_context(method)) as pool:
@@ -71,12 +80,18 @@ def test_a_dask_cluster():
 
     X, y = mixed_frame()
     ensemble = rough.ReductEnsembleSelector(n_estimators=40, random_state=0)
-    pipeline = make_pipeline(rough.NeighborhoodEntropySelector(), rough.RoughRuleClassifier())
+    pipeline = make_pipeline(
+        rough.NeighborhoodEntropySelector(), rough.RoughRuleClassifier()
+    )
     grid = {"neighborhoodentropyselector__epsilon": [0.05, 0.2]}
     search = GridSearchCV(pipeline, grid, cv=3, error_score="raise")
     importances = ensemble.fit(X, y).feature_importances_
     scores = search.fit(X, y).cv_results_["mean_test_score"]
-    local = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": "127.0.0.1:0"}
+    local = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "worker_dashboard_address": "127.0.0.1:0",
+    }
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
         Client(cluster),
@@ -91,7 +106,9 @@ def test_a_dask_cluster():
 def test_nowhere_to_write(tmp_path):
     # Permissions do not bind root, so files stand where the folders would be made.
     copy = tmp_path / "sklearn_rough"
-    shutil.copytree(Path(rough.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(
+        Path(rough.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__")
+    )
     for package in copy.rglob("__init__.py"):
         package.with_name("__pycache__").touch()
     nowhere = str(copy / "__init__.py" / "folder")
@@ -103,9 +120,14 @@ def test_nowhere_to_write(tmp_path):
 
 def test_two_processes_fill_the_cache_together_with_only_what_they_need(tmp_path):
     cache = {"NUMBA_CACHE_DIR": str(tmp_path)}
-    assert [output(p) for p in [python(SMALL_FIT, **cache) for _ in range(2)]] == ["[1]"] * 2
+    assert [output(p) for p in [python(SMALL_FIT, **cache) for _ in range(2)]] == [
+        "[1]"
+    ] * 2
     stored = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.nbc")}
-    assert {path.name.split(".")[0] for path in stored} == {"_partition", "_terms"}
+    assert {path.name.split(".")[0] for path in stored} == {
+        "_partition_kernels",
+        "_terms",
+    }
     assert output(python(SMALL_FIT, **cache)) == "[1]"
     assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.nbc")} == stored
 
@@ -125,13 +147,17 @@ def test_each_kernel_has_one_signature():
         and not x.targetoptions.get("no_cpython_wrapper")
     ]
     assert len(kernels) > 10
-    assert {x.__name__: len(x.signatures) for x in kernels} == {x.__name__: 1 for x in kernels}
+    assert {x.__name__: len(x.signatures) for x in kernels} == {
+        x.__name__: 1 for x in kernels
+    }
 
 
 def test_kernels_compiled_for_a_generic_processor_agree():
     code = "import test_deployment as t; print(t.hash_of_fits())"
     path = os.pathsep.join(sys.path)
-    generic = python(code, NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES="", PYTHONPATH=path)
+    generic = python(
+        code, NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES="", PYTHONPATH=path
+    )
     assert output(generic) == hash_of_fits()
 
 
@@ -141,13 +167,18 @@ def hash_of_fits():
 
 def test_a_pickle_loads_in_a_new_process(tmp_path):
     X, y = mixed_frame()
-    pipelines = [make_pipeline(make(), rough.RoughRuleClassifier()).fit(X, y) for make in SELECTORS]
+    pipelines = [
+        make_pipeline(make(), rough.RoughRuleClassifier()).fit(X, y)
+        for make in SELECTORS
+    ]
     (tmp_path / "stored").write_bytes(pickle.dumps((pipelines, X)))
     code = (
         "import pickle; pipelines, X = pickle.load(open('stored', 'rb')); "
         "print([p.predict_proba(X).tolist() for p in pipelines])"
     )
-    assert output(python(code, tmp_path)) == str([p.predict_proba(X).tolist() for p in pipelines])
+    assert output(python(code, tmp_path)) == str(
+        [p.predict_proba(X).tolist() for p in pipelines]
+    )
 
 
 @pytest.mark.parametrize("make", [*SELECTORS, rough.RoughRuleClassifier], ids=name_of)

@@ -10,10 +10,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .._table import Relation
-from .._threads import Threads
+from .._threads import MIN_PARALLEL_WORK, Threads
 from .._typing import Array
 from ._terms import Term, evaluate_rows
-from ._vectors import CODES_PER_VECTOR, aligned
+from ._vectors import BITS, aligned
 
 # Operations in one kernel call: a few milliseconds, so that Ctrl-C is prompt.
 TASK_WORK = 2_000_000
@@ -70,7 +70,8 @@ class Layout:
 
     def _by_row(self, table: Array, dtype: type = np.uint32) -> Array:
         n_columns = len(table)
-        width = -(-n_columns // CODES_PER_VECTOR) * CODES_PER_VECTOR
+        per_vector = BITS // 8 // np.dtype(dtype).itemsize
+        width = -(-n_columns // per_vector) * per_vector
         out = aligned(self.n_rows * width, dtype).reshape(self.n_rows, width)
         step = max(64, 2**16 // max(width, 1))  # a block that stays in cache
 
@@ -147,8 +148,8 @@ def split_evenly(starts: Array, cost: int, n_threads: int) -> list[tuple[int, in
     if n_items == 0:
         return []
     n_parts = min(work // TASK_WORK + 1, n_items)
-    if n_threads > 1 and work > TASK_WORK // 8:
-        n_parts = max(n_parts, 4 * n_threads)
+    if n_threads > 1 and work >= MIN_PARALLEL_WORK:
+        n_parts = max(n_parts, 2 * n_threads)
     if n_parts == 1:
         return [(0, n_items)]
     marks = np.linspace(0, starts[-1], n_parts + 1).astype(starts.dtype)

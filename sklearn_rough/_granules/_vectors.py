@@ -21,6 +21,7 @@ CODES_PER_VECTOR = BITS // 32
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 _AS_WORDS = ir.VectorType(_I64, WORDS)
+_AS_BYTES = ir.VectorType(ir.IntType(8), BITS // 8)
 _AS_CODES = ir.VectorType(_I32, CODES_PER_VECTOR)
 
 
@@ -99,6 +100,7 @@ def _operation(result: Any, n_args: int, build: Callable[..., Any]) -> Any:
         0: lambda typing: typed(),
         1: lambda typing, a: typed(a),
         2: lambda typing, a, b: typed(a, b),
+        3: lambda typing, a, b, c: typed(a, b, c),
         4: lambda typing, a, b, c, d: typed(a, b, c, d),
     }
     return intrinsic(by_arity[n_args])
@@ -120,6 +122,19 @@ def _add_related(builder: Any, *vectors: Any) -> Any:
     )
 
 
+def _add_equal(builder: Any, counts: Any, codes: Any, wanted: Any) -> Any:
+    counts, codes, wanted = (
+        builder.bitcast(x, _AS_BYTES) for x in (counts, codes, wanted)
+    )
+    equal = builder.sext(builder.icmp_unsigned("==", codes, wanted), _AS_BYTES)
+    return builder.bitcast(builder.sub(counts, equal), _AS_WORDS)
+
+
+def _repeat(builder: Any, word: Any) -> Any:
+    vector = builder.insert_element(_AS_WORDS(None), word, _I32(0))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_I32, WORDS)(None))
+
+
 def _add_bits(builder: Any, counts: Any, bits: Any) -> Any:
     flags = builder.trunc(bits, ir.IntType(CODES_PER_VECTOR))
     lanes = builder.bitcast(flags, ir.VectorType(ir.IntType(1), CODES_PER_VECTOR))
@@ -138,5 +153,8 @@ any_bit = _operation(types.boolean, 1, _any_bit)
 popcount = _operation(types.uint64, 1, lambda builder, word: builder.ctpop(word))
 # add_related(counts, codes, first, last): count, in 16 lanes, the codes in a window.
 add_related = _operation(_vector, 4, _add_related)
+# add_equal(counts, codes, wanted): count, in 64 byte lanes, the equal codes.
+add_equal = _operation(_vector, 3, _add_equal)
+repeat_word = _operation(_vector, 1, _repeat)
 # append_bits(counts, word): double 16 lanes, and add one of the word's low bits to each.
 append_bits = _operation(_vector, 2, _add_bits)

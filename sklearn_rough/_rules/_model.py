@@ -143,12 +143,8 @@ class Model:
 
             unmatched = np.flatnonzero(~is_full)
             closeness = met[:, unmatched].T / matcher.lengths
-            strength = weights * closeness**PARTIAL_POWER
-            nearest = np.argsort(-strength, kind="stable")[:, :PARTIAL_RULES]
-            strength = np.take_along_axis(strength, nearest, axis=1)
-            which, rank = np.nonzero(strength)
-            near = nearest[which, rank]
-            votes = np.append(weights[rules], strength[which, rank])
+            which, near, partial = _strongest(weights * closeness**PARTIAL_POWER)
+            votes = np.append(weights[rules], partial)
             rules, rows = np.append(rules, near), np.append(rows, unmatched[which])
 
             is_partial = np.zeros(n_rows, bool)
@@ -174,6 +170,18 @@ class Model:
                 f"holds {_describe(column)}. Convert it to the same type."
             )
         return column
+
+
+def _strongest(strength: Array) -> tuple[Array, Array, Array]:
+    """Return the line, place and value of each line's few largest positive entries."""
+    lines = np.arange(len(strength))
+    places = np.zeros((min(PARTIAL_RULES, strength.shape[1]), len(lines)), np.intp)
+    values = np.zeros(places.shape)
+    for rank in range(len(places)):  # ties go to the first, and no line is sorted
+        places[rank] = strength.argmax(axis=1)
+        values[rank] = strength[lines, places[rank]]
+        strength[lines, places[rank]] = 0
+    return np.nonzero(values)[1], places[values > 0], values[values > 0]
 
 
 def _describe(column: Feature | Column) -> str:

@@ -74,7 +74,10 @@ def _sort(values: Array) -> Cells:
         if int(values.max()) - int(low) < 4 * len(values):
             offsets = values - low if low else values
             present = np.bincount(offsets) > 0
-            codes = np.cumsum(present, dtype=np.uint32).take(offsets)
+            if present.all():
+                codes = np.add(offsets, 1, dtype=np.uint32, casting="unsafe")
+            else:
+                codes = np.cumsum(present, dtype=np.uint32).take(offsets)
             return Cells(np.flatnonzero(present) + low, codes)
     levels, inverse = np.unique(values, return_inverse=True)
     return Cells(levels, np.add(inverse, 1, dtype=np.uint32, casting="unsafe"))

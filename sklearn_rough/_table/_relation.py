@@ -83,7 +83,10 @@ def build_relation(table: Table, radii: Array, threads: Threads = SERIAL) -> Rel
         if not separates[j]:
             codes[j], n_codes[j], exact[j] = 1, 2, True
             return
-        code_of.take(column.codes, out=codes[j], mode="clip")
+        if code_of[0] == 0 and code_of[-1] == len(column.levels):  # nothing was merged
+            codes[j] = column.codes
+        else:
+            code_of.take(column.codes, out=codes[j], mode="clip")
         if not exact[j]:
             low.take(codes[j], out=first[j], mode="clip")
             high.take(codes[j], out=last[j], mode="clip")

@@ -106,7 +106,7 @@ class DecisionTable:
         missing_values: Any = DEFAULT_MARKERS,
         n_jobs: int | None = None,
     ) -> None:
-        self._threads = Threads(count_threads(n_jobs))
+        self._n_threads = count_threads(n_jobs)
         self._table = table = read_table(
             Source(X),
             y,
@@ -557,6 +557,10 @@ class DecisionTable:
         return ShortestReduct(
             self._names(best), bound >= len(best), min(bound, len(best))
         )
+
+    @property
+    def _threads(self) -> Threads:
+        return Threads(self._n_threads)  # not kept, so that a table can be pickled
 
     def _positions(self, B: Any) -> list[int]:
         if B is None:
