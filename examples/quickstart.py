@@ -5,6 +5,7 @@ python examples/quickstart.py FILE.csv LABEL     # your own table
 """
 
 import argparse
+import warnings
 
 import pandas as pd
 from sklearn.datasets import load_breast_cancer
@@ -40,15 +41,15 @@ def analyse(title, X, y):
         cv=KFold(min(5, len(X_train)), shuffle=True, random_state=0),
         error_score="raise",
     ).fit(X_train, y_train)
-    selector, rules = search.best_estimator_
-
-    chosen = list(X.columns[selector.reduct_])
     print(f"Best epsilon: {search.best_params_[EPSILON]}")
-    print(f"Chosen columns ({len(chosen)} of {X.shape[1]}): {chosen}")
+    with_all = classifier.fit(X_train, y_train).score(X_test, y_test)
     print(
-        f"Accuracy on {len(X_test)} held-out rows: {search.score(X_test, y_test):.3f} with "
-        f"these columns, {classifier.fit(X_train, y_train).score(X_test, y_test):.3f} with all"
+        f"Accuracy on {len(X_test)} held-out rows: {search.score(X_test, y_test):.3f} "
+        f"with the chosen columns, {with_all:.3f} with all"
     )
+    selector, rules = search.best_estimator_.fit(X, y)
+    chosen = list(X.columns[selector.reduct_])
+    print(f"Refitted on all rows, it chooses {len(chosen)} of {X.shape[1]}: {chosen}")
     print(rules.export_text(), end="\n\n")
 
 
@@ -71,6 +72,8 @@ def main():
         cancer = load_breast_cancer(as_frame=True)
         labels = cancer.target.map(dict(enumerate(cancer.target_names)))
         analyse("Breast cancer", cancer.data, labels)
+        # With six rows, some folds have only one class.
+        warnings.filterwarnings("ignore", "The reduct is empty")
         analyse("Cars", *load_cars(return_X_y=True, as_frame=True))
     elif args.label is None:
         parser.error("give the name of the class column after the file")

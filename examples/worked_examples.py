@@ -33,6 +33,7 @@ for number in (1, 2, 3):
     table = DecisionTable(*load_inconsistent(number, return_X_y=True, as_frame=True))
     cores = table.split_core()
     print(
-        f"Table {number}: consistent {cores.consistent}, inconsistent {cores.inconsistent}, "
+        f"Table {number}: consistent {cores.consistent}, "
+        f"inconsistent {cores.inconsistent}, "
         f"by entropy {table.core('conditional_entropy')}, by Hu's matrix {table.core()}"
     )

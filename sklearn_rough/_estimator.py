@@ -78,13 +78,11 @@ class TableEstimator(BaseEstimator):
         check_is_fitted(self, "is_categorical_")
         source = Source(X)
         validate_data(self, source.data, reset=False, skip_check_array=True)
-        # scikit-learn compares names only when they are strings.
+        # scikit-learn compares names only when they are plain strings.
         fitted, labels = self._frame_labels, source.names.labels
         if source.is_frame and fitted is not None and fitted != labels:
-            named = isinstance(fitted[0], str) or isinstance(labels[0], str)
-            if not named:
-                raise ValueError(
-                    "The column names should match those that were passed during fit, "
-                    f"in the same order. Expected {fitted[:20]}, got {labels[:20]}."
-                )
+            raise ValueError(
+                "The column names should match those that were passed during fit, in "
+                f"the same order. Expected {fitted[:20]}, got {labels[:20]}."
+            )
         return source

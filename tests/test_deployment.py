@@ -29,7 +29,8 @@ from tables import CLASSIFIERS, SELECTORS, mixed_frame, name_of
 
 SMALL_FIT = (
     "import sklearn_rough as r; "
-    "print(r.MetricReductSelector().fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 0, 1]).reduct_)"
+    "X = [[0, 0], [0, 1], [1, 0], [1, 1]]; "
+    "print(r.MetricReductSelector().fit(X, [0, 1, 0, 1]).reduct_)"
 )
 
 

@@ -41,7 +41,7 @@ def test_example(run, name):
 def test_quickstart_on_a_file(run, capsys):
     X, y = mixed_frame()
     X.assign(outcome=y).to_csv("table.csv", index=False, na_rep="?")
-    assert "age <= 40 -> leaves" in run("quickstart.py", "table.csv", "outcome")
+    assert "plan = free -> leaves" in run("quickstart.py", "table.csv", "outcome")
     with pytest.raises(SystemExit, match="1"):
         run("quickstart.py", "table.csv", "Outcome")
     assert "no column 'Outcome'" in capsys.readouterr().err

@@ -205,6 +205,8 @@ def test_epsilon_per_column():
     X, _ = mixed_frame()
     auto = DecisionTable(X).epsilon
     assert DecisionTable(X, epsilon={"age": 3}, scale=None).epsilon == auto | {"age": 3}
+    series = pd.Series({"calls": 1, "age": 3})
+    assert DecisionTable(X, epsilon=series, scale=None).epsilon == auto | dict(series)
     listed = DecisionTable(X, epsilon=[9, 3, 9, "auto", 1, 9], scale=None).epsilon
     assert listed == auto | {"age": 3, "calls": 1}
 

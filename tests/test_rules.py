@@ -316,3 +316,23 @@ def test_rules_keep_their_names_under_a_selector():
     used = {c.feature for rule in classifier.rules_ for c in rule.conditions}
     assert used == set(classifier.selector_.get_feature_names_out())
     assert classifier.score(X, y) > 0.9
+
+
+def test_a_group_without_a_rule_gets_its_own_rate():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(5000, 1))
+    y = (x[:, 0] > 1.3) & (rng.random(5000) < 0.3)
+    classifier = RoughRuleClassifier(max_rules=1).fit(x, y)
+    rates = classifier.predict_proba([[2], [None]])[:, 1]
+    assert rates == approx([y[x[:, 0] > 1.3].mean(), y.mean()], rel=0.05)
+
+
+def test_dates_compare_across_units_and_show_their_zone():
+    days = np.array(["2020-01-01", "2021-06-01", "9999-12-31"] * 20, "M8[s]")[:, None]
+    classifier = RoughRuleClassifier().fit(days, [0, 0, 1] * 20)
+    assert classifier.predict(days[:2].astype("M8[ns]")).tolist() == [0, 0]
+    zoned = pd.DataFrame(
+        {"t": pd.to_datetime(["2024-01-01", "2024-01-05"] * 20, utc=True)}
+    )
+    rules = RoughRuleClassifier().fit(zoned, [0, 1] * 20).rules_
+    assert str(rules[0]) == "t <= 2024-01-03 UTC -> 0"

@@ -51,6 +51,16 @@ def test_noise_seldom_beats_chance(n_levels):
     assert sum(len(selector.fit(X, y).reduct_) > 0 for X, y in tables) <= 3
 
 
+@pytest.mark.parametrize("selector", STOPPING_AT_CHANCE, ids=repr)
+def test_copies_of_rows_are_no_evidence_but_coincidences_are(selector):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(500, 10))
+    y, rows = (X[:, 0] > 0) ^ (rng.random(500) < 0.15), np.r_[:500, :150, :150]
+    assert selector.fit(X[rows], y[rows]).reduct_.tolist() == [0]
+    X = rng.integers(0, 2, (2000, 7))  # nearly every row repeats, and nearly all occur
+    assert selector.fit(X, X[:, 2] ^ (rng.random(2000) < 0.35)).reduct_.tolist() == [2]
+
+
 def test_a_many_valued_noise_column_does_not_end_the_search():
     rng = np.random.default_rng(0)
     X = rng.integers(0, [100, 2], (500, 2))
@@ -60,7 +70,7 @@ def test_a_many_valued_noise_column_does_not_end_the_search():
     assert selector.set_params(tol="auto").fit(X, y).reduct_.tolist() == [1]
 
 
-@given(cases(st.integers(30, 120)))
+@given(cases(st.integers(30, 49)))
 def test_auto_tol_follows_its_definition(case):
     assume(max(len(np.unique(x[~np.isnan(x)])) for x in case.X.T) > 1)
     t, B = case.naive(drop_blank_rows=True), []

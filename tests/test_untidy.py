@@ -156,7 +156,10 @@ def test_unseen_categories_and_new_gaps_get_a_prediction(make):
 
 
 @each_estimator
-@pytest.mark.parametrize("names", [list("abcdef"), range(6)])
+@pytest.mark.parametrize(
+    "names",
+    [list("abcdef"), range(6), pd.Index(list(np.array(list("abcdef"))), object)],
+)
 def test_reordered_columns_are_refused(make, names):
     X, y = mixed_frame()
     fitted = make().fit(X.set_axis(names, axis=1), y)
@@ -339,3 +342,40 @@ def test_a_blank_row_changes_no_supervised_selection(make, tol):
     assert outcome(make, padded, np.insert(y, 50, "stays"), tol=tol) == outcome(
         make, X, y, tol=tol
     )
+
+
+@each_selector
+def test_rows_with_no_box_ticked_are_not_blank(make):
+    y = np.arange(300) % 3
+    days = np.where(y > 0, np.arange(300) % 4, np.nan)
+    X = np.column_stack(
+        [np.where(y == 1, "x", None), np.where(y == 2, "x", None), days]
+    )
+    assert sorted(make().fit(X, y).reduct_) == [0, 1]
+
+
+@each_reader
+@pytest.mark.parametrize(
+    "pattern",
+    ["1\xa0{}0,72", "{},72\xa0€", "2,{}E+04", "21 6{}", "\u2212{}.5", "{}%"],
+)
+def test_formatted_numbers_do_not_become_categories(make, pattern):
+    X, y = mixed_frame()
+    with pytest.raises(ValueError, match="'age' looks numeric"):
+        outcome(make, X.assign(age=X["age"].map(pattern.format)), y)
+
+
+@each_reader
+def test_labels_that_are_numbers(make):
+    X, y = mixed_frame()
+    assert outcome(make, X, (y == "stays") * 2 - 1, missing_values=-1) == outcome(
+        make, X, y
+    )
+    with pytest.warns(UserWarning, match="regression target"):
+        outcome(make, X, (X["age"] / 7).astype(str))
+
+
+@each_classifier
+def test_a_word_among_few_numbers_is_an_unseen_category(make):
+    classifier = make().fit([["0"], ["1"], ["2"]] * 20, [0, 1, 1] * 20)
+    assert classifier.predict([["0"], ["3+"]]).tolist() == [0, 1]

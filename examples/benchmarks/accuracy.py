@@ -18,7 +18,7 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.special import xlogy
+from scipy import special
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import RFE, mutual_info_classif
 from sklearn.neighbors import KNeighborsClassifier
@@ -63,7 +63,7 @@ def information(columns, target):
         target
     )
     a, b = p.sum(axis=2), p.sum(axis=1)
-    return xlogy(p, p).sum((1, 2)) - xlogy(a, a).sum(1) - xlogy(b, b).sum(1)
+    return special.entr(a).sum(1) + special.entr(b).sum(1) - special.entr(p).sum((1, 2))
 
 
 def top(scores, k):

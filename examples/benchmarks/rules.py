@@ -2,7 +2,7 @@
 
     python examples/benchmarks/rules.py [suite] [held_out] [lem2] [sick] [speed]
 
-The peers need ``pip install wittgenstein imodels``, and are left out without it. Trees
+The peers need ``pip install wittgenstein imodels six``, or are left out. Trees
 get one-hot coded, median-filled columns; RIPPER gets categories and median-filled
 numbers. The size of a tree is its leaves. See suite.py for the data.
 """

@@ -1,5 +1,6 @@
-"""The counts behind every measure: g, the size of a row's granule, and s, how many
-of its members have the row's class.
+"""The counts behind every measure.
+
+For each row, g is the size of its granule, and s the members that have its class.
 """
 
 from .._table import Relation

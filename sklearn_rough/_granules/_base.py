@@ -58,7 +58,7 @@ class Layout:
 
     @cached_property
     def narrow_row_codes(self) -> Array:
-        """`row_codes` as bytes, if they fit: a quarter of the memory to walk through."""
+        """`row_codes` as bytes, if they fit: a quarter of the memory to read."""
         if self.relation.n_codes.max() > 256:
             return self.row_codes
         return self._by_row(self.relation.codes, np.uint8)

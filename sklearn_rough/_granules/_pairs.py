@@ -1,5 +1,7 @@
 """Counting on a sparse relation: each open row keeps a list of its neighbours."""
 
+from typing import Any
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -130,7 +132,8 @@ def _filter_lists(
     out: Array,
 ) -> int:
     """Write the lists that stay open under `columns` to `out`; update the counts."""
-    start = end = 0
+    start: Any = 0
+    end: Any = 0
     for i in range(len(rows)):
         row, own, other = rows[i], np.int64(same[i]), np.int64(size[i] - same[i])
         source, at = members, start

@@ -5,7 +5,7 @@ relation is symmetric, so adding up the masks bit by bit gives the tile's granul
 sizes. Rows whose mask is empty are left out, and the rest are *near* the tile.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -95,6 +95,12 @@ class Scratch(NamedTuple):
 
 
 @helper
+def _window(first: Array, last: Array, row: int, column: int) -> tuple[Any, Any]:
+    """Return the first known code in a row's window, and the first one after it."""
+    return np.uint32(max(first[row, column], 1)), np.uint32(last[row, column] + 1)
+
+
+@helper
 def _entry(marks: Array, code: int) -> int:
     word = marks[np.uint64(code) >> np.uint64(5)]
     up_to_code = word << (np.uint64(63) - (np.uint64(code) & np.uint64(31)))
@@ -117,7 +123,7 @@ def _build_index(
         marks[i] = 0
     marks[0] = 2  # code 1 starts a new entry
     for row in tile:
-        start, stop = max(np.int64(first[row, column]), 1), last[row, column] + 1
+        start, stop = _window(first, last, row, column)
         marks[start >> 5] |= _ONE << np.uint64(start & 31)
         marks[stop >> 5] |= _ONE << np.uint64(stop & 31)
     n_flags = np.uint64(0)
@@ -130,12 +136,10 @@ def _build_index(
     for entry in range(n_entries):
         store(table, entry, no_bits())
     for bit in range(len(tile)):
-        row = tile[bit]
+        start, stop = _window(first, last, tile[bit], column)
         _flip(table, np.uint64(0), bit)
-        _flip(
-            table, _entry(marks, np.uint32(max(np.int64(first[row, column]), 1))), bit
-        )
-        _flip(table, _entry(marks, np.uint32(last[row, column] + 1)), bit)
+        _flip(table, _entry(marks, start), bit)
+        _flip(table, _entry(marks, stop), bit)
     related = no_bits()
     for entry in range(1, n_entries):
         related = differ(related, load(table, entry))
@@ -151,7 +155,7 @@ def find_near(
     n_codes: Array,
     labels: Array,
     scratch: Scratch,
-) -> tuple[int, int]:
+) -> tuple[Any, Any]:
     """Fill ``scratch.own`` and ``scratch.other``, and return their lengths."""
     columns, codes, sorted_labels, box_low, box_high = sorted_table
     positions, masks = scratch.other
@@ -172,7 +176,7 @@ def find_near(
             n_met += (box_low[j, box] <= high) & (box_high[j, box] >= low)
         n_boxes = n_met
 
-    count = 0
+    count: Any = 0
     for i in range(n_boxes):
         start = boxes[i] * BOX
         for k in range(min(BOX, len(sorted_labels) - start)):

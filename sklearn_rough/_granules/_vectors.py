@@ -156,5 +156,5 @@ add_related = _operation(_vector, 4, _add_related)
 # add_equal(counts, codes, wanted): count, in 64 byte lanes, the equal codes.
 add_equal = _operation(_vector, 3, _add_equal)
 repeat_word = _operation(_vector, 1, _repeat)
-# append_bits(counts, word): double 16 lanes, and add one of the word's low bits to each.
+# append_bits(counts, word): double 16 lanes, and add a low bit of the word to each.
 append_bits = _operation(_vector, 2, _add_bits)

@@ -167,16 +167,12 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
         names, columns = source.names.display(), sample.table.columns
         self._adopt(
             Model(
-                tuple(
-                    Feature(n, c.kind, c.utc)
-                    for n, c in zip(names, columns, strict=True)
-                ),
+                tuple(map(Feature.of, columns, names)),
                 source.is_frame,
                 tuple(Markers(self.missing_values).values),
                 sample.labels.classes,
-                sample.prior,
                 RuleSet(rules),
-                *sample.leftover(rules),
+                sample.fallback(rules),
             )
         )
         self.ignored_features_ = np.flatnonzero(sample.table.is_ignored)
@@ -191,7 +187,8 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
         check_count(self.max_rules, "max_rules", optional=True)
         if not (self.selector is None or hasattr(self.selector, "get_support")):
             raise TypeError(
-                f"selector must be a feature selector, with get_support; got {self.selector!r}."
+                "selector must be a feature selector, with get_support; "
+                f"got {self.selector!r}."
             )
         if not isinstance(self.class_weight, dict):
             check_option(
@@ -229,7 +226,7 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
         self.rules_, self.classes_, self.class_prior_ = (
             model.rules,
             model.classes,
-            model.prior,
+            model.fallback.prior,
         )
         self.is_categorical_ = np.array(
             [f.kind == "categorical" for f in model.features]
@@ -338,6 +335,7 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
         model = _json.loads(text)
         classifier = cls(missing_values=model.missing_values)
         classifier._adopt(model)
+        classifier.selector_ = None
         names = [feature.name for feature in model.features]
         classifier.n_features_in_ = len(names)
         classifier._frame_labels = names if model.from_frame else None
@@ -374,6 +372,7 @@ def _class_weights(class_weight: Any, labels: Labels, weights: Array) -> Array:
         return np.ones(len(sizes))
     if not (np.isfinite(factors).all() and factors.min() >= 0 and factors @ sizes > 0):
         raise ValueError(
-            f"class_weight must be finite, not negative and not all 0; got {class_weight}."
+            "class_weight must be finite, not negative and not all 0; "
+            f"got {class_weight}."
         )
     return factors * (sizes.sum() / (factors @ sizes))

@@ -2,7 +2,7 @@
 
 import math
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -153,7 +153,8 @@ def _best_test(
         all_p += weights[row]
     for row in negatives:
         all_n += weights[row]
-    best, best_line, best_op, best_code = 0.0, -1, 0, 0
+    best, best_line, best_op = 0.0, -1, 0
+    best_code: Any = 0
 
     for line in range(len(codes)):
         flags = seen[: n_levels[line] // 64 + 1]

@@ -8,7 +8,7 @@ from typing import Any, get_args
 import numpy as np
 
 from .._table import Kind, as_time
-from ._model import Feature, Model
+from ._model import Fallback, Feature, Model
 from ._rule import Condition, Operator, Rule, RuleSet
 
 FORMAT = "sklearn_rough.rules"
@@ -22,17 +22,14 @@ def dumps(model: Model) -> str:
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "features": [
-            {"name": _encode(feature.name), "kind": feature.kind, "utc": feature.utc}
-            for feature in model.features
-        ],
+        "features": [{**vars(x), "name": _encode(x.name)} for x in model.features],
         "from_frame": model.from_frame,
         "missing_values": [_encode(marker) for marker in model.missing_values],
         "classes": classes,
         "classes_dtype": model.classes.dtype.str,
-        "prior": model.prior.tolist(),
-        "leftover": model.leftover.tolist(),
-        "leftover_share": model.leftover_share,
+        "fallback": {
+            k: np.asarray(v).tolist() for k, v in vars(model.fallback).items()
+        },
         "rules": [
             {
                 "conditions": [
@@ -99,7 +96,12 @@ def _checksum(document: dict[str, Any]) -> str:
 
 def _build(document: dict[str, Any]) -> Model:
     features = tuple(
-        Feature(_decode(item["name"]), _one_of(item["kind"], Kind), item["utc"])
+        Feature(
+            _decode(item["name"]),
+            _one_of(item["kind"], Kind),
+            item["utc"],
+            item["few_values"],
+        )
         for item in document["features"]
     )
     labels = [_decode(label) for label in document["classes"]]
@@ -107,9 +109,8 @@ def _build(document: dict[str, Any]) -> Model:
 
     def condition(item: dict[str, Any]) -> Condition:
         position, operator = item["position"], _one_of(item["operator"], Operator)
-        return Condition(
-            features[position].name, position, operator, _decode(item["value"])
-        )
+        feature, value = features[position], _decode(item["value"])
+        return Condition(feature.name, position, operator, value, feature.utc)
 
     def per_class(values: list[float]) -> Any:
         return np.array(values, float).reshape(len(classes))
@@ -124,16 +125,14 @@ def _build(document: dict[str, Any]) -> Model:
         for item in document["rules"]
     )
     markers = tuple(map(_decode, document["missing_values"]))
-    return Model(
-        features,
-        document["from_frame"],
-        markers,
-        classes,
-        per_class(document["prior"]),
-        rules,
-        per_class(document["leftover"]),
-        float(document["leftover_share"]),
+    stored = document["fallback"]
+    fallback = Fallback(
+        prior=per_class(stored["prior"]),
+        untouched=per_class(stored["untouched"]),
+        uncovered=per_class(stored["uncovered"]),
+        uncovered_share=stored["uncovered_share"],
     )
+    return Model(features, document["from_frame"], markers, classes, rules, fallback)
 
 
 def _one_of(value: Any, options: Any) -> Any:

@@ -89,8 +89,10 @@ def _as_codes(
 
 
 def _range_of(levels: Array, condition: Condition) -> tuple[int, int]:
+    value = _exact(condition.value)
+
     def n_levels(compare: Callable[[Any, Any], Any]) -> int:
-        return bisect_left(levels, True, key=lambda x: not compare(x, condition.value))
+        return bisect_left(levels, True, key=lambda x: not compare(_exact(x), value))
 
     with np.errstate(over="ignore"):  # a float32 column may meet a larger threshold
         if condition.operator == "<=":
@@ -99,6 +101,16 @@ def _range_of(levels: Array, condition: Condition) -> tuple[int, int]:
             return n_levels(operator.le) + 1, _ANY_CODE
         last = n_levels(operator.le) if condition.operator == "==" else _ANY_CODE
         return n_levels(operator.lt) + 1, last
+
+
+def _exact(value: Any) -> Any:
+    """Turn a time into nanoseconds, where NumPy's change of unit could overflow."""
+    if not isinstance(value, np.datetime64 | np.timedelta64):
+        return value
+    seconds = value.astype(f"{value.dtype.kind}8[s]")
+    return int(seconds.astype(np.int64)) * 10**9 + int(
+        (value - seconds) // np.timedelta64(1, "ns")
+    )
 
 
 @kernel

@@ -138,7 +138,7 @@ class _Cover:
         )
 
     def _prune(self, tests: list[Test]) -> tuple[list[Test], Array]:
-        """Keep the best prefix, less its weak tests; also return the rows it matches."""
+        """Keep the best prefix, less its weak tests; return it with its rows."""
         rows = np.flatnonzero(self.grower.passes(tests[0]))
         precisions = [self._precision(self._tally(rows))]
         for test in tests[1:]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy.sparse import coo_array
 
-from .._table import Column, Kind, Markers, Source, as_label, read_column
+from .._table import MANY_NUMBERS, Column, Kind, Markers, Source, as_label, read_column
 from .._typing import Array
 from ._matching import Matcher
 from ._rule import Rule, RuleSet, show
@@ -25,6 +25,23 @@ class Feature:
     name: Hashable
     kind: Kind
     utc: bool
+    few_values: bool  # so few numbers that a word among them would be a category
+
+    @classmethod
+    def of(cls, column: Column, name: Hashable) -> "Feature":
+        """Describe a training column."""
+        few = column.kind == "number" and len(column.levels) <= MANY_NUMBERS
+        return cls(name, column.kind, column.utc, few)
+
+
+@dataclass(frozen=True, eq=False)
+class Fallback:
+    """The shares of the classes among some training rows, for rows without a rule."""
+
+    prior: Array
+    untouched: Array  # the rows that meet no condition
+    uncovered: Array  # the rows that meet no whole rule
+    uncovered_share: float  # their part in the vote on a partly matched row
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +54,7 @@ class Explanation:
         The class with the highest probability.
     match : {"full", "partial", "none"}
         Whether the rules that voted were met in full, or in part because none was
-        met in full. With "none" no condition was met, and the prior decided.
+        met in full. With "none" no condition was met, and no rule voted.
     rules : tuple of Rule
         The rules that voted, the strongest first.
     indices : ndarray of shape (len(rules),)
@@ -46,7 +63,8 @@ class Explanation:
         What each of them added to the probability of each class.
     baseline : ndarray of shape (n_classes,)
         What was added besides: nothing for a full match, the classes of the
-        training rows that no rule covers for a partial one, and the prior for none.
+        training rows that no rule covers for a partial one, and for none the prior,
+        updated by the training rows that met no condition either.
     probabilities : ndarray of shape (n_classes,)
         The sum of the votes and the baseline: this row of ``predict_proba``.
     """
@@ -90,10 +108,8 @@ class Model:
     from_frame: bool
     missing_values: tuple[Any, ...]
     classes: Array
-    prior: Array
     rules: RuleSet
-    leftover: Array  # the classes of the training rows that no rule covers
-    leftover_share: float  # their part in the vote on a partly matched row
+    fallback: Fallback
 
     def predict_proba(self, source: Source) -> Array:
         """Return the probability of each class for each row."""
@@ -132,9 +148,15 @@ class Model:
     def _vote(self, source: Source) -> Iterator[_Ballot]:
         conditions = [rule.conditions for rule in self.rules]
         used = sorted({c.position for rule in conditions for c in rule})
-        matcher = Matcher(
-            conditions, {j: self._read(source, j) for j in used}, source.n_rows
+        columns = {j: self._read(source, j) for j in used}
+        matcher, fallback, start = (
+            Matcher(conditions, columns, source.n_rows),
+            self.fallback,
+            0,
         )
+        is_blank = np.ones(source.n_rows, bool)
+        for column in columns.values():
+            is_blank &= column.codes == 0
         weights, spread = np.array([rule.weight for rule in self.rules]), self._spread()
         for met in matcher.chunks():
             n_rules, n_rows = met.shape
@@ -150,15 +172,18 @@ class Model:
             is_partial = np.zeros(n_rows, bool)
             is_partial[unmatched[which]] = True
             baseline = np.zeros((n_rows, len(self.classes)))
-            baseline[unmatched] = self.prior
-            baseline[is_partial] = self.leftover_share * self.leftover
+            blank = is_blank[start + unmatched, None]
+            baseline[unmatched] = np.where(blank, fallback.prior, fallback.untouched)
+            baseline[is_partial] = fallback.uncovered_share * fallback.uncovered
             totals = np.bincount(rows, votes, n_rows)
-            votes *= (1 - self.leftover_share * is_partial[rows]) / totals[rows]
+            votes *= (1 - fallback.uncovered_share * is_partial[rows]) / totals[rows]
             shares = coo_array((votes, (rows, rules)), (n_rows, n_rules)).tocsr()
             yield _Ballot(shares, baseline, is_full, shares @ spread + baseline)
+            start += n_rows
 
     def _read(self, source: Source, position: int) -> Column:
-        feature, markers = self.features[position], Markers(self.missing_values)
+        feature = self.features[position]
+        markers = Markers(self.missing_values, words=feature.few_values)
         categorical = feature.kind == "categorical"
         column = read_column(source.cells(position), feature.name, markers, categorical)
         if len(column.levels) and (column.kind, column.utc) != (

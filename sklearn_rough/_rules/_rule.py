@@ -37,19 +37,26 @@ class Condition:
         The test.
     value : object
         What the column is compared with, if anything. A threshold on dates or
-        durations is a NumPy scalar, in UTC if the column has a time zone.
+        durations is a NumPy scalar.
+    utc : bool
+        Whether the column has a time zone. The value is then in UTC, and is shown so.
     """
 
     feature: Hashable
     position: int
     operator: Operator
     value: Any = None
+    utc: bool = field(default=False, repr=False)
+
+    @property
+    def _shown_value(self) -> str:
+        return show(self.value) + " UTC" * self.utc
 
     def __str__(self) -> str:
         if self.operator.startswith("is"):
             return f"{show(self.feature)} {self.operator}"
         operator = "=" if self.operator == "==" else self.operator
-        return f"{show(self.feature)} {operator} {show(self.value)}"
+        return f"{show(self.feature)} {operator} {self._shown_value}"
 
 
 def _conjunction(conditions: Sequence[Condition]) -> str:
@@ -62,7 +69,7 @@ def _conjunction(conditions: Sequence[Condition]) -> str:
         if low is None or high is None or condition not in (low, high):
             parts.append(str(condition))
         elif condition is low:
-            parts.append(f"{show(low.value)} {low.operator.replace('>', '<')} {high}")
+            parts.append(f"{low._shown_value} {low.operator.replace('>', '<')} {high}")
     return " & ".join(parts) or "always"
 
 
@@ -104,7 +111,7 @@ class Rule:
 
     @property
     def certain(self) -> bool:
-        """Whether it matches no training row of another class; if not it is possible."""
+        """Whether it matches no training row of another class."""
         return self.confidence == 1
 
     def __str__(self) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 from .._table import Labels, Table, as_label, plain
 from .._typing import Array
 from ._matching import Matcher
+from ._model import Fallback
 from ._rule import Condition, Operator, Rule
 
 # Conditions, and the code of the class that they are for.
@@ -56,7 +57,8 @@ class Sample:
         self, position: int, operator: Operator, value: Any = None
     ) -> Condition:
         """Return a condition under its column's name."""
-        return Condition(self._names[position], int(position), operator, value)
+        utc = self.table.columns[position].utc
+        return Condition(self._names[position], int(position), operator, value, utc)
 
     def equals(self, position: int, code: int) -> Condition:
         """Return the condition that a column has the value with this code."""
@@ -77,17 +79,28 @@ class Sample:
             mask[rows] = True
         return mask
 
-    def leftover(self, rules: Sequence[Rule]) -> tuple[Array, float]:
-        """Return the smoothed classes of the uncovered rows, and their weight in a vote.
+    def fallback(self, rules: Sequence[Rule]) -> Fallback:
+        """Count the classes of the rows that the rules do not cover.
 
-        Their weight grows with their number: rules that leave half of the table
-        uncovered say little about a row that only comes close to them.
+        Their part in a vote grows with their number: rules that leave half of the
+        table uncovered say little about a row that only comes close to them.
         """
-        weights = self.weights * ~self.covered(rules)
-        counts = np.bincount(self.labels.codes, weights, len(self.prior))
-        share = min(0.2 + 2 * counts.sum() / self.weights.sum(), 0.9)
-        counts += SMOOTHING_ROWS * self.prior
-        return counts / counts.sum(), float(share)
+        matcher = self.matcher([rule.conditions for rule in rules])
+        masks = [
+            [(met != matcher.lengths[:, None]).all(axis=0), ~met.any(axis=0)]
+            for met in matcher.chunks()
+        ]
+        uncovered, untouched = (
+            np.bincount(self.labels.codes, self.weights * mask, len(self.prior))
+            for mask in np.concatenate(masks, axis=1)
+        )
+        share = min(0.2 + 2 * float(uncovered.sum() / self.weights.sum()), 0.9)
+        return Fallback(
+            self.prior, self._smooth(untouched), self._smooth(uncovered), share
+        )
+
+    def _smooth(self, counts: Array) -> Array:
+        return (counts + SMOOTHING_ROWS * self.prior) / (counts.sum() + SMOOTHING_ROWS)
 
     def measure(self, drafts: Sequence[Draft]) -> list[Rule]:
         """Count what each draft matches, in the way that prediction will."""
@@ -103,7 +116,7 @@ class Sample:
     ) -> Rule:
         support, weighted = float(counts[label]), counts * self.class_weights
         confidence = support / float(counts.sum())
-        smoothed = weighted + SMOOTHING_ROWS * self.prior
+        smoothed = self._smooth(weighted)
         against = smoothed.sum() - smoothed[label]
         return Rule(
             conditions,
@@ -113,5 +126,5 @@ class Sample:
             coverage=support / float(self.class_sizes[label]),
             lift=confidence * float(self.class_sizes.sum() / self.class_sizes[label]),
             weight=math.sqrt(smoothed[label] / against) if against > 0 else 1.0,
-            probabilities=tuple((smoothed / smoothed.sum()).tolist()),
+            probabilities=tuple(smoothed.tolist()),
         )

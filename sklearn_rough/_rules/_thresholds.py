@@ -19,7 +19,7 @@ def shortest_between(pair: Array) -> Any:
     if pair.dtype.kind in "Mm":
         middle = pair[0] + (pair[1] - pair[0]) // 2
         rounded = (middle.astype(f"{pair.dtype.kind}8[{unit}]") for unit in _TIME_UNITS)
-        candidates = (t for floor in rounded for t in (floor, floor + _tick(floor)))
+        candidates = (t for floor in rounded for t in (floor, floor + 1))
         return next((t for t in candidates if pair[0] <= t < pair[1]), pair[0])
     low, high = pair.tolist()
     for exact in _round_numbers(Fraction(low), Fraction(high)):
@@ -32,10 +32,6 @@ def shortest_between(pair: Array) -> Any:
         if low <= t < high and (pair <= t).tolist() == [True, False]:
             return t
     return low
-
-
-def _tick(time: Any) -> Any:
-    return np.timedelta64(1, np.datetime_data(time.dtype))
 
 
 def _round_numbers(low: Fraction, high: Fraction) -> Iterator[Fraction]:
@@ -53,8 +49,8 @@ def _round_numbers(low: Fraction, high: Fraction) -> Iterator[Fraction]:
 def interval_around(value: Any, radius: float) -> tuple[Any, Any]:
     """Return ``value - radius`` and ``value + radius``, as one would on paper."""
     if isinstance(value, np.datetime64 | np.timedelta64):
-        step = np.timedelta64(round(radius * 1e6), "us")
-        return value - step, value + step
+        reach = np.timedelta64(round(radius * 1e6), "us")
+        return value - reach, value + reach
     centre = plain(value)
     if isinstance(centre, int) and abs(centre) + radius > 2**53:
         return centre - int(radius), centre + int(radius)

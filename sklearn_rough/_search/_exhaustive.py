@@ -113,11 +113,12 @@ def shortest_reduct(
 ) -> tuple[list[int], int]:
     """Improve on the reduct `start`; return the best, and a lower bound on any size."""
     clauses, best = _Clauses(root, columns, measure), start
-    bound, chosen = min(len(start), 1), []
+    bound = min(len(start), 1)
+    chosen: list[int] = []
     while bound < len(best) and time.monotonic() < deadline:
         reduct = prune(root, clauses.complete(chosen), measure, clauses.limit)
         best = min(best, reduct, key=len)
-        # The near misses around a reduct teach many clauses for each call of the solver.
+        # The near misses around a reduct teach many clauses per call of the solver.
         for column in reduct:
             if time.monotonic() < deadline:
                 clauses.complete([other for other in reduct if other != column])

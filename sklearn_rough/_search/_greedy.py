@@ -108,8 +108,8 @@ class Search:
             return gains > beats_chance(len(candidates)) * held_out.term.unit
 
         last = self.root
-        for last in self.grow(self.root, columns, admit=promising):
-            self.total(last)  # noted for the score path
+        for granules in self.grow(self.root, columns, admit=promising):
+            last = granules
         path = last.columns
         self.progress("pruning", 0)
         limit = held_out.total(last) + held_out.slack

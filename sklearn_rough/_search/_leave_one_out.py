@@ -57,5 +57,5 @@ def prune(
 def find_core(
     root: Granules, columns: Sequence[int], measure: Measure, goal: int
 ) -> Iterator[tuple[int, Granules]]:
-    """Yield the columns without which `goal` is missed, each with the others' granules."""
+    """Yield each column that `goal` needs, with the granules of the others."""
     return without_each(root, columns, _within(measure, goal + measure.slack))

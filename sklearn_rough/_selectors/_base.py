@@ -159,7 +159,7 @@ class BaseSelector(SelectorMixin, TableEstimator):
         """
         # Noted here too, since scikit-learn has no public way to ask for it.
         self._container = transform or self._container
-        return super().set_output(transform=transform)  # type: ignore[no-any-return]
+        return super().set_output(transform=transform)
 
     def __sklearn_clone__(self) -> Self:
         twin: Self = super().__sklearn_clone__()

@@ -15,6 +15,7 @@ from .._search import Progress, Search, Strategy, beats_chance
 from .._table import DEFAULT_MARKERS, Relation
 from .._typing import Array
 from ._base import RUNNING_PARAMETERS, BaseSelector
+from ._copies import without_copies
 from ._members import draw_member, run_member
 
 # A column beats chance if it does so in this share of the members that see it.
@@ -142,7 +143,7 @@ class ReductEnsembleSelector(BaseSelector):
             table, relation = self._read(source, y, threads)
             assert table.labels is not None
             labels, usable = table.labels.codes, np.flatnonzero(relation.separates)
-            gains = self._gains(relation, labels, progress)
+            gains = self._gains(*without_copies(relation, labels), progress)
 
             credit = _credit(gains / beats_chance(len(usable)))
             mean = _mean_where_seen(credit)

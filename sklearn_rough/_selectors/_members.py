@@ -49,7 +49,7 @@ def draw_member(
 
 
 def run_member(member: Member, chance: float) -> dict[int, float]:
-    """Add columns while the held-out log loss falls; return every column's gain in nats.
+    """Add columns while the held-out log loss falls; return each one's gain in nats.
 
     When no single column helps, a few probes are each tried with their best partner,
     and a pair shares its gain if that exceeds `chance`. This is what finds an XOR.

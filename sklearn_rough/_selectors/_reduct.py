@@ -11,6 +11,7 @@ from .._measures import held_out_loss
 from .._search import Search, Strategy
 from .._table import DEFAULT_MARKERS
 from ._base import RUNNING_PARAMETERS, BaseSelector
+from ._copies import without_copies
 
 _PARAMETERS = f"""\
 {READING_PARAMETERS}
@@ -103,10 +104,12 @@ class ReductSelector(BaseSelector):
             table, relation = self._read(source, y, threads)
             usable = np.flatnonzero(relation.separates).tolist()
             labels = None if table.labels is None else table.labels.codes
-            root = granulate(
-                relation, labels, keep_pure=self.tol == "auto", threads=threads
-            )
-            search = Search(root, strategy, progress)
+            root = granulate(relation, labels, threads=threads)
+            whole = search = Search(root, strategy, progress)
+            if labels is not None and self.tol == "auto":
+                distinct = without_copies(relation, labels)
+                root = granulate(*distinct, keep_pure=True, threads=threads)
+                search = Search(root, strategy, progress)
             reduct = search.run(usable, self.tol)
             columns = reduct.columns
             reason = self._trivial_reason(table, relation) or reduct.reason
@@ -114,14 +117,14 @@ class ReductSelector(BaseSelector):
             if self.n_features_to_select not in (None, len(columns)):
                 columns = self._resize(search, columns, usable, unusable)
                 reason = "n_features_to_select"
-            self._record(search, columns, usable)
+            self._record(whole, columns, usable)
             kept = columns or (self._by_own_merit(search, usable) + unusable)[:1]
 
         if strategy.from_core:
             self.core_ = np.array(reduct.core, np.intp)
-        else:
-            vars(self).pop("core_", None)
-        gains = np.maximum(-np.diff(search.score_totals(columns)), 0)
+        elif hasattr(self, "core_"):
+            del self.core_
+        gains = np.maximum(-np.diff(whole.score_totals(columns)), 0)
         self.feature_importances_ = np.zeros(source.n_columns)
         self.feature_importances_[self.reduct_] = gains / max(gains.sum(), 1)
         self._keep(kept, reason, table)

@@ -1,6 +1,6 @@
 """The table layer: from what a user passes to integer codes and windows."""
 
-from ._columns import Column, Kind, read_column
+from ._columns import MANY_NUMBERS, Column, Kind, read_column
 from ._labels import Labels, as_label, read_labels
 from ._names import Names
 from ._radius import radii_of
@@ -18,6 +18,7 @@ from ._values import (
 
 __all__ = [
     "DEFAULT_MARKERS",
+    "MANY_NUMBERS",
     "Column",
     "Kind",
     "Labels",

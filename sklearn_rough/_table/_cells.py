@@ -99,7 +99,8 @@ def from_pandas(series: Any) -> Cells:
         values = series.to_numpy(getattr(series.dtype, "numpy_dtype", None))
         return replace(from_array(values).spread(known), utc=utc)
     typed = dtype.kind == "b" or dtype.name.startswith("dictionary")
-    return _factorized(*series.factorize(), typed=typed)
+    codes, uniques = series.factorize()
+    return _factorized(codes, uniques, typed)
 
 
 def _factorized(codes: Array, uniques: Any, typed: bool) -> Cells:

@@ -17,8 +17,13 @@ Kind: TypeAlias = Literal["categorical", "number", "date", "duration"]
 MANY_NUMBERS = 10
 FEW_WORDS = 5
 _FORMATTED_NUMBER = re.compile(
-    r"[+-]?(\d[\d. ']*(,\d+)+(\.\d+)?"  # 1,5  1.234,5  1,234.5
-    r"|[$€£] ?-?\d[\d.,]*|\d[\d.,]* ?[$€£%])"
+    r"""\N{MINUS SIGN}\d[\d.,\s]*
+    | [+-]? (
+        \d[\d.\s']* (,\d+)+ (\.\d+)? (e[+-]?\d+)?  # 1,5 or 1.234,5 or 1,234.5
+        | \d{1,3} ([\s']\d{3})+ (\.\d+)?           # 1 234
+        | [$€£]\s?-?\d[\d.,\s]* | \d[\d.,\s]*[$€£%]
+    )""",
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
@@ -143,8 +148,7 @@ def _refuse_stray_text(
         )
     if words:
         remedies.append("Correct the words, or list them in missing_values")
-    if not must_be_numeric:
-        remedies.append("If these are categories, name it in categorical_features")
+    remedies.append("If these are categories, name it in categorical_features at fit")
     state = "was numeric at fit" if must_be_numeric else "looks numeric"
     raise ValueError(
         f"Column {name!r} {state}, but holds {', '.join(map(repr, shown))}. "

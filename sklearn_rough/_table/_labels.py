@@ -1,5 +1,6 @@
 """Read the class column."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,10 @@ from sklearn.utils.validation import column_or_1d
 from .._typing import Array
 from ._cells import from_array
 from ._columns import read_column
-from ._values import Markers
+from ._values import Markers, as_number
+
+MANY_CLASSES = 20
+_BIN_IT = "bin it first, for example with pd.qcut(y, 4, labels=False)."
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ def read_labels(y: Any, n_rows: int, markers: Markers) -> Labels:
         )
     if values.dtype.kind == "f":
         _refuse_continuous(values[~np.isnan(values)].tolist())
+    # A 0 or -1 that marks a gap in X is an ordinary label.
+    markers = Markers([x for x in markers.values if as_number(x) is None])
     column = read_column(from_array(values), "y", markers, categorical=True)
     if column.has_gaps:
         gaps = np.flatnonzero(column.codes == 0)
@@ -57,6 +63,14 @@ def read_labels(y: Any, n_rows: int, markers: Markers) -> Labels:
         raise ValueError(
             f"y mixes text and other labels: {column.levels.tolist()[:10]}. Convert "
             "it to one type."
+        )
+    many = len(column.levels) > max(MANY_CLASSES, n_rows / 4)
+    if many and all(as_number(x) is not None for x in column.levels):
+        warnings.warn(
+            f"y has {len(column.levels)} distinct numbers in {n_rows} rows, and each "
+            f"is taken as a class. If it is a regression target: {_BIN_IT}",
+            UserWarning,
+            stacklevel=5,
         )
     codes = column.codes - np.uint32(1)
     if values.dtype.kind not in "OU":
@@ -74,5 +88,5 @@ def _refuse_continuous(labels: list[Any]) -> None:
         if isinstance(label, float) and not label.is_integer():
             raise ValueError(
                 f"Unknown label type: continuous. y contains {label}, but rough sets "
-                "need classes. Bin the target first, for example with pd.qcut."
+                f"need classes: {_BIN_IT}"
             )

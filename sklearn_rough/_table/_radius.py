@@ -1,7 +1,7 @@
 """The neighborhood radius of a numeric column, and the levels within it."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from fractions import Fraction
 from numbers import Real
 from typing import Any
@@ -43,7 +43,7 @@ def radii_of(
 def _expand(epsilon: Any, table: Table) -> list[float | None]:
     """Return one epsilon per column, with None for "auto"."""
     n_columns = len(table.columns)
-    if isinstance(epsilon, Mapping):
+    if hasattr(epsilon, "items"):  # a dict, or a pandas Series
         values: list[Any] = ["auto"] * n_columns
         for name, value in epsilon.items():
             j = table.names.by_name(name, "epsilon")
@@ -118,7 +118,7 @@ def _as_numbers(levels: Array) -> tuple[Array, float]:
     if levels.dtype.kind in "Mm":
         if np.datetime_data(levels.dtype)[0] not in ("ms", "us", "ns"):
             levels = levels.astype(levels.dtype.kind + "8[s]")
-        tick = np.timedelta64(1, np.datetime_data(levels.dtype))
+        tick = np.ones((), levels.dtype.str.replace("M8", "m8"))
         per_unit = float(np.timedelta64(1, "s") / tick)
         levels = levels.astype(np.int64)
     if (

@@ -19,6 +19,7 @@ from ._values import Markers
 # With fewer rows than this, a tick box or an identifier could be a coincidence.
 MIN_ROWS = 20
 UNIQUE_SHARE = 0.9
+STRAY_SHARE = 0.05
 # Reading shorter columns is mostly Python, which threads do not speed up.
 MIN_THREADED_ROWS = 4000
 
@@ -83,7 +84,8 @@ def read_table(
             stacklevel=4,
         )
     if drop_blank_rows and missing != "value":
-        rows = _rows_with_a_value([columns[j] for j in np.flatnonzero(~is_ignored)])
+        in_use = [columns[j] for j in np.flatnonzero(~is_ignored)]
+        rows = _rows_with_a_value(in_use, tick_boxes=missing == "auto")
     if rows is not None:
         columns = [column.take(rows) for column in columns]
         labels = labels and Labels(labels.classes, labels.codes[rows])
@@ -124,11 +126,16 @@ def _is_tick_box(column: Column) -> bool:
     return len(column.levels) == 1 and len(column.codes) >= MIN_ROWS and column.has_gaps
 
 
-def _rows_with_a_value(columns: list[Column]) -> Array | None:
+def _rows_with_a_value(columns: list[Column], tick_boxes: bool) -> Array | None:
     """Return the rows that are not blank, or None to keep all of them."""
-    if not all(column.has_gaps for column in columns):
+    if not columns or not all(column.has_gaps for column in columns):
         return None
-    if all(len(column.levels) <= 1 for column in columns):
-        return None  # nothing but tick boxes: here "none ticked" is an answer
     known = np.logical_or.reduce([column.codes > 0 for column in columns])
-    return None if known.all() else np.flatnonzero(known)
+    n_blank = len(known) - known.sum()
+    # Where there are boxes to tick, more than a stray blank row means "none ticked".
+    unticked = (
+        tick_boxes
+        and n_blank > STRAY_SHARE * len(known)
+        and any(map(_is_tick_box, columns))
+    )
+    return None if unticked or n_blank in (0, len(known)) else np.flatnonzero(known)

@@ -36,9 +36,9 @@ def plain(value: Any) -> Any:
     elif isinstance(value, np.generic):
         return value.item()
     elif isinstance(value, Decimal | Real) and not isinstance(value, int | float):
-        value = (
-            int(value) if abs(value) < np.inf and value == int(value) else float(value)
-        )
+        number: Any = value
+        whole = abs(number) < np.inf and number == int(number)
+        value = int(number) if whole else float(number)
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
@@ -108,9 +108,10 @@ def category_lookup(levels: Sequence[Any]) -> Callable[[Any], int]:
 
 
 class Markers:
-    """The values that stand for a gap."""
+    """The values that stand for a gap; with `words`, all text that is not a number."""
 
-    def __init__(self, missing_values: Any) -> None:
+    def __init__(self, missing_values: Any, *, words: bool = False) -> None:
+        self._words = words
         if isinstance(missing_values, str | bytes) or not isinstance(
             missing_values, Iterable
         ):
@@ -128,6 +129,8 @@ class Markers:
     def is_gap(self, value: Any) -> bool:
         """Tell whether a plain value is missing."""
         if value is None or (isinstance(value, str) and value.strip() in self._texts):
+            return True
+        if self._words and isinstance(value, str) and as_number(value) is None:
             return True
         return bool(self._numbers) and as_number(value) in self._numbers
 

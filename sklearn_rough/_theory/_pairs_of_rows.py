@@ -99,7 +99,7 @@ def discernibility_matrix(
         apart = np.array([~relation.related(row, others, j) for j in range(len(names))])
         for other, flags in zip(others, apart.T, strict=True):
             if (key := flags.tobytes()) not in sets:
-                sets[key] = frozenset(names[j] for j in np.flatnonzero(flags))
+                sets[key] = frozenset(names[j] for j in np.flatnonzero(flags).tolist())
             matrix[row, other] = matrix[other, row] = sets[key]
     return matrix
 
@@ -111,7 +111,8 @@ def _limit() -> float:
 def _refuse_if_large(what: str, n_bytes: float, alternative: str) -> None:
     if n_bytes > _limit():
         raise MemoryError(
-            f"{what} would take {n_bytes / 2**20:,.0f} MiB. The limit is scikit-learn's "
+            f"{what} would take {n_bytes / 2**20:,.0f} MiB. "
+            "The limit is scikit-learn's "
             f"working_memory, {_limit() / 2**20:,g} MiB. {alternative}; or raise the "
             "limit with sklearn.config_context(working_memory=...)."
         )

@@ -69,7 +69,7 @@ def load_inconsistent(
 def _load(name: str, dtype: type, return_X_y: bool, as_frame: bool) -> Any:
     text = files(__name__).joinpath(name).read_text(encoding="utf-8")
     header, *rows = csv.reader(text.splitlines())
-    cells = np.array(rows).astype(dtype)
+    cells: Any = np.array(rows).astype(dtype)
     data, target, frame = cells[:, :-1], cells[:, -1], None
     if as_frame:
         import pandas as pd
