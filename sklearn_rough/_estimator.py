@@ -33,13 +33,13 @@ missing_values : scalar or sequence, default=("?", "*", "")
     What counts as a gap besides NaN, None, ``pd.NA``, NaT and null."""
 
 INPUT_ATTRIBUTES = """\
-is_categorical_ : ndarray of bool of shape (n_features_in_,)
+is_categorical_ : ndarray of bool of shape (n_features,)
     Which columns were read as categorical.
 ignored_features_ : ndarray of int
     Positions of the columns that were left out as identifiers.
 n_features_in_ : int
     The number of columns seen in `fit`.
-feature_names_in_ : ndarray of shape (n_features_in_,)
+feature_names_in_ : ndarray of shape (n_features,)
     The names of those columns, if they are all strings."""
 
 

@@ -237,7 +237,7 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
 
         Parameters
         ----------
-        X : array-like or data frame of shape (n_samples, n_features_in_)
+        X : array-like or data frame of shape (n_samples, n_features)
             A table with the columns seen in `fit`.
 
         Returns
@@ -253,7 +253,7 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
 
         Parameters
         ----------
-        X : array-like or data frame of shape (n_samples, n_features_in_)
+        X : array-like or data frame of shape (n_samples, n_features)
             A table with the columns seen in `fit`.
 
         Returns
@@ -269,7 +269,7 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
 
         Parameters
         ----------
-        X : array-like or data frame of shape (n_samples, n_features_in_)
+        X : array-like or data frame of shape (n_samples, n_features)
             A table with the columns seen in `fit`.
 
         Returns

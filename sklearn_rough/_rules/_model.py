@@ -48,7 +48,7 @@ class Fallback:
 class Explanation:
     """Why one row got its prediction.
 
-    Attributes
+    Parameters
     ----------
     prediction : object
         The class with the highest probability.

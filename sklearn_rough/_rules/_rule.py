@@ -27,7 +27,7 @@ def show(value: Any) -> str:
 class Condition:
     """A test on one column. A gap passes none but "is missing".
 
-    Attributes
+    Parameters
     ----------
     feature : str or int
         The column's name. An array's columns are x0, x1 and so on.
@@ -79,7 +79,7 @@ class Rule:
 
     The statistics count training rows, each by its `sample_weight`.
 
-    Attributes
+    Parameters
     ----------
     conditions : tuple of Condition
         The tests that a row must pass.
@@ -122,7 +122,7 @@ class Rule:
 class Disjunction:
     """The rules of one class as one: if any of them holds, then the decision.
 
-    Attributes
+    Parameters
     ----------
     decision : object
         The class.

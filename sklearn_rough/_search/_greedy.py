@@ -56,9 +56,7 @@ class Search:
         self.root, self.strategy, self.progress = root, strategy, progress
         self.measure = strategy.stop(root)
         self.steps = [make(root) for make in strategy.step] or [self.measure]
-        self._totals: dict[tuple[int, ...], int] = {
-            (): self.measure.total(root)
-        }  # of the sets met so far
+        self._totals: dict[tuple[int, ...], int] = {}  # of the sets met so far
 
     def run(self, columns: Sequence[int], tol: float | Literal["auto"]) -> Reduct:
         """Return a reduct of `columns`."""
@@ -74,7 +72,7 @@ class Search:
             ]
         # Without monotonicity the goal is only a floor, and tol has to wait for it.
         limit = self._limit(goal, tol if measure.monotone else 0)
-        path, totals = [], [self._totals[()]]
+        path, totals = [], [self.total(self.root)]
         if totals[0] > limit or not measure.monotone:
             for granules in self.grow(self.root, columns, first=core):
                 total = self.total(granules)
@@ -96,7 +94,7 @@ class Search:
         return Reduct(path, reason, core)
 
     def _limit(self, goal: int, tol: float) -> int:
-        allowance = tol * max(self._totals[()] - goal, 0)
+        allowance = tol * max(self.total(self.root) - goal, 0)
         # 0.29 * 100 is 28.999999999999996, which the user meant to be 29.
         return goal + math.floor(allowance * (1 + 1e-15)) + self.measure.slack
 

@@ -170,7 +170,7 @@ class BaseSelector(SelectorMixin, TableEstimator):
 
         Parameters
         ----------
-        X : array-like or data frame of shape (n_samples, n_features_in_)
+        X : array-like or data frame of shape (n_samples, n_features)
             A table with the columns seen in `fit`.
 
         Returns
@@ -192,7 +192,7 @@ class BaseSelector(SelectorMixin, TableEstimator):
 
         Returns
         -------
-        X_original : ndarray of shape (n_samples, n_features_in_)
+        X_original : ndarray of shape (n_samples, n_features)
             X, with columns of zeros where features were removed.
         """
         support, source = self.get_support(), Source(X)

@@ -54,18 +54,18 @@ class ReductEnsembleSelector(BaseSelector):
 
     Attributes
     ----------
-    feature_importances_ : ndarray of shape (n_features_in_,)
+    feature_importances_ : ndarray of shape (n_features,)
         Each column's mean credit from the members that saw it, as a share of all.
-    feature_importances_std_ : ndarray of shape (n_features_in_,)
+    feature_importances_std_ : ndarray of shape (n_features,)
         Its standard deviation over those members.
-    ranking_ : ndarray of int of shape (n_features_in_,)
+    ranking_ : ndarray of int of shape (n_features,)
         Each column's rank; 1 is the best.
     reduct_ : ndarray of int
         Positions of the selected columns, the best first. They need not be a reduct
         in the strict sense.
-    support_ : ndarray of bool of shape (n_features_in_,)
+    support_ : ndarray of bool of shape (n_features,)
         The columns that `transform` keeps: those or, if there are none, the best one.
-    score_path_ : ndarray of shape (len(reduct_) + 1,)
+    score_path_ : ndarray of shape (n_selected + 1,)
         The conditional entropy of each prefix of `reduct_`, the empty one first.
     full_score_ : float
         The conditional entropy of all columns together.
@@ -74,7 +74,7 @@ class ReductEnsembleSelector(BaseSelector):
     stop_reason_ : str
         "chance", "tolerance", "n_features_to_select", "one_class" or
         "no_usable_columns".
-    epsilon_ : ndarray of shape (n_features_in_,)
+    epsilon_ : ndarray of shape (n_features,)
         The radius of each column in its own units; 0 for a categorical one.
     {attributes}
 

@@ -27,22 +27,22 @@ n_features_to_select : int, default=None
 _ATTRIBUTES = f"""\
 reduct_ : ndarray of int
     Positions of the selected columns, in the order of selection.
-support_ : ndarray of bool of shape (n_features_in_,)
+support_ : ndarray of bool of shape (n_features,)
     The columns that `transform` keeps: the reduct or, if that is empty, the
     best single column.
-score_path_ : ndarray of shape (len(reduct_) + 1,)
+score_path_ : ndarray of shape (n_selected + 1,)
     The measure of each prefix of `reduct_`, the empty one first.
 full_score_ : float
     The measure of all columns together.
 measure_ : str
     The name of that measure.
-feature_importances_ : ndarray of shape (n_features_in_,)
+feature_importances_ : ndarray of shape (n_features,)
     Each column's share of the gains along `score_path_`.
 stop_reason_ : str
     "reduct" (the measure of all columns was reached), "no_improvement" (it was
     reached, and no column improves on it), "tolerance", "chance",
     "n_features_to_select", "one_class" or "no_usable_columns".
-epsilon_ : ndarray of shape (n_features_in_,)
+epsilon_ : ndarray of shape (n_features,)
     The radius of each column in its own units; 0 for a categorical one.
 {INPUT_ATTRIBUTES}"""
 

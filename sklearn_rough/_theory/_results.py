@@ -10,7 +10,7 @@ from .._typing import Array
 class Approximation(NamedTuple):
     """The rough approximation of one class, as positions of rows.
 
-    Attributes
+    Parameters
     ----------
     lower : ndarray of int
         The rows whose granule lies inside the class.
@@ -29,7 +29,7 @@ class Approximation(NamedTuple):
 class SplitCore:
     """Chen Fengjuan's two cores. A column can be in both.
 
-    Attributes
+    Parameters
     ----------
     consistent : list
         The columns whose removal changes the positive region.
@@ -53,7 +53,7 @@ class SplitCore:
 class ShortestReduct:
     """The shortest reduct that was found in the time allowed.
 
-    Attributes
+    Parameters
     ----------
     columns : list
         The reduct.
