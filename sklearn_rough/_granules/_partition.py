@@ -127,20 +127,24 @@ class Partition(Granules):
         n_codes = layout.relation.n_codes[candidates]
         offsets = starts_of(n_codes).astype(np.uint32)
         narrow = row_codes.itemsize == 1
-        n_lanes = int(n_codes.max()) if narrow and n_codes.max() <= FEW_CODES else 0
+        few_codes = int(n_codes.max()) if narrow and n_codes.max() <= FEW_CODES else 0
         tasks = []
         for low, high in split_evenly(starts, len(candidates), layout.threads.count):
             # A block cannot be cut, so a large one is shared out by candidates.
             n_rows = int(starts[high] - starts[low])
-            step = max(64 if n_lanes else 16, 2 * TASK_WORK // n_rows)
+            step = max(64 if few_codes else 16, 2 * TASK_WORK // n_rows)
             for first in range(0, len(candidates), step):
                 tasks.append((starts[low : high + 1], first, first + step))
 
         def score(tally: Array, task: tuple[Array, int, int]) -> Array:
             bounds, first, stop = task
-            lanes = np.empty((n_lanes, row_codes.shape[1]), np.uint8)
+            lanes = np.empty((max(few_codes, 2), row_codes.shape[1]), np.uint8)
             plan = Histograms(
-                row_codes, candidates[first:stop], offsets[first : stop + 1], lanes
+                row_codes,
+                candidates[first:stop],
+                offsets[first : stop + 1],
+                few_codes,
+                lanes,
             )
             out = np.zeros_like(totals)
             run = score_bytes if narrow else score_blocks

@@ -10,6 +10,7 @@ from ._terms import Term, evaluate
 from ._vectors import add_equal, load, no_bits, prefetch, repeat_word, store
 
 _PREFETCH_ROWS = 12
+_TINY_BLOCK = 12
 _PURE_MARK = 2**32 - 1
 _EVERY_BYTE = 0x0101010101010101
 
@@ -92,20 +93,19 @@ class Histograms(NamedTuple):
     row_codes: Array
     candidates: Array  # in rising order
     offsets: Array  # where each candidate's cells start in a tally
-    lanes: (
-        Array  # byte counters for each code and column; empty if there are many codes
-    )
+    n_codes: int  # the most in any candidate, if they are few and are bytes; else 0
+    lanes: Array  # lines of byte counters, laid out like a row; at least two
 
 
 @helper
 def _tally_rows(
     rows: Array, start: int, stop: int, plan: Histograms, tally: Array
 ) -> None:
-    row_codes, candidates, offsets, lanes = plan
+    row_codes, candidates, offsets, n_codes, lanes = plan
     n_vectors = row_codes.strides[0] // 64
     low = candidates[0] * row_codes.itemsize // 64
     high = candidates[-1] * row_codes.itemsize // 64 + 1
-    if not 1 < len(lanes) <= stop - start:
+    if not 0 < n_codes <= stop - start:
         for i in range(start, stop):
             ahead = rows[min(i + _PREFETCH_ROWS, len(rows) - 1)] * n_vectors
             for vector in range(low, min(high, low + 8)):
@@ -118,7 +118,7 @@ def _tally_rows(
     # With few codes, it is faster to look for each of them in 64 columns at a time.
     for first in range(start, stop, 255):  # a byte counts that far
         for vector in range(low, high):
-            for code in range(1, len(lanes)):
+            for code in range(1, n_codes):
                 counts, wanted = no_bits(), repeat_word(code * _EVERY_BYTE)
                 for row in rows[first : min(first + 255, stop)]:
                     counts = add_equal(
@@ -130,6 +130,39 @@ def _tally_rows(
                 tally[np.uint64(cell)] += lanes[
                     np.uint64(cell - offsets[j]), candidates[j]
                 ]
+
+
+@helper
+def _score_tiny_block(
+    rows: Array,
+    start: int,
+    stop: int,
+    plan: Histograms,
+    labels: Array,
+    term: Term,
+    totals: Array,
+) -> None:
+    """Compare each row with each other, which for a handful beats any histogram."""
+    row_codes, candidates, _, _, lanes = plan
+    n_vectors = row_codes.strides[0] // 64
+    for i in range(start, stop):
+        for vector in range(n_vectors):
+            own = load(row_codes, rows[i] * n_vectors + vector)
+            sizes = sames = no_bits()
+            for k in range(start, stop):
+                other = load(row_codes, rows[k] * n_vectors + vector)
+                sizes = add_equal(sizes, other, own)
+                if labels[k] == labels[i]:
+                    sames = add_equal(sames, other, own)
+            store(lanes, vector, sizes)
+            store(lanes, n_vectors + vector, sames)
+        label = np.int64(labels[i])
+        for j in range(len(candidates)):
+            size, same = (
+                np.int64(lanes[0, candidates[j]]),
+                np.int64(lanes[1, candidates[j]]),
+            )
+            totals[j] += evaluate(term, size, same, stop - start, label)
 
 
 @kernel
@@ -148,12 +181,15 @@ def score_blocks(
     `sizes` and `sames` have a cell per candidate and code, and are left at zero. They
     are read by cell or by row, whichever there are fewer of.
     """
-    row_codes, candidates, offsets, _ = plan
+    row_codes, candidates, offsets, _, _ = plan
     n_candidates = len(candidates)
     codes_each = (offsets[-1] - offsets[0]) // n_candidates - 1
     for block in range(len(starts) - 1):
         start, stop = starts[block], starts[block + 1]
         before = stop - start
+        if before <= _TINY_BLOCK and row_codes.itemsize == 1:
+            _score_tiny_block(rows, start, stop, plan, labels, term, totals)
+            continue
         _tally_rows(rows, start, stop, plan, sizes)
         one_class = labels[start] == labels[stop - 1]
         tally = sizes if one_class else sames
@@ -199,7 +235,7 @@ def _clear(
     plan: Histograms,
     tally: Array,
 ) -> None:
-    row_codes, candidates, offsets, _ = plan
+    row_codes, candidates, offsets, _, _ = plan
     # Zeroing a stretch of memory is far cheaper per cell than visiting the rows.
     if 16 * (stop - start) * len(candidates) >= offsets[-1] - offsets[0]:
         for cell in range(offsets[0], offsets[-1]):

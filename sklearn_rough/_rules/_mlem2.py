@@ -69,7 +69,7 @@ class _Cover:
         self.groups = np.array(
             [own, sample.row_weights * others, own, sample.weights * others]
         )
-        self.m = limits.pruning * math.sqrt(sample.class_sizes.sum()) / 2
+        self.m = limits.pruning * math.sqrt(sample.class_sizes[label] / 2)
         self.negatives = np.flatnonzero(self.groups[3]).astype(np.uint32)
 
     def rules(self, is_certain: Array) -> list[list[Test]]:

@@ -117,7 +117,7 @@ class Sample:
         support, weighted = float(counts[label]), counts * self.class_weights
         confidence = support / float(counts.sum())
         smoothed = self._smooth(weighted)
-        against = smoothed.sum() - smoothed[label]
+        against = weighted.sum() - weighted[label]
         return Rule(
             conditions,
             as_label(self.labels.classes[label]),
@@ -125,6 +125,6 @@ class Sample:
             confidence=confidence,
             coverage=support / float(self.class_sizes[label]),
             lift=confidence * float(self.class_sizes.sum() / self.class_sizes[label]),
-            weight=math.sqrt(smoothed[label] / against) if against > 0 else 1.0,
+            weight=math.sqrt((weighted[label] + 1) / (against + 1)),
             probabilities=tuple(smoothed.tolist()),
         )
