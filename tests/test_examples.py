@@ -32,7 +32,6 @@ def run(monkeypatch, tmp_path, capsys):
     return run_script
 
 
-@pytest.mark.filterwarnings("ignore:The reduct is empty")
 @pytest.mark.parametrize("name", sorted(path.name for path in EXAMPLES.glob("*.py")))
 def test_example(run, name):
     assert EXPECTED[name] in run(name)

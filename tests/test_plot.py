@@ -104,7 +104,6 @@ def test_users_text_is_not_read_as_a_formula(ax):
         assert drawn >= set(texts)
 
 
-@pytest.mark.filterwarnings("ignore:The reduct is empty")
 def test_nothing_to_show_and_wrong_estimators(ax):
     X, y = [[1], [1]], [0, 1]
     classifier = RoughRuleClassifier(selector=MetricReductSelector()).fit(X, y)

@@ -19,8 +19,6 @@ from sklearn_rough import DecisionTable, MetricReductSelector, RoughRuleClassifi
 
 from tables import mixed_frame
 
-pytestmark = pytest.mark.filterwarnings("ignore:The reduct is empty")
-
 
 def as_objects(X):
     return X.astype(object).where(X.notna(), None)
@@ -53,6 +51,7 @@ FORMS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:X has feature names")
 @pytest.mark.parametrize("form", FORMS)
 def test_every_container_gives_the_same_result(form):
     X, y = mixed_frame()
@@ -65,9 +64,7 @@ def test_every_container_gives_the_same_result(form):
     assert expected.is_categorical_.tolist() == [True, False, True, False, False, True]
     assert selector.transform(FORMS[form](X)).shape == (len(y), len(expected.reduct_))
     classifier = RoughRuleClassifier(pruning=0).fit(X.to_numpy(), y)
-    with np.testing.suppress_warnings() as quiet:
-        quiet.filter(UserWarning, "X has feature names")
-        probabilities = classifier.predict_proba(FORMS[form](X))
+    probabilities = classifier.predict_proba(FORMS[form](X))
     assert_array_equal(probabilities, classifier.predict_proba(X.to_numpy()))
 
 

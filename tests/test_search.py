@@ -20,8 +20,6 @@ import naive
 import workloads
 from tables import REDUCT_SELECTORS, SMALL, cases
 
-pytestmark = pytest.mark.filterwarnings("ignore:The reduct is empty")
-
 SELECTORS = {
     "metric": lambda: MetricReductSelector(),
     "metric by entropy": lambda: MetricReductSelector(heuristic="entropy"),

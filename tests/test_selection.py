@@ -19,8 +19,6 @@ from sklearn_rough import (
 import workloads
 from tables import REDUCT_SELECTORS, SELECTORS, cases, mixed_frame, name_of
 
-pytestmark = pytest.mark.filterwarnings("ignore:The reduct is empty")
-
 STOPPING_AT_CHANCE = [
     *(selector(tol="auto") for selector in REDUCT_SELECTORS),
     MetricReductSelector(tol="auto", heuristic="entropy"),
@@ -135,7 +133,6 @@ def test_the_ensemble_sees_a_rare_class_in_a_large_table():
 
 
 @pytest.mark.parametrize("make", SELECTORS, ids=name_of)
-@pytest.mark.filterwarnings("ignore:Left out as identifiers")
 def test_n_features_to_select(make):
     X, y = mixed_frame()
     X.insert(0, "key", [f"k{i}" for i in range(len(X))])

@@ -28,7 +28,6 @@ from tables import CLASSIFIERS, SELECTORS, mixed_frame, name_of
 each_selector = pytest.mark.parametrize("make", SELECTORS, ids=name_of)
 
 
-@pytest.mark.filterwarnings("ignore:The reduct is empty")
 @parametrize_with_checks(
     [
         *(make() for make in SELECTORS + CLASSIFIERS),

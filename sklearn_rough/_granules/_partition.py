@@ -48,7 +48,7 @@ class Partition(Granules):
             np.argsort(narrow, kind="stable").astype(np.uint32),
             np.array([0, n]),
         )
-        if not layout.is_open(np.array(n), layout.class_sizes.max()):
+        if not layout.is_open(np.array(n), np.array(layout.class_sizes.max())):
             rows, starts = rows[:0], starts[:1]
         return cls(layout, (), rows, layout.labels.take(rows), starts)
 
