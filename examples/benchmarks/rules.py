@@ -101,23 +101,23 @@ if find_spec("imodels"):
     LEARNERS["FIGS"] = figs
 
 
-def evaluate(name, max_rows):
+def evaluate(name, fold, max_rows):
     warnings.simplefilter("ignore")
     X, y = suite.load(name, max_rows)
     classes, y = np.unique(y, return_inverse=True)
     rare, records = np.bincount(y).argmin(), []
-    for train, test in suite.folds(y):
-        encoded, _ = suite.one_hot(X, train)
-        for learner, learn in LEARNERS.items():
-            if result := learn(X, encoded, y, train, test):
-                p = np.zeros((len(test), len(classes)))
-                p[:, np.unique(y[train])] = result[0]
-                predicted = p.argmax(axis=1)
-                loss = log_loss(y[test], p.clip(0, 1), labels=range(len(classes)))
-                f1 = f1_score(y[test] == rare, predicted == rare)
-                records.append(
-                    [name, learner, (predicted == y[test]).mean(), result[1], loss, f1]
-                )
+    train, test = suite.folds(y)[fold]
+    encoded, _ = suite.one_hot(X, train)
+    for learner, learn in LEARNERS.items():
+        if result := learn(X, encoded, y, train, test):
+            p = np.zeros((len(test), len(classes)))
+            p[:, np.unique(y[train])] = result[0]
+            predicted = p.argmax(axis=1)
+            loss = log_loss(y[test], p.clip(0, 1), labels=range(len(classes)))
+            f1 = f1_score(y[test] == rare, predicted == rare)
+            records.append(
+                [name, learner, (predicted == y[test]).mean(), result[1], loss, f1]
+            )
     columns = [
         "set",
         "learner",
@@ -131,7 +131,8 @@ def evaluate(name, max_rows):
 
 def run(names, max_rows=None):
     """Print each set's accuracy and size, and return the means over the folds."""
-    folds = pd.concat(Parallel(-1)(delayed(evaluate)(name, max_rows) for name in names))
+    jobs = (delayed(evaluate)(name, i, max_rows) for name in names for i in range(5))
+    folds = pd.concat(Parallel(-1)(jobs))
     results = folds.groupby(["set", "learner"], sort=False).mean().unstack(sort=False)
     cells = results["accuracy"].map("{:.3f}".format) + results["size"].map(
         ", {:.0f}".format
