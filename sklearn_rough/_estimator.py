@@ -4,11 +4,12 @@ import textwrap
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._table import Source
+from ._table import Reading, Source, TableEncoder
 
 Documented = TypeVar("Documented")
 
@@ -62,6 +63,9 @@ def fill_docstring(**sections: str) -> Callable[[Documented], Documented]:
 class TableEstimator(BaseEstimator):
     """An estimator that takes raw tables."""
 
+    categorical_features: Any
+    missing_values: Any
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
@@ -71,18 +75,23 @@ class TableEstimator(BaseEstimator):
     def _open_for_fit(self, X: Any, y: Any) -> Source:
         source = Source(X)
         validate_data(self, source.data, y, skip_check_array=True)
-        self._frame_labels = source.names.labels if source.is_frame else None
         return source
+
+    def _reading(self) -> Reading:
+        return Reading(self.categorical_features, self.missing_values)
+
+    def _adopt_encoder(self, encoder: TableEncoder) -> None:
+        """Keep the encoder, and set the fitted attributes that describe the input."""
+        self._encoder, names = encoder, list(encoder.names)
+        self.is_categorical_ = encoder.is_categorical
+        self.ignored_features_ = np.flatnonzero(encoder.is_ignored)
+        self.n_features_in_ = len(names)
+        if all(type(name) is str for name in names):
+            self.feature_names_in_ = np.array(names, object)
 
     def _open_fitted(self, X: Any) -> Source:
         check_is_fitted(self, "is_categorical_")
         source = Source(X)
         validate_data(self, source.data, reset=False, skip_check_array=True)
-        # scikit-learn compares names only when they are plain strings.
-        fitted, labels = self._frame_labels, source.names.labels
-        if source.is_frame and fitted is not None and fitted != labels:
-            raise ValueError(
-                "The column names should match those that were passed during fit, in "
-                f"the same order. Expected {fitted[:20]}, got {labels[:20]}."
-            )
+        self._encoder.check_names(source)
         return source

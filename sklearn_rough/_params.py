@@ -1,9 +1,9 @@
 """Checks of parameter values that ``sklearn.utils.check_scalar`` does not cover."""
 
+import math
 from numbers import Integral, Real
 from typing import Any
 
-from joblib import effective_n_jobs
 from sklearn.utils import check_scalar
 
 
@@ -27,8 +27,11 @@ def check_count(value: Any, name: str, *, optional: bool = False) -> None:
         check_scalar(value, name, Integral, min_val=1)
 
 
-def count_threads(n_jobs: Any) -> int:
-    """Return the number of threads that `n_jobs` means to joblib."""
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise ValueError(f"n_jobs must be None or a nonzero integer; got {n_jobs!r}.")
-    return int(effective_n_jobs(n_jobs))
+def check_count_or_share(value: Any, name: str) -> None:
+    """Raise unless `value` is a positive integer, or a float above 0 and up to 1."""
+    check_scalar(value, name, Real)
+    if not 0 < value <= (math.inf if isinstance(value, Integral) else 1):
+        raise ValueError(
+            f"{name} must be a positive integer, which is a count, or a share above 0 "
+            f"and up to 1.0; got {value!r}."
+        )

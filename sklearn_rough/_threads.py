@@ -2,13 +2,41 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from numbers import Integral
 from typing import Any, TypeVar
+
+from joblib import cpu_count
+from joblib.parallel import get_active_backend
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Below this many elementary operations, waking a thread costs more than it saves.
+# Work is estimated in elementary operations, of about a nanosecond each.
+# Below this much, waking a thread costs more than it saves.
 MIN_PARALLEL_WORK = 400_000
+# The work of one kernel call: a few milliseconds, so that Ctrl-C is prompt.
+TASK_WORK = 2_000_000
+
+
+def configured_jobs(n_jobs: Any) -> int:
+    """Return `n_jobs`, or for None what ``joblib.parallel_config`` has set."""
+    if n_jobs is None:
+        backend, configured = get_active_backend()
+        return int(configured or backend.default_n_jobs)
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or a nonzero integer; got {n_jobs!r}.")
+    return int(n_jobs)
+
+
+def count_threads(n_jobs: Any) -> int:
+    """Return the threads that `n_jobs` asks for; -1 is this machine's cores.
+
+    ``joblib.effective_n_jobs`` answers for the backend's workers instead: one in a
+    daemon process, and a whole cluster under Dask.
+    """
+    n_jobs = configured_jobs(n_jobs)
+    return n_jobs if n_jobs > 0 else max(cpu_count() + 1 + n_jobs, 1)
 
 
 def _nothing() -> None:
@@ -21,7 +49,7 @@ class Threads:
     A search makes hundreds of batches of a few milliseconds each, and
     ``joblib.Parallel`` polls for results every 10 ms, so batches run on plain
     threads. The calling thread works too: that is where Ctrl-C arrives, between two
-    tasks, and where `heartbeat` is called.
+    tasks, and where `heartbeat` is called, which may raise to end the work.
     """
 
     def __init__(
@@ -65,8 +93,10 @@ class Threads:
         helpers = []
         try:
             if self._pool is not None and work >= MIN_PARALLEL_WORK:
-                for _ in range(min(self.count, len(items)) - 1):
-                    helpers.append(self._pool.submit(drain, _nothing))
+                # A pool takes no work once the main thread has ended.
+                with suppress(RuntimeError):
+                    for _ in range(min(self.count, len(items)) - 1):
+                        helpers.append(self._pool.submit(drain, _nothing))
             drain(self.heartbeat)
         finally:
             pending.clear()

@@ -8,6 +8,8 @@ import pandas as pd
 from hypothesis import strategies as st
 
 import sklearn_rough as rough
+from sklearn_rough._relations import build_relation, gaps_as_values, radii_of
+from sklearn_rough._table import Reading, Source
 
 import naive
 
@@ -81,6 +83,15 @@ class Case:
     @property
     def reading(self):
         return {"epsilon": self.radii, "scale": None, "missing": self.missing}
+
+    def encoded(self):
+        """The relation and the labels, as the counting layer takes them."""
+        table = Reading().read(Source(self.X), self.y)
+        radii, gaps = (
+            radii_of(table, self.radii, None),
+            gaps_as_values(table, self.missing),
+        )
+        return build_relation(table, radii, gaps), table.labels.codes
 
     def naive(self, *, drop_blank_rows=False):
         keep = np.ones(len(self.y), bool)

@@ -9,6 +9,8 @@ import pytest
 
 from tables import mixed_frame
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[1] / "examples"
 EXPECTED = {
     "compare_selectors.py": "ensemble  ",

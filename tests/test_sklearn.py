@@ -23,11 +23,13 @@ from sklearn_rough import (
     RoughRuleClassifier,
 )
 
+import real
 from tables import CLASSIFIERS, SELECTORS, mixed_frame, name_of
 
 each_selector = pytest.mark.parametrize("make", SELECTORS, ids=name_of)
 
 
+@pytest.mark.slow
 @parametrize_with_checks(
     [
         *(make() for make in SELECTORS + CLASSIFIERS),
@@ -53,6 +55,7 @@ def grid_search(X, y, **options):
     }
 
 
+@pytest.mark.slow
 def test_grid_search_on_processes():
     search, features = grid_search(*mixed_frame(), n_jobs=2)
     assert features == {"age", "plan"}
@@ -60,21 +63,31 @@ def test_grid_search_on_processes():
 
 
 @pytest.mark.filterwarnings("ignore:The least populated class")
-@pytest.mark.parametrize("name", ["credit-approval", "hepatitis", "soybean", "adult"])
-def test_grid_search_on_raw_public_sets(data, name):
-    X = pd.read_csv(data.FOLDER / f"{name}.csv.gz")
-    y = X.pop("class")
+@pytest.mark.parametrize(
+    "name", ["credit-approval", "hepatitis", "soybean", "adult", *real.SHIPPED]
+)
+@pytest.mark.slow
+def test_grid_search_on_raw_public_sets(name):
+    X, y = real.raw(name)
     assert grid_search(X, y, cv=3)[1] <= set(X.columns)
 
 
 @pytest.mark.filterwarnings("ignore:The least populated class")
 @pytest.mark.parametrize(
     ("name", "label"),
-    [("crx", 15), ("hepatitis", 0), ("house-votes-84", 0), ("imports-85", 0)],
+    [
+        ("crx", 15),
+        ("hepatitis", 0),
+        ("house-votes-84", 0),
+        ("imports-85", 0),
+        ("wine", 12),
+    ],
 )
-def test_files_as_published(data, name, label):
-    path = data.FOLDER / "as-published" / f"{name}.data"
-    raw, clean = (pd.read_csv(path, header=None, na_values=na) for na in (None, "?"))
+def test_files_as_published(name, label):
+    raw, clean = (
+        pd.read_csv(real.as_published(name), header=None, na_values=na)
+        for na in (None, "?")
+    )
     y = raw.pop(label)
     search, features = grid_search(raw, y)
     assert label not in features

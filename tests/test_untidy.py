@@ -237,7 +237,7 @@ BAD_PARAMETERS = {
     "entropy": ["renyi"],
     "supervised": ["yes"],
     "n_estimators": [0],
-    "max_samples": [0, 2],
+    "max_samples": [0, 2.0],
     "max_features": [0, "sqrt"],
     "algorithm": ["lem1"],
     "selector": ["metric"],

@@ -144,7 +144,7 @@ def radii():
 
     def with_factor(factor):
         def select(X, y, k):
-            with mock.patch("sklearn_rough._table._radius.AUTO_RADIUS", factor):
+            with mock.patch("sklearn_rough._relations._radius.AUTO_RADIUS", factor):
                 return ours(rough.NeighborhoodEntropySelector())(X, y, k)
 
         return select

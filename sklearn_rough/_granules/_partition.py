@@ -5,18 +5,21 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
+from .._threads import TASK_WORK
 from .._typing import Array
-from ._base import TASK_WORK, Counts, Granules, Layout, split_evenly, starts_of
+from ._base import Counts, Granules, split_evenly, starts_of
+from ._layout import Layout
 from ._partition_kernels import (
-    Histograms,
+    Candidates,
     count_blocks,
     score_blocks,
     score_bytes,
     split_blocks,
 )
 from ._terms import Term
+from ._vectors import BYTES, CODES_PER_VECTOR
 
-# Columns are combined into one key while it has at most this many values.
+# Columns are split on as one key while its tally, of this many values, fits L1 cache.
 MAX_KEYS = 4096
 # Up to this many codes in a column, comparing with each beats a table of counters.
 FEW_CODES = 24
@@ -31,26 +34,25 @@ class Partition(Granules):
     def __init__(
         self,
         layout: Layout,
+        drops_pure: bool,
         columns: tuple[int, ...],
         rows: Array,
         labels: Array,
         starts: Array,
     ) -> None:
-        self.layout, self.columns = layout, columns
+        self.layout, self.drops_pure, self.columns = layout, drops_pure, columns
         self.rows, self.labels, self.starts = rows, labels, starts
 
     @classmethod
-    def whole(cls, layout: Layout) -> "Partition":
+    def whole(cls, layout: Layout, drops_pure: bool) -> "Partition":
         """Return the partition with a single block."""
         n = layout.n_rows
         narrow = layout.labels.astype(np.min_scalar_type(len(layout.class_sizes)))
-        rows, starts = (
-            np.argsort(narrow, kind="stable").astype(np.uint32),
-            np.array([0, n]),
-        )
-        if not layout.is_open(np.array(n), np.array(layout.class_sizes.max())):
+        rows = np.argsort(narrow, kind="stable").astype(np.uint32)  # a radix sort
+        starts = np.array([0, n])
+        if n <= (layout.class_sizes.max() if drops_pure else 1):
             rows, starts = rows[:0], starts[:1]
-        return cls(layout, (), rows, layout.labels.take(rows), starts)
+        return cls(layout, drops_pure, (), rows, layout.labels.take(rows), starts)
 
     @cached_property
     def counts(self) -> Counts:  # type: ignore[override]
@@ -67,7 +69,7 @@ class Partition(Granules):
         )
         return csr_array(blocks.T @ blocks)
 
-    def _refine(self, columns: tuple[int, ...]) -> "Partition":
+    def _add(self, columns: tuple[int, ...]) -> "Partition":
         blocks = self.rows, self.labels, self.starts
         n_codes = self.layout.relation.n_codes.tolist()
         pending = list(columns[::-1])
@@ -78,7 +80,7 @@ class Partition(Granules):
                 batch.append(pending.pop())
                 n_keys *= n_codes[batch[-1]] - 1
             blocks = self._split(*blocks, np.array(batch, np.uint32), n_keys)
-        return Partition(self.layout, self.columns + columns, *blocks)
+        return Partition(self.layout, self.drops_pure, self.columns + columns, *blocks)
 
     def _split(
         self, rows: Array, labels: Array, starts: Array, columns: Array, n_keys: int
@@ -98,7 +100,7 @@ class Partition(Granules):
                 relation.codes,
                 relation.n_codes,
                 columns,
-                layout.keep_pure,
+                self.drops_pure,
                 keys,
                 tally,
                 new_rows,
@@ -107,7 +109,7 @@ class Partition(Granules):
             )
             return new_rows[:n_rows], new_labels[:n_rows], sizes[:n_blocks]
 
-        cost = 8 + 2 * len(columns)
+        cost = 8 + 2 * len(columns)  # per row: the sort, and a lookup in each column
         parts = layout.threads.map_with(
             split,
             lambda: np.zeros((n_keys, 3), np.uint32),
@@ -132,23 +134,25 @@ class Partition(Granules):
         for low, high in split_evenly(starts, len(candidates), layout.threads.count):
             # A block cannot be cut, so a large one is shared out by candidates.
             n_rows = int(starts[high] - starts[low])
-            step = max(64 if few_codes else 16, 2 * TASK_WORK // n_rows)
+            step = max(
+                BYTES if few_codes else CODES_PER_VECTOR, 2 * TASK_WORK // n_rows
+            )
             for first in range(0, len(candidates), step):
                 tasks.append((starts[low : high + 1], first, first + step))
 
         def score(tally: Array, task: tuple[Array, int, int]) -> Array:
             bounds, first, stop = task
-            lanes = np.empty((max(few_codes, 2), row_codes.shape[1]), np.uint8)
-            plan = Histograms(
+            counters = np.empty((max(few_codes, 2), row_codes.shape[1]), np.uint8)
+            some = Candidates(
                 row_codes,
                 candidates[first:stop],
                 offsets[first : stop + 1],
                 few_codes,
-                lanes,
+                counters,
             )
             out = np.zeros_like(totals)
             run = score_bytes if narrow else score_blocks
-            run(self.rows, bounds, plan, self.labels, term, *tally, out[first:stop])
+            run(self.rows, bounds, some, self.labels, term, *tally, out[first:stop])
             return out
 
         parts = layout.threads.map_with(

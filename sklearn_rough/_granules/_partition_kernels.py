@@ -1,22 +1,30 @@
-"""Kernels on blocks of rows that are equal on the columns chosen so far."""
+"""Kernels on blocks of rows that are equal on the columns chosen so far.
+
+Block ``b`` holds ``rows[starts[b]:starts[b + 1]]``, sorted by class, and `labels` has
+the class of each entry of `rows`. Codes start at 1: an equivalence has no gaps.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from .._jit import helper, kernel, twin
+from .._jit import helper, kernel, with_second_signature
 from .._typing import Array
 from ._terms import Term, evaluate
-from ._vectors import add_equal, load, no_bits, prefetch, repeat_word, store
+from ._vectors import BYTES, add_equal, load, no_bits, prefetch, repeat_word, store
 
-_PREFETCH_ROWS = 12
-_TINY_BLOCK = 12
-_PURE_MARK = 2**32 - 1
+_PREFETCH_ROWS = 12  # about as many cache misses as a core keeps in flight
+_PREFETCH_VECTORS = 8  # further along a row, the processor prefetches by itself
+_TINY_BLOCK = 12  # up to this size, comparing all pairs beats a histogram
+_BYTE_MAX = 255
 _EVERY_BYTE = 0x0101010101010101
+_COUNT, _LAST_CLASS, _POSITION = range(3)  # what a split tallies for each key
+_CLOSED = 2**32 - 1  # in place of a position, for a part that is dropped
 
 
 @helper
 def _end_of_class(start: int, stop: int, labels: Array) -> int:
+    """Return where the class of the row at `start` ends, in a block up to `stop`."""
     label = labels[start]
     if labels[stop - 1] == label:
         return stop
@@ -26,7 +34,13 @@ def _end_of_class(start: int, stop: int, labels: Array) -> int:
 
 
 @kernel
-def count_blocks(starts: Array, labels: Array, size: Array, same: Array) -> None:
+def count_blocks(
+    starts: Array,  # (n_blocks + 1,) int64
+    labels: Array,  # (n_open,) uint32
+    size: Array,  # (n_open,) uint32, output
+    same: Array,  # (n_open,) uint32, output
+) -> None:
+    """Write each row's g, the length of its block, and s, that of its class's run."""
     for block in range(len(starts) - 1):
         start, stop = starts[block], starts[block + 1]
         while start < stop:
@@ -38,28 +52,28 @@ def count_blocks(starts: Array, labels: Array, size: Array, same: Array) -> None
 
 @kernel
 def split_blocks(
-    rows: Array,
-    labels: Array,
-    starts: Array,
-    codes: Array,
-    n_codes: Array,
-    columns: Array,
-    keep_pure: bool,
-    keys: Array,
-    tally: Array,
-    new_rows: Array,
-    new_labels: Array,
-    sizes: Array,
+    rows: Array,  # (n_open,) uint32
+    labels: Array,  # (n_open,) uint32
+    starts: Array,  # (n_blocks + 1,) int64, counted from starts[0]
+    codes: Array,  # (n_columns, n_rows) uint32
+    n_codes: Array,  # (n_columns,) uint32
+    columns: Array,  # (n_added,) uint32
+    drops_pure: bool,
+    keys: Array,  # (n_open,) uint32, scratch
+    tally: Array,  # (n_keys, 3) uint32, scratch whose counts stay zeroed
+    new_rows: Array,  # (n_open,) uint32, output
+    new_labels: Array,  # (n_open,) uint32, output
+    sizes: Array,  # (n_open,) uint32, output: the length of each new block
 ) -> tuple[int, int]:
-    """Sort each block by its key on `columns`, stably, and keep the open parts.
+    """Split each block by its rows' codes in `columns`, and keep the open parts.
 
-    A line of `tally` holds a key's count, last class and output position. Rows come
-    sorted by class, so a part is pure if its first row is of its last class.
+    The codes are the digits of a key, and this is a stable counting sort by key that
+    visits only the keys that occur. Returns the numbers of rows and of blocks kept.
     """
     for j in range(len(columns)):
-        line, radix = codes[columns[j]], np.uint32(n_codes[columns[j]] - 1)
+        digits, radix = codes[columns[j]], np.uint32(n_codes[columns[j]] - 1)
         for i in range(len(rows)):
-            keys[i] = (keys[i] * radix if j else 0) + line[rows[i]] - 1
+            keys[i] = (keys[i] * radix if j else 0) + digits[rows[i]] - 1
 
     n_out = n_blocks = 0
     for block in range(len(starts) - 1):
@@ -67,48 +81,53 @@ def split_blocks(
         stop = np.uint64(starts[block + 1] - starts[0])
         for i in range(start, stop):
             key, label = keys[i], labels[i]
-            tally[key, 1] = label
-            tally[key, 0] += 1
+            tally[key, _LAST_CLASS] = label
+            tally[key, _COUNT] += 1
         for i in range(start, stop):
             key = keys[i]
-            count = tally[key, 0]
+            count = tally[key, _COUNT]
             if count:  # the first row of its part
-                tally[key, 0] = 0
-                tally[key, 2] = _PURE_MARK
-                if tally[key, 1] != labels[i] or (keep_pure and count > 1):
-                    tally[key, 2] = n_out
+                tally[key, _COUNT] = 0
+                tally[key, _POSITION] = _CLOSED
+                # Sorted by class, a part is pure if it ends in the class it starts in.
+                is_pure = tally[key, _LAST_CLASS] == labels[i]
+                if count > 1 and not (is_pure and drops_pure):
+                    tally[key, _POSITION] = n_out
                     sizes[n_blocks] = count
                     n_out += count
                     n_blocks += 1
-            position = tally[key, 2]
-            if position != _PURE_MARK:
+            position = tally[key, _POSITION]
+            if position != _CLOSED:
                 new_rows[position], new_labels[position] = rows[i], labels[i]
-                tally[key, 2] = position + 1
+                tally[key, _POSITION] = position + 1
     return n_out, n_blocks
 
 
-class Histograms(NamedTuple):
+class Candidates(NamedTuple):
     """What counting the codes of some candidate columns needs."""
 
-    row_codes: Array
-    candidates: Array  # in rising order
-    offsets: Array  # where each candidate's cells start in a tally
+    row_codes: Array  # (n_rows, width) uint8 or uint32
+    candidates: Array  # (n_candidates,) uint32, in rising order
+    offsets: (
+        Array  # (n_candidates + 1,) uint32: where each one's cells start in a tally
+    )
     n_codes: int  # the most in any candidate, if they are few and are bytes; else 0
-    lanes: Array  # lines of byte counters, laid out like a row; at least two
+    counters: Array  # (max(n_codes, 2), width) uint8, scratch
 
 
 @helper
 def _tally_rows(
-    rows: Array, start: int, stop: int, plan: Histograms, tally: Array
+    rows: Array, start: int, stop: int, some: Candidates, tally: Array
 ) -> None:
-    row_codes, candidates, offsets, n_codes, lanes = plan
-    n_vectors = row_codes.strides[0] // 64
-    low = candidates[0] * row_codes.itemsize // 64
-    high = candidates[-1] * row_codes.itemsize // 64 + 1
+    """Count the codes of ``rows[start:stop]`` in every candidate, in one pass."""
+    row_codes, candidates, offsets, n_codes, counters = some
+    n_vectors = row_codes.strides[0] // BYTES
+    low = candidates[0] * row_codes.itemsize // BYTES
+    high = candidates[-1] * row_codes.itemsize // BYTES + 1
     if not 0 < n_codes <= stop - start:
         for i in range(start, stop):
             ahead = rows[min(i + _PREFETCH_ROWS, len(rows) - 1)] * n_vectors
-            for vector in range(low, min(high, low + 8)):
+            for vector in range(low, min(high, low + _PREFETCH_VECTORS)):
                 prefetch(row_codes, ahead + vector)
             row = rows[i]
             for j in range(len(candidates)):
@@ -116,20 +135,19 @@ def _tally_rows(
         return
 
     # With few codes, it is faster to look for each of them in 64 columns at a time.
-    for first in range(start, stop, 255):  # a byte counts that far
+    for first in range(start, stop, _BYTE_MAX):
         for vector in range(low, high):
             for code in range(1, n_codes):
                 counts, wanted = no_bits(), repeat_word(code * _EVERY_BYTE)
-                for row in rows[first : min(first + 255, stop)]:
+                for row in rows[first : min(first + _BYTE_MAX, stop)]:
                     counts = add_equal(
                         counts, load(row_codes, row * n_vectors + vector), wanted
                     )
-                store(lanes, code * n_vectors + vector, counts)
+                store(counters, code * n_vectors + vector, counts)
         for j in range(len(candidates)):
             for cell in range(offsets[j] + 1, offsets[j + 1]):
-                tally[np.uint64(cell)] += lanes[
-                    np.uint64(cell - offsets[j]), candidates[j]
-                ]
+                sought = np.uint64(cell - offsets[j])
+                tally[np.uint64(cell)] += counters[sought, candidates[j]]
 
 
 @helper
@@ -137,14 +155,14 @@ def _score_tiny_block(
     rows: Array,
     start: int,
     stop: int,
-    plan: Histograms,
+    some: Candidates,
     labels: Array,
     term: Term,
     totals: Array,
 ) -> None:
     """Compare each row with each other, which for a handful beats any histogram."""
-    row_codes, candidates, _, _, lanes = plan
-    n_vectors = row_codes.strides[0] // 64
+    row_codes, candidates, _, _, counters = some
+    n_vectors = row_codes.strides[0] // BYTES
     for i in range(start, stop):
         for vector in range(n_vectors):
             own = load(row_codes, rows[i] * n_vectors + vector)
@@ -154,61 +172,56 @@ def _score_tiny_block(
                 sizes = add_equal(sizes, other, own)
                 if labels[k] == labels[i]:
                     sames = add_equal(sames, other, own)
-            store(lanes, vector, sizes)
-            store(lanes, n_vectors + vector, sames)
+            store(counters, vector, sizes)
+            store(counters, n_vectors + vector, sames)
         label = np.int64(labels[i])
         for j in range(len(candidates)):
-            size, same = (
-                np.int64(lanes[0, candidates[j]]),
-                np.int64(lanes[1, candidates[j]]),
-            )
+            size = np.int64(counters[0, candidates[j]])
+            same = np.int64(counters[1, candidates[j]])
             totals[j] += evaluate(term, size, same, stop - start, label)
 
 
 @kernel
 def score_blocks(
-    rows: Array,
-    starts: Array,
-    plan: Histograms,
-    labels: Array,
+    rows: Array,  # (n_open,) uint32
+    starts: Array,  # (n_blocks + 1,) int64
+    some: Candidates,
+    labels: Array,  # (n_open,) uint32
     term: Term,
-    sizes: Array,
-    sames: Array,
-    totals: Array,
+    sizes: Array,  # (n_cells,) uint32, scratch that stays zeroed
+    sames: Array,  # (n_cells,) uint32, the same
+    totals: Array,  # (n_candidates,) int64
 ) -> None:
     """Add each block's terms to `totals`, for all candidates in one pass.
 
-    `sizes` and `sames` have a cell per candidate and code, and are left at zero. They
-    are read by cell or by row, whichever there are fewer of.
+    A histogram has a cell for each candidate and code. That of a block gives g, and
+    that of one class's run in it gives s. They are read by cell or by row, whichever
+    there are fewer of.
     """
-    row_codes, candidates, offsets, _, _ = plan
+    row_codes, candidates, offsets, _, _ = some
     n_candidates = len(candidates)
     codes_each = (offsets[-1] - offsets[0]) // n_candidates - 1
     for block in range(len(starts) - 1):
         start, stop = starts[block], starts[block + 1]
         before = stop - start
         if before <= _TINY_BLOCK and row_codes.itemsize == 1:
-            _score_tiny_block(rows, start, stop, plan, labels, term, totals)
+            _score_tiny_block(rows, start, stop, some, labels, term, totals)
             continue
-        _tally_rows(rows, start, stop, plan, sizes)
+        _tally_rows(rows, start, stop, some, sizes)
         one_class = labels[start] == labels[stop - 1]
         tally = sizes if one_class else sames
         while start < stop:
             end = _end_of_class(start, stop, labels)
             label = np.int64(labels[start])
             if not one_class:
-                _tally_rows(rows, start, end, plan, sames)
+                _tally_rows(rows, start, end, some, sames)
             if end - start >= codes_each:
                 for j in range(n_candidates):
                     total = 0
-                    for k in range(
-                        offsets[j] + 1, offsets[j + 1]
-                    ):  # code 0 is for gaps
+                    for k in range(offsets[j] + 1, offsets[j + 1]):
                         cell = np.uint64(k)
-                        same, size = (
-                            np.int64(tally[cell]),
-                            max(np.int64(sizes[cell]), 1),
-                        )
+                        same = np.int64(tally[cell])
+                        size = max(np.int64(sizes[cell]), 1)  # no division by 0
                         total += same * evaluate(term, size, same, before, label)
                         tally[cell] = 0
                     totals[j] += total
@@ -218,13 +231,13 @@ def score_blocks(
                         at = offsets[j] + row_codes[rows[i], candidates[j]]
                         size, same = np.int64(sizes[at]), np.int64(tally[at])
                         totals[j] += evaluate(term, size, same, before, label)
-                _clear(rows, start, end, plan, tally)
+                _clear(rows, start, end, some, tally)
             start = end
         if not one_class:
-            _clear(rows, starts[block], stop, plan, sizes)
+            _clear(rows, starts[block], stop, some, sizes)
 
 
-score_bytes = twin(score_blocks, "score_bytes")
+score_bytes = with_second_signature(score_blocks, "score_bytes")
 
 
 @helper
@@ -232,11 +245,12 @@ def _clear(
     rows: Array,
     start: int,
     stop: int,
-    plan: Histograms,
+    some: Candidates,
     tally: Array,
 ) -> None:
-    row_codes, candidates, offsets, _, _ = plan
-    # Zeroing a stretch of memory is far cheaper per cell than visiting the rows.
+    """Undo `_tally_rows`."""
+    row_codes, candidates, offsets, _, _ = some
+    # Zeroing a stretch of memory is 16 times cheaper per cell than visiting the rows.
     if 16 * (stop - start) * len(candidates) >= offsets[-1] - offsets[0]:
         for cell in range(offsets[0], offsets[-1]):
             tally[cell] = 0

@@ -4,7 +4,7 @@ import numpy as np
 
 from .._jit import kernel
 from .._typing import Array
-from ._base import Layout
+from ._layout import Layout
 
 
 def count_column(layout: Layout, column: int) -> tuple[Array, Array]:
@@ -28,17 +28,21 @@ def count_column(layout: Layout, column: int) -> tuple[Array, Array]:
 
 @kernel
 def _sweep(
-    codes: Array,
-    first: Array,
-    last: Array,
-    labels: Array,
-    class_sizes: Array,
-    ends: Array,
-    in_window: Array,
-    order: Array,
-    size: Array,
-    same: Array,
+    codes: Array,  # (n_rows,) uint32
+    first: Array,  # (n_rows,) uint32
+    last: Array,  # (n_rows,) uint32
+    labels: Array,  # (n_rows,) uint32
+    class_sizes: Array,  # (n_classes,) int64
+    ends: Array,  # (n_codes + 1,) uint32 zeros; becomes where each code ends in order
+    in_window: Array,  # (n_classes,) uint32 zeros; the window's rows of each class
+    order: Array,  # (n_rows,) uint32, scratch: the rows, sorted by code
+    size: Array,  # (n_rows,) uint32, output
+    same: Array,  # (n_rows,) uint32, output
 ) -> None:
+    """Sort the rows by code, and slide a window over them.
+
+    Both ends of a row's window rise with its code, so each row enters and leaves once.
+    """
     n = len(codes)
     for row in range(n):
         ends[codes[row] + 1] += 1

@@ -15,45 +15,59 @@ from .._typing import Array
 class Form(IntEnum):
     """How a term depends on g, on s, and on g before the last column was added."""
 
-    TABLES = 0  # of_size[g] - of_same[class_start[class] + s]
-    IMPURITY = 1  # unit * (1 - s / g)
-    IS_IMPURE = 2  # 1 if s < g, else 0
-    SHRINKAGE = 3  # -unit * (1 - g / before)
+    TABLES = 0  # size_table[g] - same_table[class_offsets[class] + s]
+    IS_IMPURE = 1  # 1 if s < g, else 0
+    SHRINKAGE = 2  # -unit * (1 - g / before)
+    IMPURITY = 3  # unit * (1 - s / g)
+    EXCESS = 4  # unit * (1 - reference / g), with a reference count for each row
 
 
 class Term(NamedTuple):
-    """A function of a row's counts. It must be 0 for rows that have been dropped."""
+    """A function of a row's counts, which is 0 for a row alone in its granule."""
 
     form: int
-    unit: int
-    of_size: Array = np.empty(0, np.int64)
-    of_same: Array = np.empty(0, np.int64)
-    class_start: Array = np.empty(0, np.int64)
+    unit: int  # the integer that stands for 1
+    size_table: Array = np.empty(0, np.int64)
+    same_table: Array = np.empty(0, np.int64)
+    class_offsets: Array = np.empty(0, np.int64)
+
+    def is_zero_when_pure(self) -> bool:
+        """Tell whether the term is 0 wherever s equals g, which more columns keep."""
+        if self.form == Form.TABLES:
+            same_for_all = not self.class_offsets.any()
+            return same_for_all and np.array_equal(self.size_table, self.same_table)
+        return self.form in (Form.IS_IMPURE, Form.IMPURITY)
 
 
-_TABLES, _IMPURITY, _IS_IMPURE = (
-    int(Form.TABLES),
-    int(Form.IMPURITY),
-    int(Form.IS_IMPURE),
-)
+_TABLES, _IS_IMPURE = int(Form.TABLES), int(Form.IS_IMPURE)
+_SHRINKAGE = int(Form.SHRINKAGE)
 
 
 @helper
 def evaluate(term: Term, size: int, same: int, before: int, label: int) -> int:
-    """Return the term of one row."""
+    """Return the term of one row.
+
+    Here and in the other kernels an index is cast to unsigned, which spares the test
+    that numba would make for a negative one.
+    """
     if term.form == _TABLES:
-        start = term.class_start[np.uint64(label)]
-        return term.of_size[np.uint64(size)] - term.of_same[np.uint64(start + same)]
-    if term.form == _IMPURITY:
-        return int(term.unit * ((size - same) / size))
+        entry = np.uint64(term.class_offsets[np.uint64(label)] + same)
+        return term.size_table[np.uint64(size)] - term.same_table[entry]
     if term.form == _IS_IMPURE:
         return int(same < size)
-    return -int(term.unit * ((before - size) / before))
+    if term.form == _SHRINKAGE:
+        return -int(term.unit * ((before - size) / before))
+    return int(term.unit * ((size - same) / size))
 
 
 @kernel
 def evaluate_rows(
-    term: Term, size: Array, same: Array, before: int, labels: Array, out: Array
+    term: Term,
+    size: Array,  # (n_open,) uint32: g
+    same: Array,  # (n_open,) uint32: s
+    before: int,
+    labels: Array,  # (n_open,) uint32
+    out: Array,  # (n_open,) int64
 ) -> None:
     """Write the term of each row to `out`."""
     for i in range(len(out)):

@@ -3,6 +3,26 @@
 Every row of the table has a *mask*: the rows of the tile that it is related to. The
 relation is symmetric, so adding up the masks bit by bit gives the tile's granule
 sizes. Rows whose mask is empty are left out, and the rest are *near* the tile.
+
+With a tile of four rows a, b, c and d, whose windows on one column are these::
+
+    code    1 2 3 4 5 6        the column's index      abcd
+    a       = = =                gap                   1111
+    b         = = =              code 1                1000
+    c             = = =          codes 2 and 3         1100
+    d                 =          code 4                0110
+                                 code 5                0010
+                                 code 6                0011
+
+a row of the table looks its code up in the index, and narrows its mask by the entry::
+
+    row    code    mask so far    entry    new mask
+    u      2       1110           1100     1100
+    v      4       0111           0110     0110
+    w      gap     0101           1111     0101
+    x      6       1100           0011     0000     no longer near
+                                           ----
+                       granule sizes, g    1311
 """
 
 from typing import Any, NamedTuple
@@ -28,7 +48,7 @@ from ._vectors import (
     store,
 )
 
-BOX = 64  # rows that are skipped together when none of them can be near
+BOX = 64  # rows that are skipped together: enough to pay for the test, yet compact
 _BATCH = 128  # carries that are added up at a time, while they are in cache
 _ONE = np.uint64(1)
 
@@ -41,25 +61,25 @@ class Index(NamedTuple):
     flags those where the set changes, and its high half counts the flags before.
     """
 
-    marks: Array
-    table: Array
+    marks: Array  # (n_codes / 32,) uint64
+    table: Array  # (1,027 vectors,) uint64
 
 
 class Near(NamedTuple):
     """Positions of rows in the table's current order, and their masks."""
 
-    positions: Array
-    masks: Array
+    positions: Array  # (n_rows + 1,) uint32
+    masks: Array  # (n_rows + 1 vectors,) uint64
 
 
 class SortedTable(NamedTuple):
     """The columns chosen so far, with the rows in an order that keeps tiles compact."""
 
-    columns: Array
-    codes: Array  # a line for each of those columns
-    labels: Array
-    box_low: Array  # for the leading columns, the range of codes in each box
-    box_high: Array
+    columns: Array  # (n_chosen,) uint32
+    codes: Array  # (n_chosen, n_rows) uint32
+    labels: Array  # (n_rows,) uint32
+    box_low: Array  # (n_leading_columns, n_boxes) uint32: the lowest code in each box
+    box_high: Array  # the highest
 
 
 class Scratch(NamedTuple):
@@ -68,10 +88,10 @@ class Scratch(NamedTuple):
     column_index: Index
     own: Near  # masks of the tile's rows of the same class
     other: Near  # masks of its rows of other classes
-    class_masks: Array
-    carries: Array
-    planes: Array
-    counts: Array
+    class_masks: Array  # (n_classes vectors,): the tile's rows of each class; zeroed
+    carries: Array  # (_BATCH + 1 vectors,)
+    planes: Array  # (33 vectors,): vector k has bit k of each tile row's running count
+    counts: Array  # (2, 512) uint32: s and g - s of each tile row
 
     @classmethod
     def allocate(cls, n_rows: int, n_codes: int, n_classes: int) -> "Scratch":
@@ -102,6 +122,7 @@ def _window(first: Array, last: Array, row: int, column: int) -> tuple[Any, Any]
 
 @helper
 def _entry(marks: Array, code: int) -> int:
+    """Return which entry of an index a code has: the number of flags up to it."""
     word = marks[np.uint64(code) >> np.uint64(5)]
     up_to_code = word << (np.uint64(63) - (np.uint64(code) & np.uint64(31)))
     return (word >> np.uint64(32)) + popcount(up_to_code)
@@ -109,6 +130,7 @@ def _entry(marks: Array, code: int) -> int:
 
 @helper
 def _flip(vectors: Array, vector: int, bit: int) -> None:
+    """Flip one bit of one vector."""
     vectors[np.int64(vector) * WORDS + (bit >> 6)] ^= _ONE << np.uint64(bit & 63)
 
 
@@ -116,7 +138,11 @@ def _flip(vectors: Array, vector: int, bit: int) -> None:
 def _build_index(
     tile: Array, first: Array, last: Array, column: int, n_codes: int, index: Index
 ) -> None:
-    """Index a column. Entry 0 is for gaps, and holds the whole tile."""
+    """Index a column. Entry 0 is for gaps, and holds the whole tile.
+
+    A row's bit is flipped where its window starts and where it stops, and a running
+    exclusive or then fills in the entries between.
+    """
     marks, table = index
     n_words = n_codes // 32 + 1
     for i in range(n_words):
@@ -148,15 +174,21 @@ def _build_index(
 
 @kernel
 def find_near(
-    tile: Array,
+    tile: Array,  # (at most 512,) uint32: rows of the table
     sorted_table: SortedTable,
-    first: Array,
-    last: Array,
-    n_codes: Array,
-    labels: Array,
+    first: Array,  # (n_rows, width) uint32
+    last: Array,  # (n_rows, width) uint32
+    n_codes: Array,  # (n_columns,) uint32
+    labels: Array,  # (n_rows,) uint32
     scratch: Scratch,
 ) -> tuple[Any, Any]:
-    """Fill ``scratch.own`` and ``scratch.other``, and return their lengths."""
+    """Fill ``scratch.own`` and ``scratch.other``, and return their lengths.
+
+    The list of near rows starts as the boxes that overlap the tile's windows. Each
+    chosen column then narrows the masks, and the list closes up over the empty ones.
+    Lists are closed up without a branch: an entry is always written, and is kept by
+    moving on.
+    """
     columns, codes, sorted_labels, box_low, box_high = sorted_table
     positions, masks = scratch.other
     marks, table = scratch.column_index
@@ -166,10 +198,8 @@ def find_near(
     for j in range(len(box_low)):
         low, high = first[tile[0], columns[j]], last[tile[0], columns[j]]
         for row in tile:
-            low, high = (
-                min(low, first[row, columns[j]]),
-                max(high, last[row, columns[j]]),
-            )
+            low = min(low, first[row, columns[j]])
+            high = max(high, last[row, columns[j]])
         n_met = 0
         for i in range(n_boxes):
             box = boxes[n_met] = boxes[i]
@@ -198,6 +228,7 @@ def find_near(
             n_kept += np.uint64(any_bit(mask))
         count = np.int64(n_kept)
 
+    # Part each mask into the tile's rows of the near row's class, and the others.
     for bit in range(len(tile)):
         _flip(scratch.class_masks, np.uint64(labels[tile[bit]]), bit)
     n_own = n_other = np.uint64(0)
@@ -258,6 +289,7 @@ def _add_masks(
                 total = differ(total, odd)
             store(planes, plane, total)
 
+    # Turn the planes into ordinary numbers, 16 at a time, from the highest bit down.
     for vector in range(BITS // CODES_PER_VECTOR):
         word, shift = vector // 4, np.uint64(vector % 4 * CODES_PER_VECTOR)
         sums = no_bits()
@@ -268,19 +300,19 @@ def _add_masks(
 
 @kernel
 def count_tile(
-    tile: Array,
+    tile: Array,  # (at most 512,) uint32
     n_own: int,
     n_other: int,
-    candidates: Array,
-    codes: Array,
-    first: Array,
-    last: Array,
-    n_codes: Array,
-    before: Array,
-    labels: Array,
+    candidates: Array,  # (n_candidates,) uint32
+    codes: Array,  # (n_candidates, n_rows) uint32, in the sorted table's order
+    first: Array,  # (n_rows, width) uint32
+    last: Array,  # (n_rows, width) uint32
+    n_codes: Array,  # (n_columns,) uint32
+    before: Array,  # (len(tile),) uint32: g without a candidate
+    labels: Array,  # (n_rows,) uint32
     term: Term,
-    scratch: Scratch,
-    totals: Array,
+    scratch: Scratch,  # as find_near left it
+    totals: Array,  # (n_candidates,) int64
 ) -> None:
     """Add the tile's terms to `totals`, with each candidate in turn.
 
@@ -304,9 +336,17 @@ def count_tile(
 
 @kernel
 def list_members(
-    positions: Array, masks: Array, order: Array, cursors: Array, members: Array
+    positions: Array,  # (n_near,) uint32
+    masks: Array,  # (at least n_near vectors,) uint64
+    order: Array,  # (n_rows,) uint32: the row at each position
+    cursors: Array,  # (at least len(tile),) int64: the end of each list so far
+    members: Array,  # (n_pairs,) uint32, output
 ) -> None:
-    """Append each near row to the lists of the tile's rows that it is related to."""
+    """Append each near row to the lists of the tile's rows that it is related to.
+
+    Set bits are taken from the lowest: ``~x & (x - 1)`` has a bit for each place below
+    it, and ``x & (x - 1)`` clears it.
+    """
     for i in range(len(positions)):
         row = order[positions[i]]
         words = np.uint64(0)  # flags the nonzero words: sparse masks have few

@@ -1,7 +1,9 @@
 """A 512-bit vector type for kernels.
 
-Only portable LLVM operations are used. LLVM splits a vector to fit the processor:
-one AVX-512 register, two of AVX2, four of SSE2 or NEON.
+Each operation is written twice. The NumPy function says what it does, on a vector of
+8 words of 64 bits, and is what runs when the JIT is off. The function above it emits
+the same in portable LLVM operations. LLVM splits a vector to fit the processor: one
+AVX-512 register, two of AVX2, four of SSE2 or NEON.
 """
 
 from collections.abc import Callable
@@ -13,23 +15,25 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
+from .._jit import JIT_IS_OFF
 from .._typing import Array
 
 BITS = 512
+BYTES = BITS // 8
 WORDS = BITS // 64
 CODES_PER_VECTOR = BITS // 32
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 _AS_WORDS = ir.VectorType(_I64, WORDS)
-_AS_BYTES = ir.VectorType(ir.IntType(8), BITS // 8)
+_AS_BYTES = ir.VectorType(ir.IntType(8), BYTES)
 _AS_CODES = ir.VectorType(_I32, CODES_PER_VECTOR)
 
 
 def aligned(size: int, dtype: Any = np.uint64) -> Array:
-    """Return an empty array that starts on a cache line."""
+    """Return an empty array that starts on a cache line, which is one vector long."""
     itemsize = np.dtype(dtype).itemsize
-    padded = np.empty(size + 64 // itemsize, dtype)
-    start = -padded.ctypes.data % 64 // itemsize
+    padded = np.empty(size + BYTES // itemsize, dtype)
+    start = -padded.ctypes.data % BYTES // itemsize
     return padded[start : start + size]
 
 
@@ -47,114 +51,164 @@ class _VectorModel(models.PrimitiveModel):
 _vector = _Vector()
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    """Point at vector number ``args[1]`` in the memory of the array ``args[0]``."""
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    index = context.cast(builder, args[1], signature.args[1], types.int64)
-    return builder.gep(builder.bitcast(data, _AS_WORDS.as_pointer()), [index])
+def _compiled_as(
+    emit: Callable[..., Any], result: Any = _vector
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Make kernels run ``emit(builder, *arguments)`` in place of a function.
+
+    An array and the index after it arrive as one pointer, to that vector of the array.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if values and isinstance(signature.args[0], types.Array):
+            array = context.make_array(signature.args[0])(context, builder, values[0])
+            index = context.cast(builder, values[1], signature.args[1], types.int64)
+            vectors = builder.bitcast(array.data, _AS_WORDS.as_pointer())
+            values = [builder.gep(vectors, [index]), *values[2:]]
+        emitted = emit(builder, *values)
+        return None if result is types.void else emitted
+
+    by_arity = [  # numba reads an intrinsic's arguments off its Python signature
+        lambda typing: (result(), generate),
+        lambda typing, a: (result(a), generate),
+        lambda typing, a, b: (result(a, b), generate),
+        lambda typing, a, b, c: (result(a, b, c), generate),
+        lambda typing, a, b, c, d: (result(a, b, c, d), generate),
+    ]
+    return lambda function: (
+        function if JIT_IS_OFF else intrinsic(by_arity[function.__code__.co_argcount])
+    )
 
 
-@intrinsic
-def load(typing: Any, array: Any, index: Any) -> Any:
+def _vector_at(array: Array, index: int) -> Array:
+    start = int(index) * BYTES
+    return array.reshape(-1).view(np.uint8)[start : start + BYTES].view(np.uint64)
+
+
+@_compiled_as(lambda builder, address: builder.load(address, align=4))
+def load(array: Array, index: int) -> Array:
     """Read the `index`-th 64 bytes of a contiguous array."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=4)
-
-    return _vector(array, index), build
+    return _vector_at(array, index).copy()
 
 
-@intrinsic
-def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
+@_compiled_as(
+    lambda builder, to, vector: builder.store(vector, to, align=4), types.void
+)
+def store(array: Array, index: int, vector: Array) -> None:
     """Write the `index`-th 64 bytes of a contiguous array."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args), align=4)
-
-    return types.void(array, index, value), build
+    _vector_at(array, index)[:] = vector
 
 
-@intrinsic
-def prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """Start fetching the `index`-th 64 bytes of a contiguous array."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        pointer = cgutils.voidptr_t
-        shape = ir.FunctionType(ir.VoidType(), [pointer, _I32, _I32, _I32])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], shape)
-        address = builder.bitcast(_address(context, builder, signature, args), pointer)
-        builder.call(function, [address, _I32(0), _I32(3), _I32(1)])
-
-    return types.void(array, index), build
+def _emit_prefetch(builder: Any, address: Any) -> None:
+    pointer = cgutils.voidptr_t
+    shape = ir.FunctionType(ir.VoidType(), [pointer, _I32, _I32, _I32])
+    function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], shape)
+    to_read, into_all_caches, as_data = _I32(0), _I32(3), _I32(1)
+    builder.call(
+        function, [builder.bitcast(address, pointer), to_read, into_all_caches, as_data]
+    )
 
 
-def _operation(result: Any, n_args: int, build: Callable[..., Any]) -> Any:
-    """Make an intrinsic of ``build(builder, *vectors)``."""
-
-    def typed(*args: Any) -> Any:
-        return result(*args), lambda context, builder, _, values: build(
-            builder, *values
-        )
-
-    by_arity = {
-        0: lambda typing: typed(),
-        1: lambda typing, a: typed(a),
-        2: lambda typing, a, b: typed(a, b),
-        3: lambda typing, a, b, c: typed(a, b, c),
-        4: lambda typing, a, b, c, d: typed(a, b, c, d),
-    }
-    return intrinsic(by_arity[n_args])
+@_compiled_as(_emit_prefetch, types.void)
+def prefetch(array: Array, index: int) -> None:
+    """Start fetching the `index`-th 64 bytes of a contiguous array; a hint only."""
 
 
-def _any_bit(builder: Any, vector: Any) -> Any:
+@_compiled_as(lambda builder: _AS_WORDS(None))
+def no_bits() -> Array:
+    """Return a vector of zeros."""
+    return np.zeros(WORDS, np.uint64)
+
+
+@_compiled_as(lambda builder, a, b: builder.and_(a, b))
+def both(a: Array, b: Array) -> Array:
+    """Return the bits that are set in both vectors."""
+    return a & b
+
+
+@_compiled_as(lambda builder, a, b: builder.or_(a, b))
+def either(a: Array, b: Array) -> Array:
+    """Return the bits that are set in either vector."""
+    return a | b
+
+
+@_compiled_as(lambda builder, a, b: builder.xor(a, b))
+def differ(a: Array, b: Array) -> Array:
+    """Return the bits that are set in just one of the vectors."""
+    return a ^ b
+
+
+def _emit_any_bit(builder: Any, vector: Any) -> Any:
     lanes = builder.icmp_unsigned("!=", vector, _AS_WORDS(None))
     mask = builder.bitcast(lanes, ir.IntType(WORDS))
     return builder.icmp_unsigned("!=", mask, mask.type(0))
 
 
-def _add_related(builder: Any, *vectors: Any) -> Any:
+@_compiled_as(_emit_any_bit, types.boolean)
+def any_bit(vector: Array) -> bool:
+    """Tell whether any bit is set."""
+    return bool(vector.any())
+
+
+@_compiled_as(lambda builder, word: builder.ctpop(word), types.uint64)
+def popcount(word: np.uint64) -> np.uint64:
+    """Count the bits that are set in one word."""
+    return np.uint64(np.bitwise_count(word))
+
+
+def _emit_add_related(builder: Any, *vectors: Any) -> Any:
     counts, codes, first, last = (builder.bitcast(x, _AS_CODES) for x in vectors)
     offset, width = builder.sub(codes, first), builder.sub(last, first)
     inside = builder.icmp_unsigned("<=", offset, width)
     related = builder.or_(inside, builder.icmp_unsigned("==", codes, _AS_CODES(None)))
-    return builder.bitcast(
-        builder.sub(counts, builder.sext(related, _AS_CODES)), _AS_WORDS
+    minus_ones = builder.sext(related, _AS_CODES)
+    return builder.bitcast(builder.sub(counts, minus_ones), _AS_WORDS)
+
+
+@_compiled_as(_emit_add_related)
+def add_related(counts: Array, codes: Array, first: Array, last: Array) -> Array:
+    """Add 1 to each of 16 counts whose code is a gap, or from `first` to `last`."""
+    counts, codes, first, last = (
+        x.view(np.uint32) for x in (counts, codes, first, last)
     )
+    related = (codes == 0) | ((first <= codes) & (codes <= last))
+    return (counts + related).view(np.uint64)
 
 
-def _add_equal(builder: Any, counts: Any, codes: Any, wanted: Any) -> Any:
-    counts, codes, wanted = (
-        builder.bitcast(x, _AS_BYTES) for x in (counts, codes, wanted)
-    )
-    equal = builder.sext(builder.icmp_unsigned("==", codes, wanted), _AS_BYTES)
-    return builder.bitcast(builder.sub(counts, equal), _AS_WORDS)
+def _emit_add_equal(builder: Any, *vectors: Any) -> Any:
+    counts, codes, wanted = (builder.bitcast(x, _AS_BYTES) for x in vectors)
+    minus_ones = builder.sext(builder.icmp_unsigned("==", codes, wanted), _AS_BYTES)
+    return builder.bitcast(builder.sub(counts, minus_ones), _AS_WORDS)
 
 
-def _repeat(builder: Any, word: Any) -> Any:
+@_compiled_as(_emit_add_equal)
+def add_equal(counts: Array, codes: Array, wanted: Array) -> Array:
+    """Add 1 to each of 64 byte counts whose code is the wanted one."""
+    equal = codes.view(np.uint8) == wanted.view(np.uint8)
+    return (counts.view(np.uint8) + equal).view(np.uint64)
+
+
+def _emit_repeat_word(builder: Any, word: Any) -> Any:
     vector = builder.insert_element(_AS_WORDS(None), word, _I32(0))
     return builder.shuffle_vector(vector, vector, ir.VectorType(_I32, WORDS)(None))
 
 
-def _add_bits(builder: Any, counts: Any, bits: Any) -> Any:
-    flags = builder.trunc(bits, ir.IntType(CODES_PER_VECTOR))
+@_compiled_as(_emit_repeat_word)
+def repeat_word(word: int) -> Array:
+    """Return a vector with this in each of its words."""
+    return np.full(WORDS, word, np.uint64)
+
+
+def _emit_append_bits(builder: Any, counts: Any, word: Any) -> Any:
+    flags = builder.trunc(word, ir.IntType(CODES_PER_VECTOR))
     lanes = builder.bitcast(flags, ir.VectorType(ir.IntType(1), CODES_PER_VECTOR))
     counts = builder.bitcast(counts, _AS_CODES)
-    doubled = builder.add(counts, counts)
-    return builder.bitcast(
-        builder.sub(doubled, builder.sext(lanes, _AS_CODES)), _AS_WORDS
-    )
+    doubled, minus_ones = builder.add(counts, counts), builder.sext(lanes, _AS_CODES)
+    return builder.bitcast(builder.sub(doubled, minus_ones), _AS_WORDS)
 
 
-no_bits = _operation(_vector, 0, lambda builder: _AS_WORDS(None))
-both = _operation(_vector, 2, lambda builder, a, b: builder.and_(a, b))
-either = _operation(_vector, 2, lambda builder, a, b: builder.or_(a, b))
-differ = _operation(_vector, 2, lambda builder, a, b: builder.xor(a, b))
-any_bit = _operation(types.boolean, 1, _any_bit)
-popcount = _operation(types.uint64, 1, lambda builder, word: builder.ctpop(word))
-# add_related(counts, codes, first, last): count, in 16 lanes, the codes in a window.
-add_related = _operation(_vector, 4, _add_related)
-# add_equal(counts, codes, wanted): count, in 64 byte lanes, the equal codes.
-add_equal = _operation(_vector, 3, _add_equal)
-repeat_word = _operation(_vector, 1, _repeat)
-# append_bits(counts, word): double 16 lanes, and add a low bit of the word to each.
-append_bits = _operation(_vector, 2, _add_bits)
+@_compiled_as(_emit_append_bits)
+def append_bits(counts: Array, word: np.uint64) -> Array:
+    """Double 16 counts, and add bit k of `word` to count k."""
+    bits = word >> np.arange(CODES_PER_VECTOR, dtype=np.uint64) & np.uint64(1)
+    return (2 * counts.view(np.uint32) + bits.astype(np.uint32)).view(np.uint64)

@@ -1,8 +1,7 @@
 """Decision rules: how they are learned, applied, shown and stored."""
 
 from ._classifier import RoughRuleClassifier
-from ._model import Explanation
-from ._rule import Condition, Disjunction, Rule, RuleSet
+from .model import Condition, Disjunction, Explanation, Rule, RuleSet
 
 __all__ = [
     "Condition",

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClassifierMixin, clone
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.validation import check_array, check_is_fitted
+from sklearn.utils.validation import check_is_fitted
 
 from .._estimator import (
     INPUT_ATTRIBUTES,
@@ -14,15 +14,13 @@ from .._estimator import (
     fill_docstring,
 )
 from .._params import check_count, check_number, check_option
-from .._table import DEFAULT_MARKERS, Labels, Markers, Source, radii_of, read_table
+from .._relations import gaps_as_values, radii_of
+from .._selectors import BaseSelector
+from .._table import DEFAULT_MARKERS, Labels, Markers, Table
 from .._typing import Array
-from . import _json
-from ._budget import most_useful
-from ._mlem2 import Limits, learn_rules
-from ._model import Explanation, Feature, Model
-from ._rows import rules_from_rows
-from ._rule import RuleSet, show
-from ._sample import Sample
+from . import export
+from .induction import Limits, Sample, learn_rules, most_useful, rules_from_rows
+from .model import Explanation, Model, RuleSet
 
 
 @fill_docstring(parameters=READING_PARAMETERS, attributes=INPUT_ATTRIBUTES)
@@ -141,7 +139,7 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
         """
         self._check_parameters()
         source = self._open_for_fit(X, y)
-        sample = self._read(source, X, y, sample_weight)
+        sample = self._sample(self._reading().read(source, y, sample_weight), X, y)
         limits = Limits(
             self.pruning,
             self.min_support
@@ -149,9 +147,7 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
             self.min_confidence,
             self.max_conditions,
         )
-        radii = radii_of(
-            sample.table, self.epsilon, self.scale, weights=sample.row_weights
-        )
+        radii = radii_of(sample.table, self.epsilon, self.scale)
         if self.algorithm == "rows":
             drafts = rules_from_rows(sample, radii)
         else:
@@ -164,18 +160,8 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
         ]
         if self.max_rules is not None and len(rules) > self.max_rules:
             rules = most_useful(rules, sample, self.max_rules)
-        names, columns = source.names.display(), sample.table.columns
-        self._adopt(
-            Model(
-                tuple(map(Feature.of, columns, names)),
-                source.is_frame,
-                tuple(Markers(self.missing_values).values),
-                sample.labels.classes,
-                RuleSet(rules),
-                sample.fallback(rules),
-            )
-        )
-        self.ignored_features_ = np.flatnonzero(sample.table.is_ignored)
+        fallback, classes = sample.fallback(rules), sample.labels.classes
+        self._adopt(Model(sample.table.encoder, classes, RuleSet(rules), fallback))
         return self
 
     def _check_parameters(self) -> None:
@@ -195,42 +181,39 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
                 self.class_weight, "class_weight, if not a dict,", ("balanced", None)
             )
 
-    def _read(self, source: Source, X: Any, y: Any, sample_weight: Any) -> Sample:
-        weights = _check_sample_weight(sample_weight, source.n_rows)
-        rows = None if weights.all() else np.flatnonzero(weights)
-        table = read_table(
-            source,
-            y,
-            categorical_features=self.categorical_features,
-            missing=self.missing,
-            missing_values=self.missing_values,
-            rows=rows,
-        )
+    def _sample(self, table: Table, X: Any, y: Any) -> Sample:
         assert table.labels is not None
-        weights = weights[weights > 0]
-        weights = weights / min(weights.mean(), 1)
-        usable = ~table.is_ignored & [
-            len(column.levels) > 0 for column in table.columns
-        ]
-        self.selector_ = None
-        if self.selector is not None:
-            self.selector_ = clone(self.selector).fit(X, y)
+        has_values = [len(column.levels) > 0 for column in table.columns]
+        usable = ~table.encoder.is_ignored & has_values
+        self.selector_ = self._fit_selector(table, X, y)
+        if self.selector_ is not None:
             usable &= self.selector_.get_support()
-        class_weights = _class_weights(self.class_weight, table.labels, weights)
+        weights = np.ones(table.n_rows) if table.weights is None else table.weights
         return Sample(
-            table, table.labels, np.flatnonzero(usable), weights, class_weights
+            table,
+            table.labels,
+            np.flatnonzero(usable),
+            gaps_as_values(table, self.missing),
+            weights,
+            _class_weights(self.class_weight, table.labels, weights),
         )
 
+    def _fit_selector(self, table: Table, X: Any, y: Any) -> Any:
+        if self.selector is None:
+            return None
+        selector = clone(self.selector)
+        if isinstance(selector, BaseSelector) and table.weights is None:
+            ours, theirs = (
+                (Markers(x.missing_values).values, x._reading().declared(table.names))
+                for x in (self, selector)
+            )
+            return selector._fit(X, y, table if ours == theirs else None)
+        return selector.fit(X, y)
+
     def _adopt(self, model: Model) -> None:
-        self._model = model
-        self.rules_, self.classes_, self.class_prior_ = (
-            model.rules,
-            model.classes,
-            model.fallback.prior,
-        )
-        self.is_categorical_ = np.array(
-            [f.kind == "categorical" for f in model.features]
-        )
+        self._adopt_encoder(model.encoder)
+        self._model, self.rules_, self.classes_ = model, model.rules, model.classes
+        self.class_prior_ = model.fallback.prior
 
     def predict_proba(self, X: Any) -> Array:
         """Return the outcome of the vote on each row.
@@ -261,8 +244,8 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
         y : ndarray of shape (n_samples,)
             The predicted labels.
         """
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+        source = self._open_fitted(X)
+        return self._model.predict(source)
 
     def explain(self, X: Any) -> list[Explanation]:
         """Return the vote that `predict` holds on each row.
@@ -294,12 +277,7 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
             The rules, in the table's own names, values and labels.
         """
         check_is_fitted(self, "rules_")
-        if not self.rules_:
-            label = show(self.classes_.tolist()[self.class_prior_.argmax()])
-            return f"(no rules: every row gets the most frequent class, {label})"
-        return (
-            "\n".join(map(str, self.rules_.merged())) if merged else repr(self.rules_)
-        )
+        return export.to_text(self._model, merged)
 
     def to_json(self) -> str:
         """Return all that prediction needs as JSON, which later releases will read.
@@ -310,7 +288,7 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
             The JSON. Store it as UTF-8.
         """
         check_is_fitted(self, "rules_")
-        return _json.dumps(self._model)
+        return export.to_json(self._model)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
@@ -332,31 +310,11 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
         ValueError
             If the text is damaged, or was written in a newer format.
         """
-        model = _json.loads(text)
-        classifier = cls(missing_values=model.missing_values)
+        model = export.from_json(text)
+        classifier = cls(missing_values=tuple(model.encoder.markers.values))
         classifier._adopt(model)
         classifier.selector_ = None
-        names = [feature.name for feature in model.features]
-        classifier.n_features_in_ = len(names)
-        classifier._frame_labels = names if model.from_frame else None
-        if model.from_frame and all(isinstance(name, str) for name in names):
-            classifier.feature_names_in_ = np.array(names, object)
         return classifier
-
-
-def _check_sample_weight(sample_weight: Any, n_rows: int) -> Array:
-    if sample_weight is None:
-        return np.ones(n_rows)
-    weights = check_array(
-        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
-    )
-    if weights.shape != (n_rows,):
-        raise ValueError(
-            f"sample_weight has shape {weights.shape}; expected ({n_rows},)."
-        )
-    if weights.min() < 0 or not weights.any():
-        raise ValueError("sample_weight must not be negative, and not all be zero.")
-    return weights
 
 
 def _class_weights(class_weight: Any, labels: Labels, weights: Array) -> Array:

@@ -1,16 +1,26 @@
-"""Searches over sets of columns, for any measure and any counting method."""
+"""Searches over sets of columns, for any objective."""
 
-from ._exhaustive import all_reducts, shortest_reduct
-from ._greedy import Progress, Reduct, Search, Strategy, beats_chance
+from ._exhaustive import all_reducts
+from ._forward import Constraints, Order, Progress, Reduct, Search
 from ._leave_one_out import find_core, prune, without_each
+from ._path import Path
+from ._shortest import Deadline, shortest_reduct
+from ._stopping import AtChance, AtGoal, StoppingRule, WhileImproving, chance_level
 
 __all__ = [
+    "AtChance",
+    "AtGoal",
+    "Constraints",
+    "Deadline",
+    "Order",
+    "Path",
     "Progress",
     "Reduct",
     "Search",
-    "Strategy",
+    "StoppingRule",
+    "WhileImproving",
     "all_reducts",
-    "beats_chance",
+    "chance_level",
     "find_core",
     "prune",
     "shortest_reduct",

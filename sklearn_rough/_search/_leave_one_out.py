@@ -1,27 +1,27 @@
 """Ask, for each column of a set, whether the rest can do without it.
 
-Halving the set shares the work: every column of one half is tested against granules
-that already hold the other half. That takes k log k refinements, not k squared, and
-under a monotone measure a half is settled at once if the other half is enough.
+Halving the set shares the work: every column of one half is tested against a state
+that already holds the other half. That takes k log k additions, not k squared, and
+under a monotone objective a half is settled at once if the other half is enough.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
-from .._granules import Granules
-from .._measures import Measure
+from .._objectives import Objective, State
 
 
 def without_each(
-    rest: Granules,
+    rest: State,
     columns: Sequence[int],
-    dispensable: Callable[[Granules, int], bool] = lambda *_: False,
+    dispensable: Callable[[State, int], bool] = lambda *_: False,
     *,
     drop: bool = False,
-) -> Iterator[tuple[int, Granules]]:
-    """Yield each column in turn, with the granules of all the others.
+) -> Iterator[tuple[int, Any]]:
+    """Yield each column in turn, with the state of `rest` and all the others.
 
-    ``dispensable(granules, k)`` passes over the k columns that the granules lack.
-    With `drop`, those also stay out of the granules that follow.
+    ``dispensable(state, k)`` passes over the k columns that the state lacks. With
+    `drop`, those also stay out of the states that follow.
     """
     if not columns or dispensable(rest, len(columns)):
         return
@@ -30,32 +30,34 @@ def without_each(
         return
     half = len(columns) // 2
     early, late, needed = columns[:half], columns[half:], []
-    for column, others in without_each(
-        rest.refine(late), early, dispensable, drop=drop
-    ):
+    for column, others in without_each(rest.add(late), early, dispensable, drop=drop):
         needed.append(column)
         yield column, others
-    rest = rest.refine(needed if drop else early)
+    rest = rest.add(needed if drop else early)
     yield from without_each(rest, late, dispensable, drop=drop)
 
 
-def _within(measure: Measure, limit: int) -> Callable[[Granules, int], bool]:
-    return lambda rest, k: (measure.monotone or k == 1) and measure.total(rest) <= limit
+def _within(objective: Objective, limit: float) -> Callable[[State, int], bool]:
+    def is_within(rest: State, n_lacking: int) -> bool:
+        return (objective.monotone or n_lacking == 1) and objective.loss(rest) <= limit
+
+    return is_within
 
 
-def prune(
-    root: Granules, columns: Sequence[int], measure: Measure, limit: int
-) -> list[int]:
-    """Drop in turn each column without which the total stays within `limit`."""
-    needed = without_each(root, columns, _within(measure, limit), drop=True)
+def prune(objective: Objective, columns: Sequence[int], limit: float) -> list[int]:
+    """Drop in turn each column without which the loss stays within `limit`."""
+    needed = without_each(
+        objective.empty, columns, _within(objective, limit), drop=True
+    )
     kept = [column for column, _ in needed]
-    if not measure.monotone and len(kept) < len(columns):
-        return prune(root, kept, measure, limit)
+    if not objective.monotone and len(kept) < len(columns):
+        return prune(objective, kept, limit)
     return kept
 
 
 def find_core(
-    root: Granules, columns: Sequence[int], measure: Measure, goal: int
-) -> Iterator[tuple[int, Granules]]:
-    """Yield each column that `goal` needs, with the granules of the others."""
-    return without_each(root, columns, _within(measure, goal + measure.slack))
+    objective: Objective, columns: Sequence[int], goal: float
+) -> Iterator[tuple[int, Any]]:
+    """Yield each column that `goal` needs, with the state of the others."""
+    within = _within(objective, goal + objective.slack)
+    return without_each(objective.empty, columns, within)

@@ -1,7 +1,8 @@
 """The feature selectors."""
 
+from ._base import BaseSelector
 from ._ensemble import ReductEnsembleSelector
-from ._papers import (
+from ._reducts import (
     KnowledgeDistanceSelector,
     MetricReductSelector,
     NeighborhoodEntropySelector,
@@ -9,6 +10,7 @@ from ._papers import (
 )
 
 __all__ = [
+    "BaseSelector",
     "KnowledgeDistanceSelector",
     "MetricReductSelector",
     "NeighborhoodEntropySelector",

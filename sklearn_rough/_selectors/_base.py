@@ -1,8 +1,10 @@
 """The scikit-learn side of a selector: reading X, and returning its chosen columns."""
 
 import warnings
+from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -13,10 +15,18 @@ from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from .._estimator import TableEstimator
-from .._params import check_count, check_number, count_threads
-from .._search import Progress, Search
-from .._table import Relation, Source, Table, build_relation, radii_of, read_table
-from .._threads import Threads
+from .._objectives import Objective
+from .._params import check_count, check_number
+from .._relations import (
+    Relation,
+    build_relation,
+    gaps_as_values,
+    radii_of,
+    without_blank_rows,
+)
+from .._search import Path, Progress
+from .._table import Source, Table
+from .._threads import Threads, count_threads
 from .._typing import Array
 
 RUNNING_PARAMETERS = """\
@@ -37,13 +47,11 @@ _WHY_EMPTY = {
 
 
 class BaseSelector(SelectorMixin, TableEstimator):
-    """A selector on raw tables. Subclasses set `support_`."""
+    """A selector on raw tables. Subclasses choose the columns of an encoded one."""
 
     epsilon: Any
     scale: str | None
-    categorical_features: Any
     missing: str
-    missing_values: Any
     tol: float | Literal["auto"]
     n_features_to_select: int | None
     n_jobs: int | None
@@ -57,15 +65,53 @@ class BaseSelector(SelectorMixin, TableEstimator):
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
+    def _fit(self, X: Any, y: Any, encoded: Table | None = None) -> Self:
+        """Fit on X, or on its encoding if the caller has already read it our way."""
+        y = y if self._uses_labels() else None
+        source = self._open_for_fit(X, y)
+        self._check_parameters(source, supervised=y is not None)
+        with self._running() as (threads, progress):
+            table = encoded or self._reading().read(source, y, threads=threads)
+            table = replace(table, labels=None if y is None else table.labels)
+            if y is not None:
+                table = without_blank_rows(table, self.missing)
+            self._adopt_encoder(table.encoder)
+            self.epsilon_ = radii_of(table, self.epsilon, self.scale, threads)
+            gap_is_value = gaps_as_values(table, self.missing)
+            relation = build_relation(table, self.epsilon_, gap_is_value, threads)
+            self._select(table, relation, threads, progress)
+        return self
+
+    @abstractmethod
+    def _select(
+        self, table: Table, relation: Relation, threads: Threads, progress: Progress
+    ) -> None:
+        """Choose the columns, and call `_record` and `_keep`."""
+
+    def _uses_labels(self) -> bool:
+        return True
+
+    def _check_parameters(self, source: Source, supervised: bool) -> None:
+        self._check_tol(supervised)
+        check_count(self.n_features_to_select, "n_features_to_select", optional=True)
+        if (self.n_features_to_select or 0) > source.n_columns:
+            raise ValueError(
+                f"n_features_to_select={self.n_features_to_select} is more than X has: "
+                f"n_features={source.n_columns}."
+            )
+
+    def _progress_steps(self) -> tuple[str, int | None]:
+        """Return what the progress bar counts, and how many there will be."""
+        return " columns", None
+
     @contextmanager
-    def _running(
-        self, unit: str, total: int | None = None
-    ) -> Iterator[tuple[Threads, Progress]]:
+    def _running(self) -> Iterator[tuple[Threads, Progress]]:
         """Provide the threads of a fit, and a way to report its progress."""
         n_threads = count_threads(self.n_jobs)
         if not self.verbose:
             yield Threads(n_threads), lambda *_: None
             return
+        unit, total = self._progress_steps()
         with tqdm(desc=type(self).__name__, unit=unit, total=total, miniters=0) as bar:
 
             def progress(phase: str, n_done: int) -> None:
@@ -85,33 +131,12 @@ class BaseSelector(SelectorMixin, TableEstimator):
                 "tol='auto' needs y. Without a class, give tol as a number."
             )
 
-    def _read(self, source: Source, y: Any, threads: Threads) -> tuple[Table, Relation]:
-        """Encode the table, and set the fitted attributes that describe it."""
-        check_count(self.n_features_to_select, "n_features_to_select", optional=True)
-        if (self.n_features_to_select or 0) > source.n_columns:
-            raise ValueError(
-                f"n_features_to_select={self.n_features_to_select} is more than X has: "
-                f"n_features={source.n_columns}."
-            )
-        table = read_table(
-            source,
-            y,
-            categorical_features=self.categorical_features,
-            missing=self.missing,
-            missing_values=self.missing_values,
-            drop_blank_rows=y is not None,
-            threads=threads,
-        )
-        self.epsilon_ = radii_of(table, self.epsilon, self.scale, threads)
-        self.is_categorical_ = table.is_categorical
-        self.ignored_features_ = np.flatnonzero(table.is_ignored)
-        return table, build_relation(table, self.epsilon_, threads)
-
     @staticmethod
     def _unusable(table: Table, relation: Relation) -> list[int]:
         """Return the columns that tell no rows apart, identifiers last."""
         columns = np.flatnonzero(~relation.separates)
-        return sorted(columns.tolist(), key=lambda j: bool(table.is_ignored[j]))
+        is_ignored = table.encoder.is_ignored
+        return sorted(columns.tolist(), key=lambda j: bool(is_ignored[j]))
 
     @staticmethod
     def _trivial_reason(table: Table, relation: Relation) -> str | None:
@@ -120,13 +145,15 @@ class BaseSelector(SelectorMixin, TableEstimator):
             return "one_class"
         return None if relation.separates.any() else "no_usable_columns"
 
-    def _record(self, search: Search, columns: list[int], usable: list[int]) -> None:
+    def _record(
+        self, objective: Objective, empty: Path, columns: list[int], usable: list[int]
+    ) -> None:
         """Set the fitted attributes that describe the selected columns."""
-        measure, totals = search.measure, search.score_totals(columns)
+        losses = empty.losses_along(objective, columns)
         self.reduct_ = np.array(columns, np.intp)
-        self.measure_ = measure.name
-        self.score_path_ = np.array([measure.value(total) for total in totals])
-        self.full_score_ = measure.value(search.total_of(usable))
+        self.measure_ = objective.name
+        self.score_path_ = np.array([objective.value(loss) for loss in losses])
+        self.full_score_ = objective.value(empty.add(usable).loss(objective))
 
     def _keep(self, kept: list[int], reason: str, table: Table) -> None:
         """Set what `transform` keeps, and warn if that is only a stand-in."""
@@ -135,9 +162,9 @@ class BaseSelector(SelectorMixin, TableEstimator):
         if not len(self.reduct_):
             warnings.warn(
                 f"The reduct is empty: {_WHY_EMPTY[reason]}. transform keeps the best "
-                f"single column, {table.names.labels[kept[0]]!r}.",
+                f"single column, {table.names[kept[0]]!r}.",
                 UserWarning,
-                stacklevel=3,
+                stacklevel=5,
             )
 
     def _get_support_mask(self) -> Array:
@@ -162,8 +189,8 @@ class BaseSelector(SelectorMixin, TableEstimator):
         return super().set_output(transform=transform)
 
     def __sklearn_clone__(self) -> Self:
-        twin: Self = super().__sklearn_clone__()
-        return twin.set_output(transform=self._container) if self._container else twin
+        copy: Self = super().__sklearn_clone__()
+        return copy.set_output(transform=self._container) if self._container else copy
 
     def transform(self, X: Any) -> Any:
         """Return the selected columns of X, untouched and in their original order.

@@ -8,17 +8,19 @@ from sklearn.utils import check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 
 from .._estimator import INPUT_ATTRIBUTES, READING_PARAMETERS, fill_docstring
-from .._granules import granulate
-from .._measures import conditional_entropy, held_out_loss
-from .._params import check_count, check_number
-from .._search import Progress, Search, Strategy, beats_chance
-from .._table import DEFAULT_MARKERS, Relation
+from .._granules import Granulation
+from .._objectives import ConditionalEntropy, HeldOutLoss, without_copies
+from .._params import check_count, check_count_or_share
+from .._relations import Relation
+from .._search import Path, Progress, chance_level
+from .._table import DEFAULT_MARKERS, Source, Table
+from .._threads import Threads, configured_jobs
 from .._typing import Array
 from ._base import RUNNING_PARAMETERS, BaseSelector
-from ._copies import without_copies
 from ._members import draw_member, run_member
 
-# A column beats chance if it does so in this share of the members that see it.
+# A column beats chance if it does so in this share of the members that see it: just
+# over the rate at which noise may pass.
 QUORUM = 0.06
 
 
@@ -38,10 +40,12 @@ class ReductEnsembleSelector(BaseSelector):
     ----------
     n_estimators : int, default=100
         The number of members.
-    max_samples : float, default=0.85
-        The share of each class's rows that a member sees, up to about 5,000 rows.
-    max_features : float, default=0.5
-        The share of the columns that a member sees.
+    max_samples : int or float, default=0.85
+        The rows that a member sees, drawn within each class. An integer is a count.
+        A float is a share, up to about 5,000 rows.
+    max_features : int or float, default=0.5
+        The columns that a member sees. An integer is a count. A float is a share,
+        of at least two columns.
     random_state : int, RandomState instance or None, default=None
         Seeds the samples. An integer gives the same result for any `n_jobs`.
     {reading}
@@ -134,42 +138,41 @@ class ReductEnsembleSelector(BaseSelector):
         self : object
             The fitted selector.
         """
+        return self._fit(X, y)
+
+    def _check_parameters(self, source: Source, supervised: bool) -> None:
+        super()._check_parameters(source, supervised)
         check_count(self.n_estimators, "n_estimators")
-        for name in ("max_samples", "max_features"):
-            check_number(getattr(self, name), name, 1e-9, 1)
-        self._check_tol(supervised=True)
-        source = self._open_for_fit(X, y)
-        with self._running(" members", self.n_estimators) as (threads, progress):
-            table, relation = self._read(source, y, threads)
-            assert table.labels is not None
-            labels, usable = table.labels.codes, np.flatnonzero(relation.separates)
-            gains = self._gains(*without_copies(relation, labels), progress)
+        check_count_or_share(self.max_samples, "max_samples")
+        check_count_or_share(self.max_features, "max_features")
 
-            credit = _credit(gains / beats_chance(len(usable)))
-            mean = _mean_where_seen(credit)
-            deviation = np.sqrt(_mean_where_seen((credit - mean) ** 2))
-            self.feature_importances_ = mean / (mean.sum() or 1)
-            self.feature_importances_std_ = deviation / (mean.sum() or 1)
-            root = granulate(relation, labels, keep_pure=True, threads=threads)
-            alone = held_out_loss(root).totals(root, usable)
-            order = usable[
-                np.lexsort((alone, -self.feature_importances_[usable]))
-            ].tolist()
-            order += self._unusable(table, relation)
-            self.ranking_ = np.argsort(order) + 1
+    def _progress_steps(self) -> tuple[str, int | None]:
+        return " members", self.n_estimators
 
-            size, reason = self._size(
-                gains[:, order], self.feature_importances_[order], len(usable)
-            )
-            if size == 0:
-                reason = self._trivial_reason(table, relation) or reason
-            search = Search(
-                granulate(relation, labels, threads=threads),
-                Strategy(conditional_entropy),
-            )
-            self._record(search, order[:size], usable.tolist())
+    def _select(
+        self, table: Table, relation: Relation, threads: Threads, progress: Progress
+    ) -> None:
+        assert table.labels is not None
+        labels, usable = table.labels.codes, np.flatnonzero(relation.separates)
+        gains = self._gains(*without_copies(relation, labels), progress)
+
+        credit = _credit(gains / chance_level(len(usable)))
+        mean = _mean_where_seen(credit)
+        deviation = np.sqrt(_mean_where_seen((credit - mean) ** 2))
+        self.feature_importances_ = importances = mean / (mean.sum() or 1)
+        self.feature_importances_std_ = deviation / (mean.sum() or 1)
+        granulation = Granulation(relation, labels, threads)
+        alone = Path().losses(HeldOutLoss(granulation), usable)
+        order = usable[np.lexsort((alone, -importances[usable]))].tolist()
+        order += self._unusable(table, relation)
+        self.ranking_ = np.argsort(order) + 1
+
+        size, reason = self._size(gains[:, order], importances[order], len(usable))
+        if size == 0:
+            reason = self._trivial_reason(table, relation) or reason
+        entropy = ConditionalEntropy(granulation)
+        self._record(entropy, Path(), order[:size], usable.tolist())
         self._keep(order[: max(size, 1)], reason, table)
-        return self
 
     def _gains(self, relation: Relation, labels: Array, progress: Progress) -> Array:
         """Return each member's gain from each column; NaN if it did not see it."""
@@ -179,11 +182,11 @@ class ReductEnsembleSelector(BaseSelector):
         n_usable = int(relation.separates.sum())
         if not n_usable:
             return gains
-        shares = self.max_samples, self.max_features
-        members = (draw_member(relation, labels, seed, *shares) for seed in seeds)
-        jobs = (delayed(run_member)(x, beats_chance(n_usable**2)) for x in members)
+        sizes = self.max_samples, self.max_features
+        members = (draw_member(relation, labels, seed, *sizes) for seed in seeds)
+        jobs = (delayed(run_member)(x, chance_level(n_usable**2)) for x in members)
         progress("searching", 0)
-        for i, found in enumerate(_run(jobs, self.n_jobs)):
+        for i, found in enumerate(_run(jobs, configured_jobs(self.n_jobs))):
             gains[i, list(found)] = list(found.values())
             progress("searching", 1)
         return gains
@@ -193,7 +196,7 @@ class ReductEnsembleSelector(BaseSelector):
         if self.n_features_to_select is not None:
             return self.n_features_to_select, "n_features_to_select"
         if self.tol == "auto":
-            share = _mean_where_seen(np.heaviside(gains - beats_chance(n_usable), 0))
+            share = _mean_where_seen(np.heaviside(gains - chance_level(n_usable), 0))
             return int(np.flatnonzero(share >= QUORUM).max(initial=-1)) + 1, "chance"
         left_out = np.cumsum(importances[::-1])
         return int((left_out > self.tol * left_out[-1]).sum()), "tolerance"
@@ -211,7 +214,7 @@ def _credit(gains: Array) -> Array:
     return np.minimum(gains, np.cbrt(gains))
 
 
-def _run(jobs: Iterator[Any], n_jobs: int | None) -> Any:
+def _run(jobs: Iterator[Any], n_jobs: int) -> Any:
     """Run jobs on threads, or on the backend that the user has configured."""
     try:
         parallel = Parallel(n_jobs, prefer="threads", return_as="generator")

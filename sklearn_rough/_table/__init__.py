@@ -1,12 +1,12 @@
-"""The table layer: from what a user passes to integer codes and windows."""
+"""The table layer: from what a user passes to typed columns of integer codes."""
 
-from ._columns import MANY_NUMBERS, Column, Kind, read_column
-from ._labels import Labels, as_label, read_labels
-from ._names import Names
-from ._radius import radii_of
-from ._relation import Relation, build_relation
+from ._cells import EXACT_FLOAT
+from ._columns import Column, Kind
+from ._encoder import ColumnType, TableEncoder
+from ._labels import Labels, as_label
+from ._names import ColumnNames
 from ._source import Source
-from ._table import Table, read_table
+from ._table import Reading, Table, column_work
 from ._values import (
     DEFAULT_MARKERS,
     Markers,
@@ -18,23 +18,21 @@ from ._values import (
 
 __all__ = [
     "DEFAULT_MARKERS",
-    "MANY_NUMBERS",
+    "EXACT_FLOAT",
     "Column",
+    "ColumnNames",
+    "ColumnType",
     "Kind",
     "Labels",
     "Markers",
-    "Names",
-    "Relation",
+    "Reading",
     "Source",
     "Table",
+    "TableEncoder",
     "as_label",
     "as_number",
     "as_time",
-    "build_relation",
     "category_lookup",
+    "column_work",
     "plain",
-    "radii_of",
-    "read_column",
-    "read_labels",
-    "read_table",
 ]

@@ -14,6 +14,7 @@ from ._values import Markers, as_number, as_time, category_key, category_lookup,
 
 Kind: TypeAlias = Literal["categorical", "number", "date", "duration"]
 
+# Up to ten numbers could be codes. More of them, with a few words, are a quantity.
 MANY_NUMBERS = 10
 FEW_WORDS = 5
 _FORMATTED_NUMBER = re.compile(

@@ -12,7 +12,7 @@ from ._cells import from_array
 from ._columns import read_column
 from ._values import Markers, as_number
 
-MANY_CLASSES = 20
+MANY_CLASSES = 20  # more numbers than this are seldom meant as classes
 _BIN_IT = "bin it first, for example with pd.qcut(y, 4, labels=False)."
 
 

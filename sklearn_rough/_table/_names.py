@@ -1,7 +1,7 @@
 """Refer to columns by name or by position."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from difflib import get_close_matches
 from numbers import Integral
 from typing import Any
@@ -9,49 +9,55 @@ from typing import Any
 import numpy as np
 
 
-class Names:
-    """The labels of a table's columns: a frame's own, or positions for an array."""
+class ColumnNames:
+    """The names of a table's columns: a frame's own, or positions for an array."""
 
-    def __init__(self, labels: Iterable[Hashable], *, from_frame: bool) -> None:
-        self.labels = [x.item() if isinstance(x, np.generic) else x for x in labels]
+    def __init__(self, names: Iterable[Hashable], *, from_frame: bool) -> None:
+        self._names = [x.item() if isinstance(x, np.generic) else x for x in names]
         self.from_frame = from_frame
-        self._position = {label: j for j, label in enumerate(self.labels)}
-        if len(self._position) < len(self.labels):
-            repeated = [x for x, count in Counter(self.labels).items() if count > 1]
+        self._position = {name: j for j, name in enumerate(self._names)}
+        if len(self._position) < len(self._names):
+            repeated = [x for x, count in Counter(self._names).items() if count > 1]
             raise ValueError(
                 f"X has repeated column names: {repeated}. Results refer to columns "
                 "by name, so rename them, or pass X.to_numpy()."
             )
 
     def __len__(self) -> int:
-        return len(self.labels)
+        return len(self._names)
 
-    def display(self) -> list[Hashable]:
-        """Return the labels to print: an array's are x0, x1, ... as in scikit-learn."""
-        return self.labels if self.from_frame else [f"x{j}" for j in self.labels]
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._names)
 
-    def __contains__(self, label: Any) -> bool:
+    def __getitem__(self, position: int) -> Hashable:
+        return self._names[position]
+
+    def __contains__(self, name: Any) -> bool:
         return (
-            isinstance(label, Hashable)
-            and not isinstance(label, bool | np.bool_)
-            and label in self._position
+            isinstance(name, Hashable)
+            and not isinstance(name, bool | np.bool_)
+            and name in self._position
         )
 
-    def by_name(self, label: Any, parameter: str) -> int:
-        """Return the position of a label, or raise with the labels close to it."""
-        if label in self:
-            return self._position[label]
+    def display(self) -> list[Hashable]:
+        """Return the names to print: an array's are x0, x1, ... as in scikit-learn."""
+        return self._names if self.from_frame else [f"x{j}" for j in self._names]
+
+    def by_name(self, name: Any, parameter: str) -> int:
+        """Return the position of a name, or raise with the names close to it."""
+        if name in self:
+            return self._position[name]
         if not self.from_frame:
             hint = f"X has no column names; use a position from 0 to {len(self) - 1}."
         else:
-            folded = {str(x).casefold(): x for x in self.labels}
-            near = get_close_matches(str(label).casefold(), folded, n=5, cutoff=0.5)
+            folded = {str(x).casefold(): x for x in self._names}
+            near = get_close_matches(str(name).casefold(), folded, n=5, cutoff=0.5)
             hint = (
                 f"Did you mean {' or '.join(repr(folded[x]) for x in near)}?"
                 if near
-                else f"The first columns are {self.labels[:10]}."
+                else f"The first columns are {self._names[:10]}."
             )
-        raise ValueError(f"{parameter} refers to an unknown column {label!r}. {hint}")
+        raise ValueError(f"{parameter} refers to an unknown column {name!r}. {hint}")
 
     def by_name_or_position(self, key: Any, parameter: str) -> int:
         """Return the position that `key` means, if it can only mean one."""
@@ -68,3 +74,21 @@ class Names:
                 "X.columns = X.columns.astype(str)."
             )
         return position
+
+    def mask(self, keys: Any, parameter: str, alternatives: str = "") -> list[bool]:
+        """Return the mask of a list of names or positions, or of a mask."""
+        if isinstance(keys, str) or not isinstance(keys, Iterable):
+            raise ValueError(
+                f"{parameter} must be {alternatives}a list of names, positions or "
+                f"booleans; got {keys!r}."
+            )
+        keys = list(keys)
+        if keys and all(isinstance(key, bool | np.bool_) for key in keys):
+            if len(keys) != len(self):
+                raise ValueError(
+                    f"{parameter} is a mask of length {len(keys)}, but X has "
+                    f"{len(self)} columns."
+                )
+            return [bool(key) for key in keys]
+        chosen = {self.by_name_or_position(key, parameter) for key in keys}
+        return [j in chosen for j in range(len(self))]

@@ -10,7 +10,7 @@ from scipy.sparse import issparse
 
 from .._typing import Array
 from . import _cells
-from ._names import Names
+from ._names import ColumnNames
 
 
 class Source:
@@ -33,7 +33,7 @@ class Source:
             labels = self._frame.columns
         else:
             labels = X.columns if self.is_pandas else range(self.n_columns)
-        self.names = Names(labels, from_frame=self.is_frame)
+        self.names = ColumnNames(labels, from_frame=self.is_frame)
 
     def cells(self, position: int) -> _cells.Cells:
         """Factorize one column."""
@@ -45,7 +45,7 @@ class Source:
             return _cells.from_array(self.data[:, position])
         except (TypeError, NotImplementedError) as error:
             raise TypeError(
-                f"Column {self.names.labels[position]!r} holds values that cannot be "
+                f"Column {self.names[position]!r} holds values that cannot be "
                 f"compared ({error}). Convert them to text or numbers, or drop it."
             ) from error
 

@@ -1,48 +1,107 @@
-"""Read a whole table."""
+"""Read a table for fitting: its typed columns, its target and its weights."""
 
 import warnings
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import check_array
 
-from .._params import check_option
 from .._threads import SERIAL, Threads
 from .._typing import Array
 from ._columns import Column, read_column
+from ._encoder import ColumnType, TableEncoder
 from ._labels import Labels, read_labels
-from ._names import Names
+from ._names import ColumnNames
 from ._source import Source
-from ._values import Markers
+from ._values import DEFAULT_MARKERS, Markers
 
-# With fewer rows than this, a tick box or an identifier could be a coincidence.
-MIN_ROWS = 20
-UNIQUE_SHARE = 0.9
-STRAY_SHARE = 0.05
+# With fewer rows than this, values that all differ could be a coincidence.
+MIN_IDENTIFIER_ROWS = 20
+UNIQUE_SHARE = 0.9  # names repeat now and then, and still identify rows
 # Reading shorter columns is mostly Python, which threads do not speed up.
 MIN_THREADED_ROWS = 4000
 
 
 @dataclass(frozen=True)
 class Table:
-    """Typed columns, how their gaps are read, and the labels if there are any."""
+    """The encoded rows of a fit, with all that travels with them."""
 
-    names: Names
+    encoder: TableEncoder
     columns: list[Column]
     labels: Labels | None
-    gap_is_value: Array
-    is_ignored: Array
+    weights: Array | None = None  # all positive; None is 1 for every row
 
     @property
     def n_rows(self) -> int:
-        """The number of rows, after any blank ones were left out."""
+        """The number of rows."""
         return len(self.columns[0].codes)
 
     @property
-    def is_categorical(self) -> Array:
-        """The mask of the categorical columns."""
-        return np.array([column.kind == "categorical" for column in self.columns])
+    def names(self) -> ColumnNames:
+        """The names of the columns."""
+        return self.encoder.names
+
+    def take(self, rows: Array) -> "Table":
+        """Return the table of some rows."""
+        return replace(
+            self,
+            columns=[column.take(rows) for column in self.columns],
+            labels=self.labels and Labels(self.labels.classes, self.labels.codes[rows]),
+            weights=None if self.weights is None else self.weights[rows],
+        )
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The user's say in how columns are typed."""
+
+    categorical_features: Any = "auto"
+    missing_values: Any = DEFAULT_MARKERS
+
+    def read(
+        self,
+        source: Source,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        threads: Threads = SERIAL,
+    ) -> Table:
+        """Fit an encoder on `source`, and return the table that it encodes."""
+        markers, declared = Markers(self.missing_values), self.declared(source.names)
+        labels = None if y is None else read_labels(y, source.n_rows, markers)
+        weights = _check_weights(sample_weight, source.n_rows)
+
+        def read(j: int) -> Column:
+            cells = source.cells(j)
+            return read_column(cells, source.names[j], markers, declared[j] or None)
+
+        work = column_work(source.n_rows, source.n_columns)
+        columns = threads.map(read, range(source.n_columns), work=work)
+        is_ignored = list(map(_is_identifier, columns))
+        if any(is_ignored):
+            names = [columns[j].name for j in np.flatnonzero(is_ignored)]
+            warnings.warn(
+                f"Left out as identifiers, since nearly all their values occur once: "
+                f"{names}. Drop them, convert them if they are dates or numbers, or "
+                "name them in categorical_features to keep them.",
+                UserWarning,
+                stacklevel=4,
+            )
+        types = tuple(map(ColumnType.of, columns, is_ignored))
+        table = Table(
+            TableEncoder(source.names, types, markers), columns, labels, weights
+        )
+        if weights is None or weights.all():
+            return table
+        return table.take(np.flatnonzero(weights))
+
+    def declared(self, names: ColumnNames) -> list[bool]:
+        """Mask the columns that were declared categorical."""
+        declared = self.categorical_features
+        if isinstance(declared, str) and declared in ("auto", "all"):
+            return [declared == "all"] * len(names)
+        return names.mask(declared, "categorical_features", "'auto', 'all', or ")
 
 
 def column_work(n_rows: int, n_columns: int) -> int:
@@ -50,92 +109,24 @@ def column_work(n_rows: int, n_columns: int) -> int:
     return 10 * n_rows * n_columns if n_rows >= MIN_THREADED_ROWS else 0
 
 
-def read_table(
-    source: Source,
-    y: Any,
-    *,
-    categorical_features: Any,
-    missing: str,
-    missing_values: Any,
-    drop_blank_rows: bool = False,
-    rows: Array | None = None,
-    threads: Threads = SERIAL,
-) -> Table:
-    """Type and encode every column of `source`, for all its rows or only `rows`."""
-    check_option(missing, "missing", ("auto", "tolerance", "value"))
-    markers = Markers(missing_values)
-    declared = _declared_categorical(categorical_features, source.names)
-    labels = None if y is None else read_labels(y, source.n_rows, markers)
-
-    def read(j: int) -> Column:
-        name = source.names.labels[j]
-        return read_column(source.cells(j), name, markers, declared[j] or None)
-
-    work = column_work(source.n_rows, source.n_columns)
-    columns = threads.map(read, range(source.n_columns), work=work)
-    is_ignored = np.array([_is_identifier(column) for column in columns])
-    if is_ignored.any():
-        names = [columns[j].name for j in np.flatnonzero(is_ignored)]
-        warnings.warn(
-            f"Left out as identifiers, since nearly all their values occur once: "
-            f"{names}. Drop them, convert them if they are dates or numbers, or name "
-            "them in categorical_features to keep them.",
-            UserWarning,
-            stacklevel=4,
-        )
-    if drop_blank_rows and missing != "value":
-        in_use = [columns[j] for j in np.flatnonzero(~is_ignored)]
-        rows = _rows_with_a_value(in_use, tick_boxes=missing == "auto")
-    if rows is not None:
-        columns = [column.take(rows) for column in columns]
-        labels = labels and Labels(labels.classes, labels.codes[rows])
-    gap_is_value = np.array(
-        [missing == "value" or (missing == "auto" and _is_tick_box(c)) for c in columns]
-    )
-    return Table(source.names, columns, labels, gap_is_value, is_ignored)
-
-
-def _declared_categorical(declared: Any, names: Names) -> list[bool]:
-    if isinstance(declared, str) and declared in ("auto", "all"):
-        return [declared == "all"] * len(names)
-    if isinstance(declared, str) or not isinstance(declared, Iterable):
-        raise ValueError(
-            "categorical_features must be 'auto', 'all', or a list of names, "
-            f"positions or booleans; got {declared!r}."
-        )
-    keys = list(declared)
-    if keys and all(isinstance(key, bool | np.bool_) for key in keys):
-        if len(keys) != len(names):
-            raise ValueError(
-                f"categorical_features is a mask of length {len(keys)}, but X has "
-                f"{len(names)} columns."
-            )
-        return [bool(key) for key in keys]
-    chosen = {names.by_name_or_position(key, "categorical_features") for key in keys}
-    return [j in chosen for j in range(len(names))]
-
-
 def _is_identifier(column: Column) -> bool:
     if not column.inferred:
         return False
-    n_known = column.counts.sum()
-    return n_known >= MIN_ROWS and (column.counts == 1).sum() > UNIQUE_SHARE * n_known
+    n_known, n_single = column.counts.sum(), (column.counts == 1).sum()
+    return bool(n_known >= MIN_IDENTIFIER_ROWS and n_single > UNIQUE_SHARE * n_known)
 
 
-def _is_tick_box(column: Column) -> bool:
-    return len(column.levels) == 1 and len(column.codes) >= MIN_ROWS and column.has_gaps
-
-
-def _rows_with_a_value(columns: list[Column], tick_boxes: bool) -> Array | None:
-    """Return the rows that are not blank, or None to keep all of them."""
-    if not columns or not all(column.has_gaps for column in columns):
+def _check_weights(sample_weight: Any, n_rows: int) -> Array | None:
+    """Return the weights, scaled up if those that are not 0 average less than 1."""
+    if sample_weight is None:
         return None
-    known = np.logical_or.reduce([column.codes > 0 for column in columns])
-    n_blank = len(known) - known.sum()
-    # Where there are boxes to tick, more than a stray blank row means "none ticked".
-    unticked = (
-        tick_boxes
-        and n_blank > STRAY_SHARE * len(known)
-        and any(map(_is_tick_box, columns))
+    weights = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
     )
-    return None if unticked or n_blank in (0, len(known)) else np.flatnonzero(known)
+    if weights.shape != (n_rows,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}; expected ({n_rows},)."
+        )
+    if weights.min() < 0 or not weights.any():
+        raise ValueError("sample_weight must not be negative, and not all be zero.")
+    return weights / min(weights[weights > 0].mean(), 1)

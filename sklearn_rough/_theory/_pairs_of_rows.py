@@ -6,29 +6,27 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 from sklearn import get_config
 
-from .._granules import Granules, granulate
-from .._measures import Measure
+from .._granules import Granulation, Granules
+from .._objectives import Measure
+from .._relations import Relation
 from .._search import find_core
-from .._table import Relation
 from .._threads import Threads
 from .._typing import Array
 
 _BYTES_PER_PAIR = 24  # at the peak, while the sparse array is assembled
-_SAMPLE_ROWS = 4000
+_SAMPLE_ROWS = 4000  # their 16 million pairs are counted in milliseconds
 
 
-def core_witnesses(
-    root: Granules, columns: list[int], measure: Measure
-) -> dict[int, tuple[int, int]]:
+def core_witnesses(measure: Measure, columns: list[int]) -> dict[int, tuple[int, int]]:
     """Map each core column to two rows that only it tells apart, and that matter."""
-    relation, labels = root.layout.relation, root.layout.labels
-    full = root.refine(columns)
-    full_terms = measure.terms(full)
+    relation, labels = measure.granulation.relation, measure.granulation.labels
+    full = measure.empty.add(columns)
+    full_terms = measure.row_losses(full)
     with_all = full.of_all_rows(full_terms, 0)
     witnesses = {}
-    for column, rest in find_core(root, columns, measure, int(full_terms.sum())):
+    for column, rest in find_core(measure, columns, int(full_terms.sum())):
         rows = rest.counts.rows
-        row = int(rows[measure.terms(rest) > with_all[rows]].min())
+        row = int(rows[measure.row_losses(rest) > with_all[rows]].min())
         others = np.arange(relation.n_rows)
         if labels.any():
             others = others[labels != labels[row]]
@@ -55,11 +53,13 @@ def relation_matrix(relation: Relation, threads: Threads) -> csr_array:
 
     if n > 10 * _SAMPLE_ROWS:  # counting exactly could take a while: look first
         rows = np.random.default_rng(0).choice(n, _SAMPLE_ROWS, replace=False)
-        sampled = count_pairs(granulate(relation.select(columns, rows)).refine(columns))
+        sampled = count_pairs(
+            Granulation(relation.select(columns, rows)).granules(columns)
+        )
         estimate = (sampled - _SAMPLE_ROWS) * (n / _SAMPLE_ROWS) ** 2
         if sampled > 2 * _SAMPLE_ROWS and estimate * _BYTES_PER_PAIR > 2 * _limit():
             refuse_if_large(estimate)
-    granules = granulate(relation, threads=threads).refine(columns)
+    granules = Granulation(relation, None, threads).granules(columns)
     refuse_if_large(count_pairs(granules))
     matrix = csr_array(granules.matrix() + eye_array(n, dtype=bool, format="csr"))
     matrix.sort_indices()

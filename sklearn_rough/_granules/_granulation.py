@@ -1,0 +1,50 @@
+"""The way into this layer, which chooses how to count and which rows to count."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._relations import Relation
+from .._threads import SERIAL, Threads
+from .._typing import Array
+from ._base import Granules
+from ._layout import Layout
+from ._partition import Partition
+from ._terms import Form, Term
+from ._tiles import Tiles
+
+
+class Granulation:
+    """The granules of one table under any set of its columns.
+
+    Without labels, all rows are of one class.
+    """
+
+    def __init__(
+        self, relation: Relation, labels: Array | None = None, threads: Threads = SERIAL
+    ) -> None:
+        self._layout = layout = Layout(relation, labels, threads)
+        self.relation, self.labels, self.threads = relation, layout.labels, threads
+        self.n_rows, self.class_sizes = layout.n_rows, layout.class_sizes
+        self.is_equivalence = bool(relation.is_equivalence.all())
+        self._starts: dict[bool, Granules] = {}
+
+    def start(self, term: Term) -> Granules:
+        """Return the granules of the empty set, with the rows that `term` needs.
+
+        Terms that need the same rows get the same object, and so can share work.
+        """
+        drops_pure = self.n_rows > 1 and term.is_zero_when_pure()
+        if drops_pure not in self._starts:
+            method = Partition if self.is_equivalence else Tiles
+            self._starts[drops_pure] = method.whole(self._layout, drops_pure)
+        return self._starts[drops_pure]
+
+    def granules(self, columns: Sequence[int]) -> Granules:
+        """Return granules that know every row's size under some columns."""
+        return self.start(Term(int(Form.SHRINKAGE), 1)).add(columns)
+
+    def in_conflict(self, columns: Sequence[int]) -> Array:
+        """Mask the rows whose granule holds more than one class."""
+        rows = self.start(Term(int(Form.IS_IMPURE), 1)).add(columns).counts.rows
+        return np.bincount(rows, minlength=self.n_rows) > 0

@@ -1,0 +1,60 @@
+"""A relation and its labels, arranged in memory as the kernels want them."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._relations import Relation
+from .._threads import Threads
+from .._typing import Array
+from ._vectors import BYTES, aligned
+
+_CACHED_CELLS = 2**16  # a block of this size is transposed within the L2 cache
+
+
+class Layout:
+    """What all granules of one table share. Each part is made when first needed."""
+
+    def __init__(
+        self, relation: Relation, labels: Array | None, threads: Threads
+    ) -> None:
+        self.relation = relation.writable()
+        self.n_rows = relation.n_rows
+        self.labels = np.zeros(self.n_rows, np.uint32)
+        if labels is not None:
+            self.labels[:] = labels
+        self.class_sizes = np.bincount(self.labels, minlength=1)
+        self.threads = threads
+        self.spare_scratch: list[Any] = []  # fresh memory costs page faults
+
+    @cached_property
+    def row_codes(self) -> Array:
+        """The codes, of shape (n_rows, n_columns padded to whole vectors)."""
+        return self._by_row(self.relation.codes)
+
+    @cached_property
+    def narrow_row_codes(self) -> Array:
+        """`row_codes` as bytes, if they fit: a quarter of the memory to read."""
+        if self.relation.n_codes.max() > 256:
+            return self.row_codes
+        return self._by_row(self.relation.codes, np.uint8)
+
+    @cached_property
+    def row_windows(self) -> tuple[Array, Array]:
+        """Both ends of the windows, laid out as `row_codes`."""
+        return self._by_row(self.relation.first), self._by_row(self.relation.last)
+
+    def _by_row(self, table: Array, dtype: type = np.uint32) -> Array:
+        n_columns = len(table)
+        per_vector = BYTES // np.dtype(dtype).itemsize
+        width = -(-n_columns // per_vector) * per_vector
+        out = aligned(self.n_rows * width, dtype).reshape(self.n_rows, width)
+        step = max(BYTES, _CACHED_CELLS // max(width, 1))
+
+        def copy(start: int) -> None:
+            out[start : start + step, :n_columns] = table[:, start : start + step].T
+            out[start : start + step, n_columns:] = 0
+
+        self.threads.map(copy, range(0, self.n_rows, step), work=table.size)
+        return out

@@ -1,0 +1,36 @@
+"""What a search improves."""
+
+from ._base import Objective, State
+from ._exact import DifferenceMeasure, Measure
+from ._held_out import HeldOutLoss, without_copies
+from ._measures import (
+    ConditionalEntropy,
+    Dependency,
+    DistanceToDecision,
+    DistanceToTable,
+    LiangEntropy,
+    Metric,
+    ShannonEntropy,
+    StepDistance,
+    distance_between,
+    metric_between,
+)
+
+__all__ = [
+    "ConditionalEntropy",
+    "Dependency",
+    "DifferenceMeasure",
+    "DistanceToDecision",
+    "DistanceToTable",
+    "HeldOutLoss",
+    "LiangEntropy",
+    "Measure",
+    "Metric",
+    "Objective",
+    "ShannonEntropy",
+    "State",
+    "StepDistance",
+    "distance_between",
+    "metric_between",
+    "without_copies",
+]

@@ -1,0 +1,151 @@
+"""The papers' measures. Each one's `value` is the papers' quantity."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from .._granules import Form, Granulation, Term
+from .._typing import Array
+from ._exact import DifferenceMeasure, Measure, fixed_point_unit
+
+
+class Metric(DifferenceMeasure):
+    """d_E(B, B + d) = sum(g - s) / n^2."""
+
+    name, monotone = "metric", True
+
+    def from_size(self, size: Array) -> Array:
+        return size
+
+    def value(self, loss: float) -> float:
+        return loss / self.n_rows**2
+
+
+class LiangEntropy(Metric):
+    """IE(B) = mean(1 - g / n)."""
+
+    name = "Liang entropy"
+
+    def from_same(self, same: Array) -> Array:
+        return np.ones_like(same)
+
+    def value(self, loss: float) -> float:
+        return (self.n_rows**2 - self.n_rows - loss) / self.n_rows**2
+
+
+class ConditionalEntropy(DifferenceMeasure):
+    """H(d | B) = mean(log2(g / s))."""
+
+    name = "conditional entropy"
+
+    def __init__(self, granulation: Granulation) -> None:
+        self._logs, self._bit = _exact_logs(granulation.n_rows.bit_length())
+        super().__init__(granulation)
+        self.monotone = granulation.is_equivalence
+
+    def from_size(self, size: Array) -> Array:
+        return self._logs.take(size)
+
+    def value(self, loss: float) -> float:
+        return loss / (self._bit * self.n_rows)
+
+
+class ShannonEntropy(ConditionalEntropy):
+    """H(B) = mean(log2(n / g))."""
+
+    name = "Shannon entropy"
+
+    def __init__(self, granulation: Granulation) -> None:
+        super().__init__(granulation)
+        self.monotone = True
+
+    def from_same(self, same: Array) -> Array:
+        return np.zeros_like(same)
+
+    def value(self, loss: float) -> float:
+        return super().value(self.n_rows * int(self._logs[self.n_rows]) - loss)
+
+
+class Dependency(Measure):
+    """mean(g == s): the share of the rows that are in the positive region."""
+
+    name, monotone = "dependency", True
+
+    def make_term(self) -> Term:
+        return Term(int(Form.IS_IMPURE), 1)
+
+    def value(self, loss: float) -> float:
+        return (self.n_rows - loss) / self.n_rows
+
+
+class _KnowledgeDistance(Measure):
+    name = "knowledge distance"
+    form: Form
+
+    def make_term(self) -> Term:
+        return Term(int(self.form), fixed_point_unit(self.n_rows))
+
+    def value(self, loss: float) -> float:
+        return self.mean(loss)
+
+
+class DistanceToDecision(_KnowledgeDistance):
+    """D(B, B + d) = mean(1 - s / g)."""
+
+    form = Form.IMPURITY
+
+    def __init__(self, granulation: Granulation) -> None:
+        super().__init__(granulation)
+        self.monotone = granulation.is_equivalence
+        self.slack = 2 * self.n_rows  # each row's ratio is rounded
+
+
+class DistanceToTable(_KnowledgeDistance):
+    """D(B, C) = mean(1 - g_C / g). It tells when to stop, and scores no candidates."""
+
+    form, monotone = Form.EXCESS, True
+
+    def __init__(self, granulation: Granulation) -> None:
+        super().__init__(granulation)
+        self.reference = self.empty.add(range(granulation.relation.n_columns)).sizes()
+
+
+class StepDistance(_KnowledgeDistance):
+    """-D(B + a, B) = -mean(1 - g / g_B). It scores candidates, and nothing else."""
+
+    form = Form.SHRINKAGE
+
+    def __init__(self, granulation: Granulation) -> None:
+        super().__init__(granulation)
+        self.slack = 2 * self.n_rows  # each row's ratio is rounded
+
+
+def metric_between(p: Array, q: Array, both: Array) -> float:
+    """d_E(P, Q), from g under P, under Q, and under their union."""
+    return int((p.astype(np.int64) + q - both - both).sum()) / len(p) ** 2
+
+
+def distance_between(p: Array, q: Array, both: Array) -> float:
+    """D(P, Q), from g under P, under Q, and under their union."""
+    return float(np.mean(1 - both / (p.astype(np.int64) + q - both)))
+
+
+@lru_cache(maxsize=2)
+def _exact_logs(n_bits: int) -> tuple[Array, int]:
+    """Return log2 of 0 .. 2**n_bits - 1 in fixed point, and the integer for one bit.
+
+    Only the logarithms of primes are rounded, so log(ab) = log a + log b, and sums
+    that are equal in exact arithmetic are equal here.
+    """
+    size = 1 << n_bits
+    unit = fixed_point_unit(size - 1, largest_term=32)  # rows are counted in 32 bits
+    logs, rest = np.zeros(size, np.int64), np.arange(size, dtype=np.uint32)
+    rest[0] = 1
+    for prime in range(2, math.isqrt(size) + 1):
+        power = prime if rest[prime] == prime else size
+        while power < size:
+            logs[power::power] += round(math.log2(prime) * unit)
+            rest[power::power] //= prime
+            power *= prime
+    return logs + np.rint(np.log2(rest, dtype=np.float64) * unit).astype(np.int64), unit

@@ -1,0 +1,59 @@
+"""Choose the numbers and dates that appear in conditions."""
+
+import math
+from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from ..._table import plain
+from ..._typing import Array
+
+_TIME_UNITS = ("D", "m", "s", "ms", "us", "ns")
+
+
+def shortest_between(pair: Array) -> Any:
+    """Return the shortest t with ``pair[0] <= t < pair[1]``, near their middle."""
+    if pair.dtype.kind in "Mm":
+        middle = pair[0] + (pair[1] - pair[0]) // 2
+        rounded = (middle.astype(f"{pair.dtype.kind}8[{unit}]") for unit in _TIME_UNITS)
+        candidates = (t for floor in rounded for t in (floor, floor + 1))
+        return next((t for t in candidates if pair[0] <= t < pair[1]), pair[0])
+    low, high = pair.tolist()
+    for exact in _round_numbers(Fraction(low), Fraction(high)):
+        t = (
+            int(exact)
+            if exact.denominator == 1 and abs(exact) < 2**64
+            else float(exact)
+        )
+        # Exactly, and as NumPy compares it, which is in the column's own dtype.
+        if low <= t < high and (pair <= t).tolist() == [True, False]:
+            return t
+    return low
+
+
+def _round_numbers(low: Fraction, high: Fraction) -> Iterator[Fraction]:
+    """Round the middle to more and more digits, the nearer way first."""
+    middle = (low + high) / 2
+    coarsest = len(str(int(abs(middle)))) - 1
+    gap = high - low
+    finest = math.floor(math.log10(gap.numerator) - math.log10(gap.denominator)) - 1
+    for exponent in range(coarsest, min(finest, coarsest) - 1, -1):
+        step = Fraction(10) ** exponent
+        below = middle // step * step
+        yield from sorted((below, below + step), key=lambda t: abs(t - middle))
+
+
+def interval_around(value: Any, radius: float) -> tuple[Any, Any]:
+    """Return ``value - radius`` and ``value + radius``, as one would on paper."""
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        reach = np.timedelta64(round(radius * 1e6), "us")
+        return value - reach, value + reach
+    centre = plain(value)
+    if isinstance(centre, int) and abs(centre) + radius > 2**53:
+        return centre - int(radius), centre + int(radius)
+    # Twelve digits keep a computed 0.30000000000000004 out of the rule.
+    exact, step = Decimal(str(centre)), Decimal(f"{radius:.12g}")
+    return plain(exact - step), plain(exact + step)

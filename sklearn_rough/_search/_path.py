@@ -1,0 +1,53 @@
+"""A sequence of columns, and what the objectives make of it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from .._objectives import Objective, State
+from .._typing import Array
+
+
+@dataclass(frozen=True)
+class Path:
+    """Columns in the order in which they were added.
+
+    An objective's state is worked out only when it is asked for, and then from the
+    longest prefix that has one. All paths that grow from one empty path remember each
+    other's losses.
+    """
+
+    columns: tuple[int, ...] = ()
+    _states: dict[State, State] = field(default_factory=dict)  # by their empty state
+    _losses: dict[tuple[Objective, tuple[int, ...]], float] = field(
+        default_factory=dict
+    )
+
+    def add(self, columns: Iterable[int]) -> "Path":
+        """Return the path with some columns added."""
+        return Path((*self.columns, *columns), dict(self._states), self._losses)
+
+    def state(self, objective: Objective) -> State:
+        """Return an objective's state for these columns."""
+        known = self._states.get(objective.empty, objective.empty)
+        state = known.add(self.columns[len(known.columns) :])
+        self._states[objective.empty] = state
+        return state
+
+    def loss(self, objective: Objective) -> float:
+        """Return the loss of these columns."""
+        key = objective, self.columns
+        if key not in self._losses:
+            self._losses[key] = objective.loss(self.state(objective))
+        return self._losses[key]
+
+    def losses(self, objective: Objective, candidates: Sequence[int] | Array) -> Array:
+        """Return the loss with each candidate added."""
+        return objective.losses(self.state(objective), candidates)
+
+    def losses_along(self, objective: Objective, columns: Sequence[int]) -> list[float]:
+        """Return the loss now, and as each of `columns` is added to those before."""
+        path, losses = self, [self.loss(objective)]
+        for column in columns:
+            path = path.add([column])
+            losses.append(path.loss(objective))
+        return losses

@@ -1,0 +1,271 @@
+"""The selectors of the papers. Each is a choice of measure and of starting point."""
+
+from typing import Any, Literal
+
+from sklearn.utils import Tags
+
+from .. import _objectives as objectives
+from .._params import check_option
+from .._table import DEFAULT_MARKERS
+from ._reduct_base import ReductSelector, Strategy, document_selector
+
+
+@document_selector
+class MetricReductSelector(ReductSelector):
+    """Select the columns that tell the classes apart as well as all columns do.
+
+    The measure is the metric ``d_E(B, B + d)``: the share of the pairs of rows that
+    are related and of different classes. It is monotone on every table, so the result
+    is an exact reduct with or without gaps.
+
+    Parameters
+    ----------
+    heuristic : {"metric", "entropy"}, default="metric"
+        How to choose the next column: as in the paper, by the metric; or by
+        conditional entropy among the columns that lower the metric, which
+        predicts better. Both end in a metric reduct.
+    {parameters}
+
+    Attributes
+    ----------
+    {attributes}
+
+    References
+    ----------
+    Nguyen Long Giang, Nguyen Thanh Tung and Vu Duc Thi, "A new method for attribute
+    reduction in incomplete decision tables using a metric" (in Vietnamese), 2012.
+
+    Examples
+    --------
+    >>> from sklearn_rough import MetricReductSelector
+    >>> from sklearn_rough.datasets import load_cars
+    >>> cars = load_cars()
+    >>> selector = MetricReductSelector().fit(cars.data, cars.target)
+    >>> [cars.feature_names[j] for j in selector.reduct_]
+    ['Size', 'Power']
+    """
+
+    def __init__(
+        self,
+        *,
+        heuristic: str = "metric",
+        epsilon: Any = "auto",
+        scale: str | None = "robust",
+        categorical_features: Any = "auto",
+        missing: str = "auto",
+        missing_values: Any = DEFAULT_MARKERS,
+        tol: float | Literal["auto"] = 0.0,
+        n_features_to_select: int | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(
+            epsilon=epsilon,
+            scale=scale,
+            categorical_features=categorical_features,
+            missing=missing,
+            missing_values=missing_values,
+            tol=tol,
+            n_features_to_select=n_features_to_select,
+            n_jobs=n_jobs,
+            verbose=verbose,
+        )
+        self.heuristic = heuristic
+
+    def _strategy(self, supervised: bool) -> Strategy:
+        check_option(self.heuristic, "heuristic", ("metric", "entropy"))
+        if self.heuristic == "metric":
+            return Strategy(objectives.Metric)
+        return Strategy(
+            objectives.Metric, (objectives.ConditionalEntropy,), must_improve=True
+        )
+
+
+@document_selector
+class PositiveRegionSelector(ReductSelector):
+    """Select the columns that classify as many rows with certainty as all columns do.
+
+    This is QuickReduct. The measure is the dependency: the share of the rows whose
+    granule holds one class only. Ties go to the lower conditional entropy.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Attributes
+    ----------
+    {attributes}
+
+    Examples
+    --------
+    >>> from sklearn_rough import PositiveRegionSelector
+    >>> X = [["red", 1, "a"], ["red", 2, "b"], ["blue", 1, "b"], ["blue", 2, "b"]]
+    >>> selector = PositiveRegionSelector().fit(X, ["no", "yes", "yes", "yes"])
+    >>> selector.reduct_, selector.score_path_
+    (array([2]), array([0., 1.]))
+    """
+
+    def _strategy(self, supervised: bool) -> Strategy:
+        return Strategy(
+            objectives.Dependency,
+            (objectives.Dependency, objectives.ConditionalEntropy),
+        )
+
+
+class _OptionallySupervised(ReductSelector):
+    supervised: bool | Literal["auto"]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = self.supervised is True
+        return tags
+
+    def _uses_labels(self) -> bool:
+        check_option(self.supervised, "supervised", ("auto", True, False))
+        return bool(self.supervised)
+
+
+@document_selector
+class NeighborhoodEntropySelector(_OptionallySupervised):
+    """Select columns by the entropy of their neighborhoods.
+
+    With y, the search lowers the conditional entropy of the class. Without, it starts
+    from the core and raises the entropy until it equals that of all columns.
+
+    Parameters
+    ----------
+    entropy : {"shannon", "liang"}, default="shannon"
+        The form of the entropy. Liang's conditional entropy is the measure of
+        :class:`MetricReductSelector`.
+    supervised : "auto" or bool, default="auto"
+        "auto" uses y when it is given, True requires it, and False ignores it.
+    {parameters}
+
+    Attributes
+    ----------
+    core_ : ndarray of int
+        Positions of the columns that are in every reduct. Only without y.
+    {attributes}
+
+    References
+    ----------
+    Lu Wenxia and Ma Yingcang, "Attribute reduction based on entropy in real-valued
+    information systems" (in Chinese), 2014.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn_rough import NeighborhoodEntropySelector
+    >>> X, y = load_wine(return_X_y=True)
+    >>> NeighborhoodEntropySelector(epsilon=0.1).fit_transform(X, y).shape
+    (178, 5)
+    """
+
+    def __init__(
+        self,
+        *,
+        entropy: str = "shannon",
+        supervised: bool | Literal["auto"] = "auto",
+        epsilon: Any = "auto",
+        scale: str | None = "robust",
+        categorical_features: Any = "auto",
+        missing: str = "auto",
+        missing_values: Any = DEFAULT_MARKERS,
+        tol: float | Literal["auto"] = 0.0,
+        n_features_to_select: int | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(
+            epsilon=epsilon,
+            scale=scale,
+            categorical_features=categorical_features,
+            missing=missing,
+            missing_values=missing_values,
+            tol=tol,
+            n_features_to_select=n_features_to_select,
+            n_jobs=n_jobs,
+            verbose=verbose,
+        )
+        self.entropy = entropy
+        self.supervised = supervised
+
+    def _strategy(self, supervised: bool) -> Strategy:
+        check_option(self.entropy, "entropy", ("shannon", "liang"))
+        shannon = self.entropy == "shannon"
+        if supervised:
+            return Strategy(
+                objectives.ConditionalEntropy if shannon else objectives.Metric
+            )
+        entropy = objectives.ShannonEntropy if shannon else objectives.LiangEntropy
+        return Strategy(entropy, core_first=True)
+
+
+@document_selector
+class KnowledgeDistanceSelector(_OptionallySupervised):
+    """Select columns by the knowledge distance between granules.
+
+    With y, the search lowers the distance to the decision, ``D(B, B + d)``. Without,
+    it starts from the core and adds the most significant column until the distance to
+    the whole table, ``D(B, C)``, is 0.
+
+    Parameters
+    ----------
+    supervised : "auto" or bool, default="auto"
+        "auto" uses y when it is given, True requires it, and False ignores it.
+    {parameters}
+
+    Attributes
+    ----------
+    core_ : ndarray of int
+        Positions of the columns that are in every reduct. Only without y.
+    {attributes}
+
+    References
+    ----------
+    Shi Kun, on extracting decision rules from incomplete information systems by
+    knowledge distance (in Chinese).
+
+    Examples
+    --------
+    >>> from sklearn_rough import KnowledgeDistanceSelector
+    >>> from sklearn_rough.datasets import load_cars
+    >>> cars = load_cars()
+    >>> selector = KnowledgeDistanceSelector().fit(cars.data)
+    >>> selector.get_feature_names_out(cars.feature_names).tolist()
+    ['Price', 'Power', 'Size']
+    """
+
+    def __init__(
+        self,
+        *,
+        supervised: bool | Literal["auto"] = "auto",
+        epsilon: Any = "auto",
+        scale: str | None = "robust",
+        categorical_features: Any = "auto",
+        missing: str = "auto",
+        missing_values: Any = DEFAULT_MARKERS,
+        tol: float | Literal["auto"] = 0.0,
+        n_features_to_select: int | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(
+            epsilon=epsilon,
+            scale=scale,
+            categorical_features=categorical_features,
+            missing=missing,
+            missing_values=missing_values,
+            tol=tol,
+            n_features_to_select=n_features_to_select,
+            n_jobs=n_jobs,
+            verbose=verbose,
+        )
+        self.supervised = supervised
+
+    def _strategy(self, supervised: bool) -> Strategy:
+        if supervised:
+            return Strategy(objectives.DistanceToDecision)
+        return Strategy(
+            objectives.DistanceToTable, (objectives.StepDistance,), core_first=True
+        )

@@ -1,0 +1,15 @@
+"""Plots of fitted selectors, grid searches and rules. These need matplotlib."""
+
+try:
+    import matplotlib  # noqa: F401
+except ImportError as error:
+    raise ImportError(
+        "sklearn_rough.plot needs matplotlib. Install it, or the 'plot' extra."
+    ) from error
+
+from ._epsilon import EpsilonDisplay
+from ._importance import ImportanceDisplay
+from ._path import SelectionPathDisplay
+from ._rules import RuleDisplay
+
+__all__ = ["EpsilonDisplay", "ImportanceDisplay", "RuleDisplay", "SelectionPathDisplay"]

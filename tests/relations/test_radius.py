@@ -1,0 +1,100 @@
+"""The radius of a numeric column."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from pytest import approx
+from sklearn.datasets import load_breast_cancer, load_wine
+
+from sklearn_rough import DecisionTable, MetricReductSelector
+
+from tables import mixed_frame
+
+
+def related(values, epsilon, dtype=None):
+    X = np.array(values, dtype)[:, None]
+    return DecisionTable(X, epsilon=epsilon, scale=None).relation().toarray()
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, str])
+@given(
+    st.lists(st.integers(-300, 300), min_size=2, max_size=30),
+    st.integers(1, 50),
+    st.data(),
+)
+def test_a_difference_equal_to_epsilon_in_decimals_is_within_it(
+    dtype, steps, radius, data
+):
+    unit = data.draw(st.sampled_from([10, 100, 1000]))
+    steps = np.array(steps) + data.draw(st.sampled_from([0, 12345]))
+    expected = np.abs(steps[:, None] - steps) <= radius
+    assert_array_equal(related(steps / unit, radius / unit, dtype), expected)
+
+
+def test_equality_has_no_allowance():
+    assert not related([0.3, 0.1 + 0.2], 0)[0, 1]
+    assert related([0.0, -0.0, 0.5], 0)[0, 1]
+
+
+@pytest.mark.parametrize("size", [1e-300, 1e300])
+def test_the_unit_of_a_column_does_not_matter(size):
+    X, y = load_wine(return_X_y=True)
+    X = X + np.random.default_rng(0).random(X.shape)
+    expected = MetricReductSelector().fit(X, y)
+    selector = MetricReductSelector().fit(X * size, y)
+    assert_allclose(selector.epsilon_, expected.epsilon_ * size)
+    assert_array_equal(selector.reduct_, expected.reduct_)
+
+
+def radii(*columns, **reading):
+    return list(DecisionTable(np.column_stack(columns), **reading).epsilon.values())
+
+
+def test_auto_epsilon():
+    rng = np.random.default_rng(0)
+    ten, eleven = np.arange(1000) % 10, np.arange(1000) % 11
+    mostly_zero = np.where(np.arange(1000) < 5, rng.random(1000), 0)
+    found = radii(
+        ten, ten * 100.0, eleven, ten / 2, mostly_zero, rng.normal(0, 8, 1000)
+    )
+    assert [x > 0 for x in found] == [False, False, True, True, True, True]
+    assert found[-1] == approx(0.5 * 8, rel=0.1)
+
+
+@pytest.mark.parametrize("n", [30, 3000])
+@pytest.mark.parametrize("epsilon", ["auto", 0.1])
+@pytest.mark.parametrize("outlier", [1e12, -1e12, 1e300])
+def test_a_wild_outlier_does_not_move_the_radius(n, epsilon, outlier):
+    rng = np.random.default_rng(0)
+    rare = np.where(np.arange(n) < 3, np.arange(n) + 1.5, 0)
+    for column in (rng.normal(size=n), np.arange(n) % 10, np.arange(n) % 2, rare):
+        with_outlier = np.append(column, outlier)
+        assert radii(with_outlier, epsilon=epsilon) == approx(
+            radii(column, epsilon=epsilon)
+        )
+
+
+def test_scales():
+    X, _ = load_breast_cancer(return_X_y=True)
+    X = X[:, :10]
+    for scale, unit in {
+        "robust": np.ptp(X, 0),
+        "range": np.ptp(X, 0),
+        "std": X.std(0),
+        None: 1,
+    }.items():
+        assert_allclose(radii(*X.T, epsilon=0.2, scale=scale), 0.2 * unit)
+    assert radii([0, 1, 2, 1e12], epsilon=0.5, scale="range") == [5e11]
+
+
+def test_epsilon_per_column():
+    X, _ = mixed_frame()
+    auto = DecisionTable(X).epsilon
+    assert DecisionTable(X, epsilon={"age": 3}, scale=None).epsilon == auto | {"age": 3}
+    series = pd.Series({"calls": 1, "age": 3})
+    assert DecisionTable(X, epsilon=series, scale=None).epsilon == auto | dict(series)
+    listed = DecisionTable(X, epsilon=[9, 3, 9, "auto", 1, 9], scale=None).epsilon
+    assert listed == auto | {"age": 3, "calls": 1}
