@@ -1,7 +1,8 @@
 """What the selectors and the classifier share: their input, and its documentation."""
 
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,7 +19,8 @@ epsilon : "auto", float, list or dict, default="auto"
     The neighborhood radius of numeric columns: one for all, one per column, or
     a dict by name, in which case the others stay "auto". 0 is equality. "auto"
     is equality for whole numbers with at most 10 distinct values, and
-    otherwise 0.5 standard deviations, measured without outliers.
+    otherwise 0.5 standard deviations, measured without outliers; less on a
+    skewed column.
 scale : {"robust", "range", "std"} or None, default="robust"
     The unit of a given `epsilon`: the column's range without its wild outliers,
     its range, its standard deviation, or the column's own units (seconds for
@@ -26,10 +28,14 @@ scale : {"robust", "range", "std"} or None, default="robust"
 categorical_features : "auto", "all" or array-like, default="auto"
     Names, positions or a mask of columns to read as categorical. The others are
     typed by their dtype and their values.
+numeric_features : array-like, default=None
+    Names, positions or a mask of columns to read as numbers or dates, even if
+    they look like identifiers or have a category dtype.
 missing : {"auto", "tolerance", "value"}, default="auto"
     With "tolerance" a gap is related to every value, and with "value" it is one
-    more value. "auto" is tolerance, except that a column with one value and
-    gaps, in a table of at least 20 rows, is read as present or absent.
+    more value. "auto" is "value" for the ensemble and for learned rules. For
+    reducts and rules from rows it is tolerance, except in a column whose gaps
+    tell the class, or that has just one value and gaps.
 missing_values : scalar or sequence, default=("?", "*", "")
     What counts as a gap besides NaN, None, ``pd.NA``, NaT and null."""
 
@@ -64,6 +70,7 @@ class TableEstimator(BaseEstimator):
     """An estimator that takes raw tables."""
 
     categorical_features: Any
+    numeric_features: Any
     missing_values: Any
 
     def __sklearn_tags__(self) -> Tags:
@@ -72,13 +79,28 @@ class TableEstimator(BaseEstimator):
         tags.input_tags.string = True
         return tags
 
+    @contextmanager
+    def _fitting(self) -> Iterator[None]:
+        """Forget the last fit, but bring it back whole if this one fails."""
+        before = dict(vars(self))
+        for name in before:
+            if name.endswith("_") and not name.startswith("_"):
+                delattr(self, name)
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
+
     def _open_for_fit(self, X: Any, y: Any) -> Source:
         source = Source(X)
-        validate_data(self, source.data, y, skip_check_array=True)
+        validate_data(self, source.for_validation(), y, skip_check_array=True)
         return source
 
     def _reading(self) -> Reading:
-        return Reading(self.categorical_features, self.missing_values)
+        return Reading(
+            self.categorical_features, self.numeric_features, self.missing_values
+        )
 
     def _adopt_encoder(self, encoder: TableEncoder) -> None:
         """Keep the encoder, and set the fitted attributes that describe the input."""
@@ -92,6 +114,6 @@ class TableEstimator(BaseEstimator):
     def _open_fitted(self, X: Any) -> Source:
         check_is_fitted(self, "is_categorical_")
         source = Source(X)
-        validate_data(self, source.data, reset=False, skip_check_array=True)
+        validate_data(self, source.for_validation(), reset=False, skip_check_array=True)
         self._encoder.check_names(source)
         return source

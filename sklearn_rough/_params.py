@@ -1,10 +1,20 @@
-"""Checks of parameter values that ``sklearn.utils.check_scalar`` does not cover."""
+"""Checks of parameter values, and warnings."""
 
 import math
+import sys
+import warnings
 from numbers import Integral, Real
 from typing import Any
 
 from sklearn.utils import check_scalar
+
+
+def warn(message: str) -> None:
+    """Warn, pointing at the line outside this package that led here."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals["__name__"].startswith(f"{__package__}."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, UserWarning, stacklevel=level)
 
 
 def check_option(value: Any, name: str, options: tuple[Any, ...]) -> None:

@@ -89,7 +89,7 @@ class Case:
         table = Reading().read(Source(self.X), self.y)
         radii, gaps = (
             radii_of(table, self.radii, None),
-            gaps_as_values(table, self.missing),
+            gaps_as_values(table, self.missing, prefer_tolerance=True),
         )
         return build_relation(table, radii, gaps), table.labels.codes
 

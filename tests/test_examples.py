@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import matplotlib
+import pandas as pd
 import pytest
 
 from tables import mixed_frame
@@ -39,10 +40,44 @@ def test_example(run, name):
     assert EXPECTED[name] in run(name)
 
 
-def test_quickstart_on_a_file(run, capsys):
+def customers():
     X, y = mixed_frame()
-    X.assign(outcome=y).to_csv("table.csv", index=False, na_rep="?")
-    assert "plan = free -> leaves" in run("quickstart.py", "table.csv", "outcome")
+    joined = pd.Timestamp("2022-01-01") + pd.to_timedelta(X.index * 37 % 700, "D")
+    return X.assign(joined=joined, name=[f"Customer {i}" for i in X.index], outcome=y)
+
+
+def write(text):
+    Path("table.csv").write_text(text, encoding="utf-8")
+    return "quickstart.py", "table.csv", "outcome"
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda X: X.to_csv(index=False, sep=";", decimal=",", date_format="%d.%m.%Y"),
+        lambda X: X.to_csv(index=False, sep="\t", na_rep="?") + "\n\t\t\n",
+        lambda X: X.rename(columns=lambda x: f" {x.upper()} ").to_csv(index=False),
+        lambda X: "\ufeff" + X.iloc[:, ::-1].assign(empty=None).to_csv(index=False),
+    ],
+)
+def test_quickstart_gives_an_untidy_file_the_rules_of_the_clean_one(run, spell):
+    clean = run(*write(customers().to_csv(index=False)))
+    assert "plan = free -> leaves" in clean
+    assert sorted(run(*write(spell(customers()))).lower().splitlines()) == sorted(
+        clean.lower().splitlines()
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "message"),
+    [
+        ("Report,,,\n", "", "gave ['Report', "),
+        ("", "Total,1,,2,,,,,\n", "Line 202 has no 'outcome': ['Total', '1'"),
+    ],
+)
+def test_quickstart_shows_the_line_that_is_in_the_way(
+    run, capsys, before, after, message
+):
     with pytest.raises(SystemExit, match="1"):
-        run("quickstart.py", "table.csv", "Outcome")
-    assert "no column 'Outcome'" in capsys.readouterr().err
+        run(*write(before + customers().to_csv(index=False) + after))
+    assert message in capsys.readouterr().err

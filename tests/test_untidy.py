@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from sklearn_rough import DecisionTable, RoughRuleClassifier
+from sklearn_rough import DecisionTable, MetricReductSelector, RoughRuleClassifier
 
 from tables import CLASSIFIERS, SELECTORS, mixed_frame, name_of
 
@@ -151,7 +151,7 @@ def test_unseen_categories_and_new_gaps_get_a_prediction(make):
     free = X[X["plan"] == "free"]
     for gap in (np.nan, None, "?"):
         assert (classifier.predict(free.assign(age=gap)) == "leaves").mean() > 0.8
-    with pytest.raises(ValueError, match="'age' was numeric at fit, but holds 'old'"):
+    with pytest.raises(ValueError, match=r"'age' held numbers at fit.*'old'"):
         classifier.predict(X.assign(age="old"))
 
 
@@ -191,15 +191,6 @@ BAD_TABLES = {
         "spend", "unknown"
     ),
     "'age' looks numeric, but holds '>90'": with_cell("age", ">90"),
-    "'spend' looks numeric, but holds '1,5'.*decimal commas": with_cell("spend", "1,5"),
-    r"'spend' looks numeric, but holds '\d+,\d+'": lambda X, y: (
-        X.assign(spend=[str(x).replace(".", ",") for x in X["spend"]]),
-        y,
-    ),
-    r"'age' looks numeric, but holds '\$18'": lambda X, y: (
-        X.assign(age="$" + X["age"].map(str)),
-        y,
-    ),
     "missing label in 1 row.*position 0": lambda X, y: (X, [None, *y[1:]]),
     r"missing label.*'\?'": lambda X, y: (X, [*y[1:], "?"]),
     "missing label.*<NA>|missing label.*nan": lambda X, y: (X, X["calls"]),
@@ -228,10 +219,11 @@ BAD_PARAMETERS = {
     "epsilon": [-1, np.nan, "big", [0.1], {"agee": 1}, {"plan": 1}],
     "scale": ["minmax"],
     "categorical_features": ["age", ["agee"], [17], [True], None],
+    "numeric_features": ["age", ["agee"]],
     "missing": ["drop"],
     "missing_values": [[object()]],
     "tol": [-0.1, 2, np.nan, "tight", None],
-    "n_features_to_select": [0, 7, 0.5],
+    "n_features_to_select": [0, 0.5],
     "n_jobs": [0, "two"],
     "heuristic": ["gini"],
     "entropy": ["renyi"],
@@ -351,18 +343,18 @@ def test_rows_with_no_box_ticked_are_not_blank(make):
     X = np.column_stack(
         [np.where(y == 1, "x", None), np.where(y == 2, "x", None), days]
     )
-    assert sorted(make().fit(X, y).reduct_) == [0, 1]
+    selector = make(n_features_to_select=2).fit(X, y)
+    assert RoughRuleClassifier(selector=selector).fit(X, y).score(X, y) == 1
 
 
 @each_reader
 @pytest.mark.parametrize(
-    "pattern",
-    ["1\xa0{}0,72", "{},72\xa0€", "2,{}E+04", "21 6{}", "\u2212{}.5", "{}%"],
+    ("pattern", "plain"), [("1\xa0{}0,72\xa0€", "1{}0.72"), ("{}%", "{}")]
 )
-def test_formatted_numbers_do_not_become_categories(make, pattern):
+def test_formatted_numbers_are_numbers(make, pattern, plain):
     X, y = mixed_frame()
-    with pytest.raises(ValueError, match="'age' looks numeric"):
-        outcome(make, X.assign(age=X["age"].map(pattern.format)), y)
+    spelled, typed = (X.assign(age=X["age"].map(x.format)) for x in (pattern, plain))
+    assert outcome(make, spelled, y) == outcome(make, typed.astype({"age": float}), y)
 
 
 @each_reader
@@ -375,7 +367,27 @@ def test_labels_that_are_numbers(make):
         outcome(make, X, (X["age"] / 7).astype(str))
 
 
-@each_classifier
-def test_a_word_among_few_numbers_is_an_unseen_category(make):
-    classifier = make().fit([["0"], ["1"], ["2"]] * 20, [0, 1, 1] * 20)
-    assert classifier.predict([["0"], ["3+"]]).tolist() == [0, 1]
+@each_estimator
+def test_a_failed_refit_leaves_the_old_model_whole(make):
+    X, y = mixed_frame()
+    fitted = make().fit(X, y)
+    before = dict(vars(fitted))
+    with pytest.raises(ValueError, match="missing label"):
+        fitted.fit(X.iloc[:, ::-1], [None, *y[1:]])
+    assert vars(fitted).keys() == before.keys()
+    assert all(getattr(fitted, name) is value for name, value in before.items())
+    assert not hasattr(fitted.fit(X.to_numpy(), y), "feature_names_in_")
+
+
+@each_selector
+def test_more_columns_than_there_are(make):
+    with pytest.warns(UserWarning, match="All the columns are kept"):
+        assert make(n_features_to_select=9).fit(*mixed_frame()).get_support().all()
+
+
+def test_an_inner_selector_reads_as_the_classifier_does_unless_it_has_its_own_way():
+    X, y = with_cell("age", "withheld")(*mixed_frame())
+    inner = MetricReductSelector(categorical_features=["calls"])
+    model = RoughRuleClassifier(selector=inner, missing_values=["withheld"]).fit(X, y)
+    assert model.selector_.is_categorical_[[1, 4]].tolist() == [False, True]
+    assert model.is_categorical_[[1, 4]].tolist() == [False, False]

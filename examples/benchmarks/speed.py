@@ -18,6 +18,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from functools import cache, partial
 from importlib.util import find_spec
 
@@ -258,6 +259,26 @@ def cliffs():
         ]
 
 
+def reading():
+    from sklearn_rough._table import Reading, Source
+
+    def best(function, *args, **options):
+        return min(
+            timeit.repeat(partial(function, *args, **options), number=1, repeat=3)
+        )
+
+    yield ["A million rows of", "Seconds", "pandas", "Times pandas"]
+    seconds = np.random.default_rng(0).integers(0, 10 * 365 * 86400, 1_000_000)
+    for form in ("%Y-%m-%d", "%d/%m/%Y", "%Y-%m-%d %H:%M:%S", "%d/%m/%Y %H:%M:%S"):
+        X = pd.DataFrame({"day": pd.to_datetime(seconds, unit="s").strftime(form)})
+        ours = best(Reading().read, Source(X))
+        theirs = best(pd.to_datetime, X["day"], format=form)
+        yield [f"`{form}`", ours, f"to_datetime, {theirs:.3f}", f"{ours / theirs:.2f}"]
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(1_000_000, 10)))
+    ours, theirs = best(Reading().read, Source(X)), best(X.rank, method="dense")
+    yield ["10 columns of numbers", ours, f"rank, {theirs:.3f}", f"{ours / theirs:.2f}"]
+
+
 def start_up():
     yield [
         "A new process",
@@ -322,7 +343,8 @@ def interrupt():
 
 def main():
     sections = {
-        f.__name__: f for f in (peers, growth, variants, cliffs, start_up, interrupt)
+        f.__name__: f
+        for f in (peers, growth, variants, cliffs, reading, start_up, interrupt)
     }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(sections)}")

@@ -1,9 +1,12 @@
 """How well a row's granule predicts it, when the row itself is held out."""
 
+import math
+
 import numpy as np
 
 from .._granules import Form, Term
 from .._relations import Relation
+from .._table import first_of_each_row
 from .._typing import Array
 from ._exact import Measure, fixed_point_unit
 
@@ -52,12 +55,9 @@ def without_copies(relation: Relation, labels: Array) -> tuple[Relation, Array]:
     possible rows the repeats are the evidence, and all of them stay.
     """
     n = relation.n_rows
-    hashes, chance_of_equal = labels.astype(np.uint64), 1.0
-    for codes in relation.codes:
-        mixed = (hashes ^ hashes >> np.uint64(29)) * np.uint64(0x9E3779B97F4A7C15)
-        hashes = mixed + codes
-        chance_of_equal *= float(((np.bincount(codes) / n) ** 2).sum())
-    rows = np.sort(np.unique(hashes, return_index=True)[1])
+    rows = first_of_each_row([labels, *relation.codes])
+    shares = (np.bincount(codes) / n for codes in relation.codes)
+    chance_of_equal = math.prod(float(share @ share) for share in shares)
     is_varied = len(rows) >= max(MIN_DISTINCT_ROWS, n / MAX_MEAN_COPIES)
     coincidences = chance_of_equal * n * (n - 1) / 2
     if is_varied and coincidences < MAX_COINCIDENT_SHARE * (n - len(rows)):

@@ -16,6 +16,13 @@ from .._typing import Array
 FEW_WHOLE_NUMBERS = 10  # codes, counts and ratings, whose every step matters
 AUTO_RADIUS = 0.5  # deviations; accuracy levels off here, and larger radii are slower
 CLIPPED_SHARE = 0.01  # at each end, so that a long tail does not set the deviation
+# The automatic radius relates 28% of the pairs of a normal column, and most pairs of a
+# skewed one. This cap leaves the first alone, and makes the second as good.
+MAX_RELATED_SHARE = 0.32
+_QUANTILES = (
+    np.arange(48) + 0.5
+) / 48  # their pairs give that share within a point or two
+_PAIRS = np.triu_indices(len(_QUANTILES), 1)
 # A value is wild if it is this many times further from the median than nine tenths
 # of the others: 16 standard deviations, for a normal column.
 WILD_DISTANCE = 10
@@ -99,11 +106,9 @@ def _radius(
         tame = _tame(values, counts)
         levels, values, counts = levels[tame], values[tame], counts[tame]
     if epsilon is None:
-        return (
-            0.0
-            if is_few_whole(levels)
-            else AUTO_RADIUS * _clipped_deviation(values, counts)
-        )
+        if is_few_whole(levels):
+            return 0.0
+        return _capped(AUTO_RADIUS * _clipped_deviation(values, counts), values, counts)
     if scale == "std":
         return epsilon * _deviation(values, counts)
     return epsilon * float(values[-1] - values[0])
@@ -163,6 +168,17 @@ def _clipped_deviation(values: Array, counts: Array) -> float:
     n_clipped = math.ceil(CLIPPED_SHARE * n_rows)
     low, high = values[_order_statistic(counts, [n_clipped, n_rows - 1 - n_clipped])]
     return _deviation(np.clip(values, low, high) if low < high else values, counts)
+
+
+def _capped(radius: float, values: Array, counts: Array) -> float:
+    """Shrink a radius that relates too many pairs, as it does where rows crowd."""
+    sample = values[_order_statistic(counts, _QUANTILES * counts.sum())]
+    distances = sample[_PAIRS[1]] - sample[_PAIRS[0]]
+    distances = distances[distances > 0]
+    allowed = int(MAX_RELATED_SHARE * len(distances))
+    if np.count_nonzero(distances <= radius) <= allowed:
+        return radius
+    return float(np.partition(distances, allowed)[allowed])
 
 
 def last_within(levels: Array, radius: float) -> Array:

@@ -16,11 +16,19 @@ from .._estimator import (
 from .._params import check_count, check_number, check_option
 from .._relations import gaps_as_values, radii_of
 from .._selectors import BaseSelector
-from .._table import DEFAULT_MARKERS, Labels, Markers, Table
+from .._table import (
+    DEFAULT_MARKERS,
+    Labels,
+    Markers,
+    Reading,
+    Source,
+    Table,
+    read_labels,
+)
 from .._typing import Array
 from . import export
 from .induction import Limits, Sample, learn_rules, most_useful, rules_from_rows
-from .model import Explanation, Model, RuleSet
+from .model import Explanation, Model
 
 
 @fill_docstring(parameters=READING_PARAMETERS, attributes=INPUT_ATTRIBUTES)
@@ -40,7 +48,8 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
         interval of `epsilon` around each number. Only "rows" uses `epsilon`.
     selector : feature selector, default=None
         A selector to fit first. The rules use only the columns that it keeps, under
-        their original names. It reads X by its own parameters.
+        their original names. One of ours reads X as the classifier does, unless it
+        has its own `missing_values`, `categorical_features` or `numeric_features`.
     pruning : float, default=1.0
         How much evidence "mlem2" asks of each rule and condition. Larger values
         give fewer and shorter rules. With 0 the rules cover every training row.
@@ -102,6 +111,7 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
         epsilon: Any = "auto",
         scale: str | None = "robust",
         categorical_features: Any = "auto",
+        numeric_features: Any = None,
         missing: str = "auto",
         missing_values: Any = DEFAULT_MARKERS,
     ) -> None:
@@ -116,6 +126,7 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
         self.epsilon = epsilon
         self.scale = scale
         self.categorical_features = categorical_features
+        self.numeric_features = numeric_features
         self.missing = missing
         self.missing_values = missing_values
 
@@ -137,9 +148,15 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
         self : object
             The fitted classifier.
         """
-        self._check_parameters()
-        source = self._open_for_fit(X, y)
-        sample = self._sample(self._reading().read(source, y, sample_weight), X, y)
+        with self._fitting():
+            self._check_parameters()
+            source = self._open_for_fit(X, y)
+            table = self._reading().read(source, y, sample_weight)
+            table.warn_of_doubts()
+            self._learn(self._sample(table, X, y))
+        return self
+
+    def _learn(self, sample: Sample) -> None:
         limits = Limits(
             self.pruning,
             self.min_support
@@ -160,9 +177,7 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
         ]
         if self.max_rules is not None and len(rules) > self.max_rules:
             rules = most_useful(rules, sample, self.max_rules)
-        fallback, classes = sample.fallback(rules), sample.labels.classes
-        self._adopt(Model(sample.table.encoder, classes, RuleSet(rules), fallback))
-        return self
+        self._adopt(sample.model(rules))
 
     def _check_parameters(self) -> None:
         check_option(self.algorithm, "algorithm", ("mlem2", "rows"))
@@ -193,7 +208,9 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
             table,
             table.labels,
             np.flatnonzero(usable),
-            gaps_as_values(table, self.missing),
+            gaps_as_values(
+                table, self.missing, prefer_tolerance=self.algorithm == "rows"
+            ),
             weights,
             _class_weights(self.class_weight, table.labels, weights),
         )
@@ -202,13 +219,16 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
         if self.selector is None:
             return None
         selector = clone(self.selector)
-        if isinstance(selector, BaseSelector) and table.weights is None:
-            ours, theirs = (
-                (Markers(x.missing_values).values, x._reading().declared(table.names))
-                for x in (self, selector)
-            )
-            return selector._fit(X, y, table if ours == theirs else None)
-        return selector.fit(X, y)
+        if not isinstance(selector, BaseSelector):
+            return selector.fit(X, y)
+        ours, theirs, unset = (
+            vars(x) for x in (self._reading(), selector._reading(), Reading())
+        )
+        own = [name for name in ours if repr(theirs[name]) != repr(unset[name])]
+        selector.set_params(**{name: ours[name] for name in ours if name not in own})
+        if any(repr(theirs[name]) != repr(ours[name]) for name in own):
+            table = selector._reading().read(Source(X), y)
+        return selector._fit(X, y, table)
 
     def _adopt(self, model: Model) -> None:
         self._adopt_encoder(model.encoder)
@@ -246,6 +266,28 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
         """
         source = self._open_fitted(X)
         return self._model.predict(source)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy, for labels of any type that `fit` takes.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            A table with the columns seen in `fit`.
+        y : array-like of shape (n_samples,)
+            The class of each row.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many rows each row stands for.
+
+        Returns
+        -------
+        accuracy : float
+            The share of the rows that `predict` gets right.
+        """
+        predicted = self.predict(X)
+        labels = read_labels(y, len(predicted), Markers(()))
+        right = self._model.codes_of(labels) == self.classes_.searchsorted(predicted)
+        return float(np.average(right, weights=sample_weight))
 
     def explain(self, X: Any) -> list[Explanation]:
         """Return the vote that `predict` holds on each row.

@@ -1,6 +1,5 @@
 """The scikit-learn side of a selector: reading X, and returning its chosen columns."""
 
-import warnings
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +15,7 @@ from tqdm import tqdm
 
 from .._estimator import TableEstimator
 from .._objectives import Objective
-from .._params import check_count, check_number
+from .._params import check_count, check_number, warn
 from .._relations import (
     Relation,
     build_relation,
@@ -57,6 +56,7 @@ class BaseSelector(SelectorMixin, TableEstimator):
     n_jobs: int | None
     verbose: bool
     support_: Array
+    _prefers_tolerance = False  # what missing="auto" means
     _container: str | None = None
 
     def __sklearn_tags__(self) -> Tags:
@@ -66,18 +66,23 @@ class BaseSelector(SelectorMixin, TableEstimator):
         return tags
 
     def _fit(self, X: Any, y: Any, encoded: Table | None = None) -> Self:
-        """Fit on X, or on its encoding if the caller has already read it our way."""
+        """Fit on X, or on its encoding if the caller has already read it."""
         y = y if self._uses_labels() else None
-        source = self._open_for_fit(X, y)
-        self._check_parameters(source, supervised=y is not None)
-        with self._running() as (threads, progress):
+        with self._fitting(), self._running() as (threads, progress):
+            source = self._open_for_fit(X, y)
+            self._check_parameters(source, supervised=y is not None)
             table = encoded or self._reading().read(source, y, threads=threads)
-            table = replace(table, labels=None if y is None else table.labels)
-            if y is not None:
+            if encoded is None:
+                table.warn_of_doubts()
+            if y is None:
+                table = replace(table, labels=None)
+            else:
                 table = without_blank_rows(table, self.missing)
             self._adopt_encoder(table.encoder)
             self.epsilon_ = radii_of(table, self.epsilon, self.scale, threads)
-            gap_is_value = gaps_as_values(table, self.missing)
+            gap_is_value = gaps_as_values(
+                table, self.missing, prefer_tolerance=self._prefers_tolerance
+            )
             relation = build_relation(table, self.epsilon_, gap_is_value, threads)
             self._select(table, relation, threads, progress)
         return self
@@ -95,9 +100,9 @@ class BaseSelector(SelectorMixin, TableEstimator):
         self._check_tol(supervised)
         check_count(self.n_features_to_select, "n_features_to_select", optional=True)
         if (self.n_features_to_select or 0) > source.n_columns:
-            raise ValueError(
+            warn(
                 f"n_features_to_select={self.n_features_to_select} is more than X has: "
-                f"n_features={source.n_columns}."
+                f"n_features={source.n_columns}. All the columns are kept."
             )
 
     def _progress_steps(self) -> tuple[str, int | None]:
@@ -160,11 +165,9 @@ class BaseSelector(SelectorMixin, TableEstimator):
         self.support_ = np.isin(np.arange(len(table.columns)), kept)
         self.stop_reason_ = reason
         if not len(self.reduct_):
-            warnings.warn(
+            warn(
                 f"The reduct is empty: {_WHY_EMPTY[reason]}. transform keeps the best "
                 f"single column, {table.names[kept[0]]!r}.",
-                UserWarning,
-                stacklevel=5,
             )
 
     def _get_support_mask(self) -> Array:

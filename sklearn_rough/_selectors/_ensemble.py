@@ -102,6 +102,7 @@ class ReductEnsembleSelector(BaseSelector):
         epsilon: Any = "auto",
         scale: str | None = "robust",
         categorical_features: Any = "auto",
+        numeric_features: Any = None,
         missing: str = "auto",
         missing_values: Any = DEFAULT_MARKERS,
         tol: float | Literal["auto"] = "auto",
@@ -116,6 +117,7 @@ class ReductEnsembleSelector(BaseSelector):
         self.epsilon = epsilon
         self.scale = scale
         self.categorical_features = categorical_features
+        self.numeric_features = numeric_features
         self.missing = missing
         self.missing_values = missing_values
         self.tol = tol

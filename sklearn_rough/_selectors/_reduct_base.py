@@ -71,12 +71,15 @@ class Strategy:
 class ReductSelector(BaseSelector):
     """The base of the selectors that differ only in their strategy."""
 
+    _prefers_tolerance = True
+
     def __init__(
         self,
         *,
         epsilon: Any = "auto",
         scale: str | None = "robust",
         categorical_features: Any = "auto",
+        numeric_features: Any = None,
         missing: str = "auto",
         missing_values: Any = DEFAULT_MARKERS,
         tol: float | Literal["auto"] = 0.0,
@@ -87,6 +90,7 @@ class ReductSelector(BaseSelector):
         self.epsilon = epsilon
         self.scale = scale
         self.categorical_features = categorical_features
+        self.numeric_features = numeric_features
         self.missing = missing
         self.missing_values = missing_values
         self.tol = tol
@@ -133,8 +137,6 @@ class ReductSelector(BaseSelector):
         self._record(measure, search.empty, columns, usable)
         if strategy.core_first:
             self.core_ = np.array(reduct.core, np.intp)
-        elif hasattr(self, "core_"):
-            del self.core_
         gains = np.maximum(-np.diff(search.empty.losses_along(measure, columns)), 0)
         self.feature_importances_ = np.zeros(relation.n_columns)
         self.feature_importances_[self.reduct_] = gains / max(gains.sum(), 1)

@@ -1,18 +1,20 @@
 """The table layer: from what a user passes to typed columns of integer codes."""
 
+from ._categories import category_lookup
 from ._cells import EXACT_FLOAT
 from ._columns import Column, Kind
 from ._encoder import ColumnType, TableEncoder
-from ._labels import Labels, as_label
+from ._identifiers import first_of_each_row
+from ._labels import Labels, as_label, read_labels
 from ._names import ColumnNames
 from ._source import Source
+from ._spelling import Spelling
 from ._table import Reading, Table, column_work
 from ._values import (
     DEFAULT_MARKERS,
     Markers,
     as_number,
     as_time,
-    category_lookup,
     plain,
 )
 
@@ -27,6 +29,7 @@ __all__ = [
     "Markers",
     "Reading",
     "Source",
+    "Spelling",
     "Table",
     "TableEncoder",
     "as_label",
@@ -34,5 +37,7 @@ __all__ = [
     "as_time",
     "category_lookup",
     "column_work",
+    "first_of_each_row",
     "plain",
+    "read_labels",
 ]

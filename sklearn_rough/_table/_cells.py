@@ -1,5 +1,6 @@
 """Factorize one column of any container into distinct values and codes."""
 
+import datetime
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,8 +8,9 @@ import narwhals as nw
 import numpy as np
 
 from .._typing import Array
+from ._values import has_zone
 
-EXACT_FLOAT = 2**53
+EXACT_FLOAT = 2**53  # a float64 holds every whole number up to this
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,12 @@ class Cells:
             self if mask.all() else self.recode(self.levels[mask], mask.cumsum() * mask)
         )
 
+    def take(self, rows: Array) -> "Cells":
+        """Keep some rows, and the levels that occur in them."""
+        codes = self.codes[rows]
+        occurs = np.bincount(codes, minlength=len(self.levels) + 1)[1:] > 0
+        return replace(self, codes=codes).keep(occurs)
+
     def spread(self, known: Array) -> "Cells":
         """Place these cells in the rows where `known`, with gaps between."""
         codes = np.zeros(len(known), np.uint32)
@@ -51,11 +59,27 @@ def from_array(values: Array) -> Cells:
     if kind in "fMm" and (gaps := np.isnan(values)).any():
         return from_array(values[~gaps]).spread(~gaps)
     if kind in "iufMm":
-        return _sort(as_integers_if_whole(values))
+        return from_quantities(values)
     items = values.tolist()
-    code_of = {item: code for code, item in enumerate(dict.fromkeys(items), 1)}
+    distinct = dict.fromkeys(items)
+    if any(map(has_zone, distinct)):  # in one zone, Python compares wall clocks
+        items = [x.astimezone(datetime.UTC) if has_zone(x) else x for x in items]
+        distinct = dict.fromkeys(items)
+    code_of = {item: code for code, item in enumerate(distinct, 1)}
     codes = np.fromiter(map(code_of.__getitem__, items), np.uint32, len(items))
     return Cells(np.fromiter(code_of, object, len(code_of)), codes)
+
+
+def from_quantities(values: Array) -> Cells:
+    """Factorize numbers or times without gaps."""
+    cells = _sort(as_integers_if_whole(values))
+    levels = cells.levels
+    if levels.dtype.kind == "f" and levels.itemsize not in (4, 8):
+        # A float16 is the decimal that it prints as, and a long double must fit.
+        levels = levels.astype(str).astype(np.float64)
+        if (levels[1:] == levels[:-1]).any():
+            raise TypeError("its numbers differ by less than a float64 can hold")
+    return replace(cells, levels=levels)
 
 
 def as_integers_if_whole(values: Array) -> Array:
@@ -100,6 +124,8 @@ def from_pandas(series: Any) -> Cells:
         return replace(from_array(values).spread(known), utc=utc)
     typed = dtype.kind == "b" or dtype.name.startswith("dictionary")
     codes, uniques = series.factorize()
+    if dtype.name == "object" and any(map(has_zone, uniques[:1])):
+        return from_array(series.to_numpy())
     return _factorized(codes, uniques, typed)
 
 
@@ -111,20 +137,28 @@ def _factorized(codes: Array, uniques: Any, typed: bool) -> Cells:
 
 
 def from_narwhals(series: Any) -> Cells:
-    """Factorize a Polars or Arrow column."""
+    """Factorize a Polars or Arrow column: in NumPy's form, or else as objects."""
     dtype = series.dtype
-    known = ~series.is_null().to_numpy()
-    series = series.drop_nulls()
-    utc = getattr(dtype, "time_zone", None) is not None
-    if dtype.is_float() or dtype in (nw.Datetime, nw.Date, nw.Duration):
-        values = series.to_numpy() if not utc else _utc_instants(series)
-    elif dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128):
-        values = series.to_numpy()
-    else:
-        values = np.fromiter(series.to_list(), object, len(series))
-    typed = dtype in (nw.Categorical, nw.Enum, nw.Boolean)
-    return replace(from_array(values).spread(known), typed_categorical=typed, utc=utc)
+    if has_numpy_form(dtype):
+        known = ~series.is_null().to_numpy()
+        cells = from_array(numpy_form(series.drop_nulls())).spread(known)
+        return replace(cells, utc=getattr(dtype, "time_zone", None) is not None)
+    cells = from_array(np.fromiter(series.to_list(), object, len(series)))
+    return replace(
+        cells, typed_categorical=dtype in (nw.Categorical, nw.Enum, nw.Boolean)
+    )
 
 
-def _utc_instants(series: Any) -> Array:
-    return series.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_numpy()
+def has_numpy_form(dtype: Any) -> bool:
+    """Tell whether NumPy has a dtype for the values of a narwhals one."""
+    is_integer = dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)
+    return (
+        is_integer or dtype.is_float() or dtype in (nw.Datetime, nw.Date, nw.Duration)
+    )
+
+
+def numpy_form(series: Any) -> Array:
+    """Return a Polars or Arrow column as an array; dates with a zone are in UTC."""
+    if getattr(series.dtype, "time_zone", None) is not None:
+        series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    return series.to_numpy()

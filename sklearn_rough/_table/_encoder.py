@@ -1,14 +1,29 @@
 """What was learned about a table's columns at fit, to read new rows in the same way."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from .._typing import Array
-from ._columns import MANY_NUMBERS, Column, Kind, read_column
+from ._categories import recognise, without_case
+from ._cells import Cells
+from ._columns import (
+    Column,
+    Kind,
+    known_values,
+    parsed_column,
+    quantity_column,
+    show_some,
+    without_gap_words,
+)
+from ._dates import read_times
 from ._names import ColumnNames
+from ._numbers import read_numbers
 from ._source import Source
-from ._values import Markers
+from ._spelling import Spelling
+from ._values import DEFAULT_MARKERS, Markers, as_number
 
 
 @dataclass(frozen=True)
@@ -16,15 +31,13 @@ class ColumnType:
     """How one column was read."""
 
     kind: Kind
-    utc: bool
-    few_values: bool  # so few numbers that a word among them would be a category
+    utc: bool = False
+    spelling: Spelling = Spelling()
     is_identifier: bool = False
-
-    @classmethod
-    def of(cls, column: Column, is_identifier: bool) -> "ColumnType":
-        """Describe a training column."""
-        few = column.kind == "number" and len(column.levels) <= MANY_NUMBERS
-        return cls(column.kind, column.utc, few, is_identifier)
+    texts: tuple[str, ...] = ()  # the categories to recognise, as they were spelled
+    # Rules stored in format 1 read their columns as they did when they were learned.
+    words_are_gaps: bool = False
+    widens_float32: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,27 +58,74 @@ class TableEncoder:
         """The mask of the columns that are left out as identifiers."""
         return np.array([column.is_identifier for column in self.types])
 
+    def knowing(
+        self, columns: list[Column], values: Mapping[int, Iterable[Any]]
+    ) -> "TableEncoder":
+        """Return an encoder that recognises some values in any spelling or case.
+
+        It keeps no others, so that a stored model is no copy of the table.
+        """
+        types = list(self.types)
+        for j, some in values.items():
+            wanted = {without_case(str(x)) for x in some}
+            texts = (x for x in columns[j].texts if without_case(x) in wanted)
+            types[j] = replace(types[j], texts=tuple(sorted(texts)))
+        return replace(self, types=tuple(types))
+
     def check_names(self, source: Source) -> None:
         """Raise if two frames differ in their names, of whatever type those are."""
         fitted, given = list(self.names), list(source.names)
-        if self.names.from_frame and source.is_frame and fitted != given:
+        is_named = self.names.from_frame and source.is_frame
+        # JSON stores a name such as a period as its text.
+        if is_named and fitted != given and [*map(str, fitted)] != [*map(str, given)]:
             raise ValueError(
                 "The column names should match those that were passed during fit, in "
                 f"the same order. Expected {fitted[:20]}, got {given[:20]}."
             )
 
     def encode(self, source: Source, position: int) -> Column:
-        """Read one column of new rows."""
+        """Read one column of new rows, or raise if a value does not fit it."""
         fitted, name = self.types[position], self.names.display()[position]
-        markers = Markers(self.markers.values, words=fitted.few_values)
-        categorical = fitted.kind == "categorical"
-        column = read_column(source.cells(position), name, markers, categorical)
+        cells, markers = source.cells(position), self.markers
+        if fitted.kind != "categorical" and cells.levels.dtype != object:
+            column = quantity_column(cells.keep(~markers.among(cells.levels)), name)
+        else:
+            narrow = not fitted.widens_float32
+            cells, values = known_values(cells, name, markers, narrow=narrow)
+            if fitted.kind == "categorical":
+                levels = np.fromiter(recognise(values, fitted.texts), object)
+                return Column(name, "categorical", levels, cells.codes)
+            column = _read_quantities(cells, values, name, fitted)
         if len(column.levels) and _describe(column) != _describe(fitted):
             raise ValueError(
                 f"Column {name!r} held {_describe(fitted)} at fit, but now holds "
                 f"{_describe(column)}. Convert it to the same type."
             )
         return column
+
+
+def _read_quantities(
+    cells: Cells, values: list[Any], name: Hashable, fitted: ColumnType
+) -> Column:
+    if fitted.words_are_gaps:
+        known = np.array(
+            [type(x) is not str or as_number(x) is not None for x in values]
+        )
+        cells = cells.keep(known.astype(bool))
+        values = [x for x, keep in zip(values, known, strict=True) if keep]
+    cells, values = without_gap_words(cells, values, DEFAULT_MARKERS)
+    if fitted.kind == "number" or not values:
+        values = [int(x) if isinstance(x, bool) else x for x in values]
+        parsed = read_numbers(values, fitted.spelling)
+    else:
+        parsed = read_times(values, fitted.spelling)
+    if parsed.values is not None:
+        return parsed_column(cells, name, parsed)
+    problem = parsed.doubt or (
+        f"now holds {show_some(parsed.misfits + parsed.words)}. Write such values as "
+        "they were written at fit, or replace them with None if they are gaps"
+    )
+    raise ValueError(f"Column {name!r} held {_describe(fitted)} at fit, but {problem}.")
 
 
 def _describe(column: ColumnType | Column) -> str:

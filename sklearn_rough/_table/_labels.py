@@ -1,27 +1,32 @@
 """Read the class column."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 from sklearn.utils.validation import column_or_1d
 
+from .._params import warn
 from .._typing import Array
+from ._categories import case_variants
 from ._cells import from_array
-from ._columns import read_column
-from ._values import Markers, as_number
+from ._values import Markers, as_number, normal_form, plain
 
 MANY_CLASSES = 20  # more numbers than this are seldom meant as classes
-_BIN_IT = "bin it first, for example with pd.qcut(y, 4, labels=False)."
+_BIN_IT = "bin it first, for example with pd.qcut(y, 4)."
 
 
 @dataclass(frozen=True)
 class Labels:
-    """Row ``i`` is of class ``classes[codes[i]]``."""
+    """Row ``i`` is of class ``classes[codes[i]]``; `classes` is ``np.unique(y)``."""
 
     classes: Array
     codes: Array
+
+    def take(self, rows: Array) -> "Labels":
+        """Return the labels of some rows, with all the classes."""
+        return Labels(self.classes, self.codes[rows])
 
 
 def as_label(label: Any) -> Any:
@@ -33,59 +38,85 @@ def as_label(label: Any) -> Any:
     )
 
 
-def read_labels(y: Any, n_rows: int, markers: Markers) -> Labels:
-    """Encode class labels, or raise if they are not one known class per row."""
+def as_vector(y: Any, n_rows: int, name: str = "y") -> Array:
+    """Return one value for each row as an array, with none of them changed."""
+    series = nw.from_native(y, series_only=True, pass_through=True)
+    if isinstance(series, nw.Series) and series.null_count():
+        y = series.to_list()  # on the way to NumPy, Arrow would fill the gaps in
     values = np.asarray(y)
-    if values.dtype.kind in "US" and not isinstance(y, np.ndarray):
-        values = np.asarray(y, dtype=object)  # NumPy would turn [1, "a"] into text
+    if values.dtype.kind in "US" and not hasattr(y, "dtype"):
+        objects = np.asarray(y, dtype=object)  # NumPy would turn [1, "a"] into text
+        values = values if len(set(map(type, objects.flat))) == 1 else objects
     if values.ndim != 1:
         rows = np.arange(values.size).reshape(values.shape)
         values = values.ravel()[column_or_1d(rows, warn=True)]
     if len(values) != n_rows:
         raise ValueError(
-            f"X and y have inconsistent numbers of samples: {n_rows} and "
-            f"{len(values)}. Pass one label per row."
+            f"X and {name} have inconsistent numbers of samples: {n_rows} and "
+            f"{len(values)}. Pass one value per row."
         )
+    return values
+
+
+def read_labels(y: Any, n_rows: int, markers: Markers) -> Labels:
+    """Encode class labels, or raise if they are not one known class per row."""
+    values = as_vector(y, n_rows)
     if values.dtype.kind == "f":
         _refuse_continuous(values[~np.isnan(values)].tolist())
+    cells = from_array(values)
+    labels = list(map(plain, cells.levels))
     # A 0 or -1 that marks a gap in X is an ordinary label.
     markers = Markers([x for x in markers.values if as_number(x) is None])
-    column = read_column(from_array(values), "y", markers, categorical=True)
-    if column.has_gaps:
-        gaps = np.flatnonzero(column.codes == 0)
+    is_gap = np.array([True, *map(markers.is_gap, labels)])
+    if len(gaps := np.flatnonzero(is_gap[cells.codes])):
+        label = as_label(values[gaps[0]])
+        others = [x for x in markers.values if x != str(plain(label)).strip()]
         raise ValueError(
             f"y contains NaN or another missing label in {len(gaps)} row(s), first "
-            f"{values[gaps[0]]!r} at position {gaps[0]}. Drop those rows or, if that "
-            "is a class, take it out of missing_values."
+            f"{label!r} at position {gaps[0]}. Drop those rows"
+            + f" or, if that is a class, pass missing_values={others}"
+            * (others != markers.values)
+            + "."
         )
-    _refuse_continuous(column.levels.tolist())
-    if len({isinstance(x, str) for x in column.levels}) > 1:
-        raise ValueError(
-            f"y mixes text and other labels: {column.levels.tolist()[:10]}. Convert "
-            "it to one type."
+    _refuse_continuous(labels)
+    _check_spellings(labels)
+    many = len(labels) > max(MANY_CLASSES, n_rows / 4)
+    if many and all(as_number(x) is not None for x in labels):
+        warn(
+            f"y has {len(labels)} distinct numbers in {n_rows} rows, and each is taken "
+            f"as a class. If it is a regression target: {_BIN_IT}"
         )
-    many = len(column.levels) > max(MANY_CLASSES, n_rows / 4)
-    if many and all(as_number(x) is not None for x in column.levels):
-        warnings.warn(
-            f"y has {len(column.levels)} distinct numbers in {n_rows} rows, and each "
-            f"is taken as a class. If it is a regression target: {_BIN_IT}",
-            UserWarning,
-            stacklevel=5,
-        )
-    codes = column.codes - np.uint32(1)
-    if values.dtype.kind not in "OU":
-        classes = np.unique(values)
-    elif isinstance(column.levels[0], str):
-        classes = column.levels.astype(values.dtype)
-    else:
-        classes = np.array(column.levels.tolist())
+    codes = cells.codes - np.uint32(1)
+    some_row = np.empty(len(labels), np.intp)
+    some_row[codes] = np.arange(n_rows)
+    classes = values[some_row]
+    if classes.dtype == object and all(isinstance(x, int) for x in labels):
+        classes = np.array(labels)  # scikit-learn's metrics take no objects but text
     order = np.argsort(classes, kind="stable")
     return Labels(classes[order], np.argsort(order).astype(np.uint32).take(codes))
 
 
+def _check_spellings(labels: list[Any]) -> None:
+    texts = [x for x in labels if isinstance(x, str)]
+    if 0 < len(texts) < len(labels):
+        raise ValueError(
+            f"y mixes text and other labels: {labels[:10]}. Convert it to one type."
+        )
+    first: dict[str, str] = {}
+    for text in texts:
+        if (other := first.setdefault(normal_form(text), text)) != text:
+            raise ValueError(
+                f"y has the labels {other!a} and {text!a}, which differ only in spaces "
+                "or in how a character is stored. Tidy it first, for example with "
+                "pd.Series(y).str.normalize('NFKC').str.strip()."
+            )
+    if variants := case_variants(texts):
+        warn(f"Labels that differ only in case are separate classes: {variants[:5]}.")
+
+
 def _refuse_continuous(labels: list[Any]) -> None:
     for label in labels:
-        if isinstance(label, float) and not label.is_integer():
+        if isinstance(label, float | np.floating) and not float(label).is_integer():
             raise ValueError(
                 f"Unknown label type: continuous. y contains {label}, but rough sets "
                 f"need classes: {_BIN_IT}"

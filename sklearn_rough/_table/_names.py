@@ -8,12 +8,23 @@ from typing import Any
 
 import numpy as np
 
+from ._values import plain
+
+
+def _as_name(name: Any) -> Hashable:
+    """Return a name that equals itself, which NaN does not."""
+    if isinstance(name, tuple):
+        return tuple(map(_as_name, name))
+    if plain(name) is None:
+        return None
+    return name.item() if isinstance(name, np.generic) else name
+
 
 class ColumnNames:
     """The names of a table's columns: a frame's own, or positions for an array."""
 
     def __init__(self, names: Iterable[Hashable], *, from_frame: bool) -> None:
-        self._names = [x.item() if isinstance(x, np.generic) else x for x in names]
+        self._names = list(map(_as_name, names))
         self.from_frame = from_frame
         self._position = {name: j for j, name in enumerate(self._names)}
         if len(self._position) < len(self._names):
@@ -36,7 +47,7 @@ class ColumnNames:
         return (
             isinstance(name, Hashable)
             and not isinstance(name, bool | np.bool_)
-            and name in self._position
+            and _as_name(name) in self._position
         )
 
     def display(self) -> list[Hashable]:
@@ -46,7 +57,7 @@ class ColumnNames:
     def by_name(self, name: Any, parameter: str) -> int:
         """Return the position of a name, or raise with the names close to it."""
         if name in self:
-            return self._position[name]
+            return self._position[_as_name(name)]
         if not self.from_frame:
             hint = f"X has no column names; use a position from 0 to {len(self) - 1}."
         else:
@@ -67,7 +78,7 @@ class ColumnNames:
         if not -n <= int(key) < n:
             return self.by_name(key, parameter)
         position = int(key) % n
-        if self._position.get(key, position) != position:
+        if self._position.get(int(key), position) != position:
             raise ValueError(
                 f"{parameter} is ambiguous: {key} is the name of one column and the "
                 "position of another. Pass a boolean mask, or give X text names with "

@@ -1,6 +1,7 @@
 """One view of arrays, lists of rows and data frames."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import Any
 
 import narwhals as nw
@@ -9,7 +10,7 @@ from narwhals.dependencies import is_into_dataframe, is_pandas_dataframe
 from scipy.sparse import issparse
 
 from .._typing import Array
-from . import _cells
+from . import _cells, _output
 from ._names import ColumnNames
 
 
@@ -17,6 +18,7 @@ class Source:
     """A two-dimensional table, as the user passed it. It is never written to."""
 
     def __init__(self, X: Any) -> None:
+        X = _as_eager_frame(X)
         self.is_pandas = is_pandas_dataframe(X)
         self.is_frame = self.is_pandas or is_into_dataframe(X)
         self._from_rows = isinstance(X, Sequence)
@@ -43,7 +45,9 @@ class Source:
             if self.is_frame:
                 return _cells.from_narwhals(self._frame[:, position])
             return _cells.from_array(self.data[:, position])
-        except (TypeError, NotImplementedError) as error:
+        except MemoryError:
+            raise
+        except Exception as error:  # each library has its own
             raise TypeError(
                 f"Column {self.names[position]!r} holds values that cannot be "
                 f"compared ({error}). Convert them to text or numbers, or drop it."
@@ -53,18 +57,27 @@ class Source:
         """Return a copy of some columns, as an array or as a frame of `container`."""
         if not self.is_frame:
             taken = self.data[:, positions]
-            return _numbers_if_possible(taken) if self._from_rows else taken
+            return _output.numbers_if_possible(taken) if self._from_rows else taken
         if self.is_pandas:
             taken = self.data.take(positions, axis=1)
-            if container == "default":
-                return _pandas_to_array(taken)
             if container == "polars":
-                return nw.from_native(taken.rename(columns=str)).to_polars()
-            return taken
-        frame = self._frame[:, positions.tolist()]
-        if container == "default":
-            return _narwhals_to_array(frame)
-        return frame.to_pandas() if container == "pandas" else frame.to_polars()
+                return _output.to_polars(nw.from_native(taken.rename(columns=str)))
+            return taken if container == "pandas" else _output.pandas_to_array(taken)
+        convert = {
+            "default": _output.narwhals_to_array,
+            "pandas": _output.narwhals_to_pandas,
+            "polars": _output.to_polars,
+        }
+        return convert[container](self._frame[:, positions.tolist()])
+
+    def for_validation(self) -> Any:
+        """Return what scikit-learn's checks of width and names should be shown.
+
+        They refuse names of mixed types, which are checked by the encoder instead.
+        """
+        if self.is_frame and not all(isinstance(name, str) for name in self.names):
+            return np.broadcast_to(0, (self.n_rows, self.n_columns))
+        return self.data
 
 
 def _as_array(X: Any) -> Array:
@@ -73,8 +86,6 @@ def _as_array(X: Any) -> Array:
             "Sparse input is not supported: rows are compared on every cell, zeros "
             "included. Use X.toarray()."
         )
-    if nw.dependencies.is_polars_lazyframe(X):
-        raise TypeError("X is a lazy frame. Use X.collect().")
     if np.ma.isMaskedArray(X) or getattr(getattr(X, "dtype", None), "names", None):
         X = X.tolist()  # masked cells become None, and records become rows
     array = np.asarray(X, dtype=object if isinstance(X, Sequence) else None)
@@ -87,36 +98,12 @@ def _as_array(X: Any) -> Array:
     return array
 
 
-def _numbers_if_possible(values: Array) -> Array:
-    """Give objects a numeric dtype, where that changes no value."""
-    if all(isinstance(x, int | float | np.number) for x in values.flat):
-        numbers = np.array(values.tolist())
-        if ((numbers.astype(object) == values) | (numbers != numbers)).all():
-            return numbers
-    return values
-
-
-def _pandas_to_array(frame: Any) -> Array:
-    """Convert for the next estimator, which knows NaN but not ``pd.NA``."""
-    dtypes = set(frame.dtypes)
-    plain = all(isinstance(dtype, np.dtype) for dtype in dtypes)
-    if plain and len(dtypes) == 1:
-        return frame.to_numpy(copy=True)
-    if plain and all(dtype.kind in "iuf" for dtype in dtypes):
-        numbers = frame.to_numpy(copy=True)
-        if not (np.abs(numbers) >= _cells.EXACT_FLOAT).any():
-            return numbers
-    values = frame.astype(object).to_numpy(copy=True)
-    values[frame.isna().to_numpy(bool)] = np.nan
-    return _numbers_if_possible(values)
-
-
-def _narwhals_to_array(frame: Any) -> Array:
-    if all(dtype.is_float() or dtype.is_integer() for dtype in frame.schema.dtypes()):
-        numbers = np.array(frame.to_numpy())
-        if not (np.abs(numbers) >= _cells.EXACT_FLOAT).any():
-            return numbers
-    values = np.empty(frame.shape, object)
-    for j, series in enumerate(frame.iter_columns()):
-        values[:, j] = [np.nan if x is None else x for x in series.to_list()]
-    return _numbers_if_possible(values)
+def _as_eager_frame(X: Any) -> Any:
+    """Return a table for what streams Arrow, such as a record batch or DuckDB."""
+    if nw.dependencies.is_polars_lazyframe(X):
+        raise TypeError("X is a lazy frame. Use X.collect().")
+    is_known = is_into_dataframe(X) or nw.dependencies.is_into_series(X)
+    if is_known or not hasattr(X, "__arrow_c_stream__"):
+        return X
+    backend: Any = "pyarrow" if find_spec("pyarrow") else "polars"
+    return nw.from_arrow(X, backend=backend).to_native()

@@ -1,24 +1,23 @@
 """Read a table for fitting: its typed columns, its target and its weights."""
 
-import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_array
 
+from .._params import warn
 from .._threads import SERIAL, Threads
 from .._typing import Array
-from ._columns import Column, read_column
+from ._categories import case_variants
+from ._columns import Column, infer_column
 from ._encoder import ColumnType, TableEncoder
+from ._identifiers import find_identifiers
 from ._labels import Labels, read_labels
 from ._names import ColumnNames
 from ._source import Source
 from ._values import DEFAULT_MARKERS, Markers
 
-# With fewer rows than this, values that all differ could be a coincidence.
-MIN_IDENTIFIER_ROWS = 20
-UNIQUE_SHARE = 0.9  # names repeat now and then, and still identify rows
 # Reading shorter columns is mostly Python, which threads do not speed up.
 MIN_THREADED_ROWS = 4000
 
@@ -42,12 +41,32 @@ class Table:
         """The names of the columns."""
         return self.encoder.names
 
+    def warn_of_doubts(self) -> None:
+        """Name the identifiers, and the categories that may be misspelled."""
+        pairs = list(zip(self.columns, self.encoder.is_ignored, strict=True))
+        if names := [column.name for column, ignored in pairs if ignored]:
+            warn(
+                f"Left out as identifiers, since nearly all their values occur once: "
+                f"{names}. To keep one, name it in categorical_features or in "
+                "numeric_features."
+            )
+        variants = {
+            column.name: found[:5]
+            for column, ignored in pairs
+            if column.texts and not ignored and (found := case_variants(column.levels))
+        }
+        if variants:
+            warn(
+                f"Values that differ only in case are separate categories: {variants}. "
+                "If they mean the same, give them one spelling."
+            )
+
     def take(self, rows: Array) -> "Table":
         """Return the table of some rows."""
         return replace(
             self,
             columns=[column.take(rows) for column in self.columns],
-            labels=self.labels and Labels(self.labels.classes, self.labels.codes[rows]),
+            labels=self.labels and self.labels.take(rows),
             weights=None if self.weights is None else self.weights[rows],
         )
 
@@ -57,6 +76,7 @@ class Reading:
     """The user's say in how columns are typed."""
 
     categorical_features: Any = "auto"
+    numeric_features: Any = None
     missing_values: Any = DEFAULT_MARKERS
 
     def read(
@@ -67,53 +87,52 @@ class Reading:
         *,
         threads: Threads = SERIAL,
     ) -> Table:
-        """Fit an encoder on `source`, and return the table that it encodes."""
+        """Fit an encoder on `source`, and return the table that it encodes.
+
+        A row of weight 0 is left out, and has no say in a column's type.
+        """
         markers, declared = Markers(self.missing_values), self.declared(source.names)
         labels = None if y is None else read_labels(y, source.n_rows, markers)
-        weights = _check_weights(sample_weight, source.n_rows)
+        weights, rows = _check_weights(sample_weight, source.n_rows), None
+        if weights is not None and not weights.all():
+            rows = np.flatnonzero(weights)
+            weights, labels = weights[rows], labels and labels.take(rows)
 
         def read(j: int) -> Column:
-            cells = source.cells(j)
-            return read_column(cells, source.names[j], markers, declared[j] or None)
+            cells = source.cells(j) if rows is None else source.cells(j).take(rows)
+            return infer_column(cells, source.names[j], markers, declared[j])
 
         work = column_work(source.n_rows, source.n_columns)
         columns = threads.map(read, range(source.n_columns), work=work)
-        is_ignored = list(map(_is_identifier, columns))
-        if any(is_ignored):
-            names = [columns[j].name for j in np.flatnonzero(is_ignored)]
-            warnings.warn(
-                f"Left out as identifiers, since nearly all their values occur once: "
-                f"{names}. Drop them, convert them if they are dates or numbers, or "
-                "name them in categorical_features to keep them.",
-                UserWarning,
-                stacklevel=4,
-            )
-        types = tuple(map(ColumnType.of, columns, is_ignored))
-        table = Table(
+        is_ignored = find_identifiers(columns, [x is None for x in declared])
+        types = tuple(
+            ColumnType(column.kind, column.utc, column.spelling, ignored)
+            for column, ignored in zip(columns, is_ignored, strict=True)
+        )
+        return Table(
             TableEncoder(source.names, types, markers), columns, labels, weights
         )
-        if weights is None or weights.all():
-            return table
-        return table.take(np.flatnonzero(weights))
 
-    def declared(self, names: ColumnNames) -> list[bool]:
-        """Mask the columns that were declared categorical."""
-        declared = self.categorical_features
-        if isinstance(declared, str) and declared in ("auto", "all"):
-            return [declared == "all"] * len(names)
-        return names.mask(declared, "categorical_features", "'auto', 'all', or ")
+    def declared(self, names: ColumnNames) -> list[bool | None]:
+        """Return whether each column is to be categorical; None leaves it open."""
+        categorical = self.categorical_features
+        numeric = [] if self.numeric_features is None else self.numeric_features
+        is_numeric = names.mask(numeric, "numeric_features", "None or ")
+        if isinstance(categorical, str) and categorical in ("auto", "all"):
+            rest = True if categorical == "all" else None
+            return [False if declared else rest for declared in is_numeric]
+        mask = names.mask(categorical, "categorical_features", "'auto', 'all', or ")
+        pairs = list(zip(mask, is_numeric, strict=True))
+        if both := [names[j] for j, pair in enumerate(pairs) if all(pair)]:
+            raise ValueError(
+                f"{both} are in categorical_features and numeric_features."
+            )
+        return [pair[0] if any(pair) else None for pair in pairs]
 
 
 def column_work(n_rows: int, n_columns: int) -> int:
     """Estimate the part of a pass over the columns that threads can share."""
     return 10 * n_rows * n_columns if n_rows >= MIN_THREADED_ROWS else 0
-
-
-def _is_identifier(column: Column) -> bool:
-    if not column.inferred:
-        return False
-    n_known, n_single = column.counts.sum(), (column.counts == 1).sum()
-    return bool(n_known >= MIN_IDENTIFIER_ROWS and n_single > UNIQUE_SHARE * n_known)
 
 
 def _check_weights(sample_weight: Any, n_rows: int) -> Array | None:

@@ -1,8 +1,10 @@
-"""What a single cell means: a gap, a number, a date or a category."""
+"""What a single cell is, whatever library it came from."""
 
 import datetime
 import re
-from collections.abc import Callable, Iterable, Sequence
+import unicodedata
+from collections.abc import Iterable
+from contextlib import suppress
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -42,8 +44,33 @@ def plain(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
+def unwidened(value: Any) -> Any:
+    """Return 0.1 for 0.10000000149011612, which is a float32 that was widened."""
+    if type(value) is float and len(repr(value)) > 15 and abs(value) < 1e38:
+        narrow = np.float32(value)
+        return plain(narrow) if float(narrow) == value else value
+    return value
+
+
+def normal_form(text: str) -> str:
+    """Return text without its padding, and with one spelling for each character."""
+    if text.isascii():
+        return text.strip()
+    # The compatibility form would turn ten squared into 102.
+    has_powers = any(c.isdigit() and not c.isdecimal() for c in text)
+    return unicodedata.normalize("NFC" if has_powers else "NFKC", text).strip()
+
+
+def normal_forms(values: list[Any]) -> list[Any]:
+    """Put the text among some values in its normal form; quickly, if it is ASCII."""
+    with suppress(TypeError):
+        if all(map(str.isascii, values)):
+            return list(map(str.strip, values))
+    return [normal_form(x) if type(x) is str else x for x in values]
+
+
 def as_number(value: Any) -> int | float | None:
-    """Return the number that a plain value is or spells, if any."""
+    """Return the number that a plain value is, or spells as Python does, if any."""
     if isinstance(value, str):
         text = value.strip()
         if _INTEGER.fullmatch(text):
@@ -58,60 +85,22 @@ def as_time(value: Any) -> Any:
         return value
     if hasattr(value, "asm8"):  # pandas, which keeps nanoseconds
         return value.asm8
-    if isinstance(value, datetime.datetime) and value.tzinfo is not None:
+    if has_zone(value):
         value = value.astimezone(datetime.UTC).replace(tzinfo=None)
     if isinstance(value, datetime.date):
         return np.datetime64(value)
     return np.timedelta64(value) if isinstance(value, datetime.timedelta) else None
 
 
-def category_key(value: Any) -> tuple[int, Any]:
-    """Return what identifies and orders a category, whatever its type."""
-    if isinstance(value, str):
-        return 2, value.strip()
-    if isinstance(value, int | float):
-        return 0, value
-    time = as_time(value)
-    if time is None:
-        return 2, str(value)
-    ticks = time.astype(time.dtype.kind + "8[us]").astype(np.int64)
-    return 1, int(ticks)
-
-
-def _loose_key(value: Any) -> tuple[int, Any]:
-    if isinstance(value, str) and value.strip().lower() in ("true", "false"):
-        return 0, value.strip().lower() == "true"
-    number = as_number(value)
-    return category_key(value if number is None else number)
-
-
-def category_lookup(levels: Sequence[Any]) -> Callable[[Any], int]:
-    """Return a function from a value to its code among `levels`, or 0.
-
-    The same file can give 1, 1.0 or "01" in one column, depending on what else is
-    in it. So a value without an exact match is matched across types, though never
-    as text against other text.
-    """
-    exact = {category_key(x): code for code, x in enumerate(levels, 1)}
-    loose = {_loose_key(x): code for code, x in enumerate(levels, 1)}
-
-    def lookup(value: Any) -> int:
-        if (key := category_key(value)) in exact:
-            return exact[key]
-        code = loose.get(_loose_key(value), 0)
-        both_text = (
-            code > 0 and isinstance(value, str) and isinstance(levels[code - 1], str)
-        )
-        return 0 if both_text else code
-
-    return lookup
+def has_zone(value: Any) -> bool:
+    """Tell whether a value is a date with a time zone."""
+    return isinstance(value, datetime.datetime) and value.tzinfo is not None
 
 
 class Markers:
-    """The values that stand for a gap; with `words`, all text that is not a number."""
+    """The values that the user's `missing_values` make a gap."""
 
-    def __init__(self, missing_values: Any, *, words: bool = False) -> None:
-        self._words = words
+    def __init__(self, missing_values: Any) -> None:
         if isinstance(missing_values, str | bytes) or not isinstance(
             missing_values, Iterable
         ):
@@ -130,9 +119,12 @@ class Markers:
         """Tell whether a plain value is missing."""
         if value is None or (isinstance(value, str) and value.strip() in self._texts):
             return True
-        if self._words and isinstance(value, str) and as_number(value) is None:
-            return True
         return bool(self._numbers) and as_number(value) in self._numbers
+
+    def among_texts(self, texts: list[str]) -> Array:
+        """Return the mask of the markers in a list of text, quickly."""
+        test = self.is_gap if self._numbers else self._texts.__contains__
+        return np.fromiter(map(test, map(str.strip, texts)), bool, len(texts))
 
     def among(self, numbers: Array) -> Array:
         """Return the mask of the markers in an array of a numeric dtype."""

@@ -53,7 +53,7 @@ class EncodedTable:
         ]:
             raise ValueError(
                 f"{ignored} were left out as identifiers. Name them in "
-                "categorical_features to keep them."
+                "categorical_features or numeric_features to keep them."
             )
         return list(dict.fromkeys(positions))
 

@@ -70,15 +70,18 @@ class DecisionTable(Quantities, Reducts):
         epsilon: Any = "auto",
         scale: str | None = "robust",
         categorical_features: Any = "auto",
+        numeric_features: Any = None,
         missing: str = "auto",
         missing_values: Any = DEFAULT_MARKERS,
         n_jobs: int | None = None,
     ) -> None:
         self._n_threads = count_threads(n_jobs)
-        reading, threads = Reading(categorical_features, missing_values), self._threads
+        reading = Reading(categorical_features, numeric_features, missing_values)
+        threads = self._threads
         self._table = table = reading.read(Source(X), y, threads=threads)
+        table.warn_of_doubts()
         radii = radii_of(table, epsilon, scale, threads)
-        gap_is_value = gaps_as_values(table, missing)
+        gap_is_value = gaps_as_values(table, missing, prefer_tolerance=True)
         self._relation = build_relation(table, radii, gap_is_value, threads)
         self._all = np.flatnonzero(~table.encoder.is_ignored).tolist()
         self._usable = np.flatnonzero(self._relation.separates).tolist()

@@ -77,6 +77,14 @@ def test_a_wild_outlier_does_not_move_the_radius(n, epsilon, outlier):
         )
 
 
+@pytest.mark.parametrize("spread", [1, 2, 4])
+def test_a_skewed_column_separates_rows_about_as_well_as_its_logarithm(spread):
+    logarithm = spread * np.random.default_rng(0).normal(size=(2000, 1))
+    tables = map(DecisionTable, (np.exp(logarithm), logarithm))
+    skewed, plain = (table.entropy(kind="liang") for table in tables)
+    assert skewed == approx(plain, abs=0.08)
+
+
 def test_scales():
     X, _ = load_breast_cancer(return_X_y=True)
     X = X[:, :10]

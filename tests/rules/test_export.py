@@ -14,6 +14,7 @@ from sklearn.exceptions import NotFittedError
 
 from sklearn_rough import RoughRuleClassifier
 
+from stored_tables import STORED
 from tables import AWKWARD_NAMES, AWKWARD_VALUES, awkward_frame, mixed_frame
 
 
@@ -158,6 +159,16 @@ def test_format_version_1_still_opens():
     )
 
 
+@pytest.mark.parametrize("name", STORED)
+def test_format_1_predicts_what_it_did_also_when_written_again(name):
+    path, new = Path(__file__).parent / "format_1" / name, STORED[name][0]()[2]
+    loaded = RoughRuleClassifier.from_json(path.with_suffix(".json").read_bytes())
+    for model in (loaded, RoughRuleClassifier.from_json(loaded.to_json())):
+        assert_allclose(
+            model.predict_proba(new), np.load(path.with_suffix(".npy")), 1e-12
+        )
+
+
 def test_reformatted_json_opens(awkward):
     document = json.loads(awkward.to_json())
     document["rules"][0]["confidence"] = 1  # as JavaScript writes 1.0
@@ -168,7 +179,7 @@ def test_reformatted_json_opens(awkward):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda d: d.update(version=2), "version 2, which is newer"),
+        (lambda d: d.update(version=3), "version 3, which is newer"),
         (lambda d: d.update(format="other"), "holds no rules"),
         (lambda d: d.pop("version"), "damaged"),
         (lambda d: d.pop("sha256"), "damaged"),

@@ -166,21 +166,6 @@ def test_spellings_of_one_category():
     assert codes.relation().nnz == 4
 
 
-@pytest.mark.parametrize(
-    ("n_rows", "n_repeated", "ignored"),
-    [(20, 0, 1), (19, 0, 0), (20, 2, 0), (100, 9, 1)],
-)
-def test_identifiers(n_rows, n_repeated, ignored, recwarn):
-    X = [[f"id{max(i, n_repeated - 1)}", i % 2] for i in range(n_rows)]
-    y = np.arange(n_rows) % 2
-    assert MetricReductSelector().fit(X, y).ignored_features_.tolist() == [0] * ignored
-    assert sum("identifiers" in str(w.message) for w in recwarn) == ignored
-    assert (
-        MetricReductSelector(categorical_features=[0]).fit(X, y).ignored_features_.size
-        == 0
-    )
-
-
 def test_other_containers_are_refused_with_the_remedy():
     X, y = np.eye(3), [0, 1, 1]
     for table, message in [

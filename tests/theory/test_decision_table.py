@@ -305,7 +305,7 @@ def test_all_reducts_is_lazy():
 @pytest.mark.parametrize("name", ["zoo", "vote", "mushroom", "wine"])
 @pytest.mark.slow
 def test_all_reducts_of_public_sets(name):
-    table = DecisionTable(*real.typed(name), epsilon=0)
+    table = DecisionTable(*real.typed(name), epsilon=0, missing="tolerance")
     reducts = list(table.all_reducts())
     assert all(map(table.is_reduct, reducts))
     assert set.intersection(*map(set, reducts)) == set(table.core())

@@ -3,15 +3,24 @@
 import hashlib
 import json
 import math
+from dataclasses import asdict
 from typing import Any, get_args
 
 import numpy as np
 
-from ..._table import ColumnNames, ColumnType, Kind, Markers, TableEncoder, as_time
+from ..._table import (
+    ColumnNames,
+    ColumnType,
+    Kind,
+    Markers,
+    Spelling,
+    TableEncoder,
+    as_time,
+)
 from ..model import Condition, Fallback, Model, Operator, Rule, RuleSet
 
 FORMAT = "sklearn_rough.rules"
-VERSION = 1
+VERSION = 2
 _STATISTICS = ("support", "confidence", "coverage", "lift", "weight")
 
 
@@ -25,11 +34,10 @@ def to_json(model: Model) -> str:
         "features": [
             {
                 "name": _encode(name),
-                "kind": x.kind,
-                "utc": x.utc,
-                "few_values": x.few_values,
+                **asdict(column),
+                "spelling": column.spelling._asdict(),
             }
-            for name, x in zip(encoder.names.display(), encoder.types, strict=True)
+            for name, column in zip(encoder.names.display(), encoder.types, strict=True)
         ],
         "from_frame": encoder.names.from_frame,
         "missing_values": [_encode(marker) for marker in encoder.markers.values],
@@ -105,10 +113,7 @@ def _checksum(document: dict[str, Any]) -> str:
 def _build(document: dict[str, Any]) -> Model:
     features, from_frame = document["features"], document["from_frame"]
     names = [_decode(item["name"]) for item in features]
-    types = tuple(
-        ColumnType(_one_of(item["kind"], Kind), item["utc"], item["few_values"])
-        for item in features
-    )
+    types = tuple(_column_type(item, document["version"]) for item in features)
     encoder = TableEncoder(
         ColumnNames(names if from_frame else range(len(names)), from_frame=from_frame),
         types,
@@ -142,6 +147,23 @@ def _build(document: dict[str, Any]) -> Model:
         uncovered_share=stored["uncovered_share"],
     )
     return Model(encoder, classes, rules, fallback)
+
+
+def _column_type(item: dict[str, Any], version: int) -> ColumnType:
+    kind = _one_of(item["kind"], Kind)
+    if version == 1:
+        return ColumnType(
+            kind, item["utc"], words_are_gaps=item["few_values"], widens_float32=True
+        )
+    return ColumnType(
+        kind,
+        item["utc"],
+        Spelling(**item["spelling"]),
+        item["is_identifier"],
+        tuple(item["texts"]),
+        item["words_are_gaps"],
+        item["widens_float32"],
+    )
 
 
 def _one_of(value: Any, options: Any) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..._table import Labels, Table, as_label, plain
 from ..._typing import Array
-from ..model import Condition, Fallback, Matcher, Operator, Rule
+from ..model import Condition, Fallback, Matcher, Model, Operator, Rule, RuleSet
 
 # Conditions, and the code of the class that they are for.
 Draft: TypeAlias = tuple[tuple[Condition, ...], int]
@@ -78,7 +78,18 @@ class Sample:
             mask[rows] = True
         return mask
 
-    def fallback(self, rules: Sequence[Rule]) -> Fallback:
+    def model(self, rules: Sequence[Rule]) -> Model:
+        """Return the model of some rules that were measured on these rows."""
+        values: dict[int, list[Any]] = {}
+        for rule in rules:
+            for condition in rule.conditions:
+                values.setdefault(condition.position, []).append(condition.value)
+        encoder = self.table.encoder.knowing(self.table.columns, values)
+        return Model(
+            encoder, self.labels.classes, RuleSet(rules), self._fallback(rules)
+        )
+
+    def _fallback(self, rules: Sequence[Rule]) -> Fallback:
         """Count the classes of the rows that the rules do not cover.
 
         Their part in a vote grows with their number: rules that leave half of the

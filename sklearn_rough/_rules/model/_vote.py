@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy.sparse import coo_array
 
-from ..._table import Source, TableEncoder, as_label
+from ..._table import Labels, Source, TableEncoder, as_label, plain
 from ..._typing import Array
 from ._matching import Matcher
 from ._rule import Rule, RuleSet, show
@@ -92,6 +92,17 @@ class Model:
     classes: Array
     rules: RuleSet
     fallback: Fallback
+
+    def codes_of(self, labels: Labels) -> Array:
+        """Return each row's place in `classes`, or -1 for a class that is new."""
+        kinds = {isinstance(plain(x[0]), str) for x in (labels.classes, self.classes)}
+        if len(kinds) > 1:
+            raise ValueError(
+                f"y has labels such as {labels.classes[0]!r}, but those at fit were "
+                f"like {self.classes[0]!r}. Convert it to the same type."
+            )
+        place = {plain(label): code for code, label in enumerate(self.classes)}
+        return np.array([place.get(plain(x), -1) for x in labels.classes])[labels.codes]
 
     def predict(self, source: Source) -> Array:
         """Return the most probable class of each row, a chunk of rows at a time."""
