@@ -6,10 +6,10 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from sklearn_rough import ReductEnsembleSelector
+from sklearn_rough import GranularSelector
 
 wine = load_wine()
-selector = ReductEnsembleSelector(n_features_to_select=5, random_state=0)
+selector = GranularSelector(n_features_to_select=5)
 pipeline = make_pipeline(selector, StandardScaler(), LogisticRegression())
 
 print(f"Accuracy: {cross_val_score(pipeline, wine.data, wine.target).mean():.3f}")

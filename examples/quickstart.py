@@ -14,7 +14,7 @@ from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer
 from sklearn.model_selection import train_test_split
 
-from sklearn_rough import ReductEnsembleSelector, RoughRuleClassifier
+from sklearn_rough import GranularSelector, RoughRuleClassifier
 from sklearn_rough.datasets import load_cars
 
 
@@ -22,7 +22,7 @@ def analyse(title, X, y):
     print(f"== {title}: {len(X):,} rows, {X.shape[1]} columns")
     if len(X) < 4:
         raise ValueError("Holding rows out needs at least 4 of them.")
-    model = RoughRuleClassifier(selector=ReductEnsembleSelector(random_state=0))
+    model = RoughRuleClassifier(selector=GranularSelector())
     model.fit(X, y)
     print("Chosen:", list(X.columns[model.selector_.reduct_]))
     print(model.export_text())

@@ -25,7 +25,7 @@ print("Reduct:", rules.selector_.get_feature_names_out().tolist())
 print(rules.export_text(), "Merged:", rules.export_text(merged=True), sep="\n")
 
 print("\nNguyen Long Giang, Nguyen Thanh Tung and Vu Duc Thi: the metric reduct")
-reduct = list(X.columns[MetricReductSelector().fit(X, y).reduct_])
+reduct = list(X.columns[MetricReductSelector(heuristic="metric").fit(X, y).reduct_])
 print(f"{reduct}, with d_E = {cars.metric(reduct) * 36:.0f}/36")
 
 print("\nChen Fengjuan: the cores of inconsistent tables")

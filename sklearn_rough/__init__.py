@@ -10,6 +10,7 @@ from ._rules import (
     RuleSet,
 )
 from ._selectors import (
+    GranularSelector,
     KnowledgeDistanceSelector,
     MetricReductSelector,
     NeighborhoodEntropySelector,
@@ -26,6 +27,7 @@ __all__ = [
     "DecisionTable",
     "Disjunction",
     "Explanation",
+    "GranularSelector",
     "KnowledgeDistanceSelector",
     "MetricReductSelector",
     "NeighborhoodEntropySelector",

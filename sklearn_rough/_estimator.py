@@ -20,7 +20,7 @@ epsilon : "auto", float, list or dict, default="auto"
     a dict by name, in which case the others stay "auto". 0 is equality. "auto"
     is equality for whole numbers with at most 10 distinct values, and
     otherwise 0.5 standard deviations, measured without outliers; less on a
-    skewed column.
+    skewed column. A given radius is also the width of the evidence's granules.
 scale : {"robust", "range", "std"} or None, default="robust"
     The unit of a given `epsilon`: the column's range without its wild outliers,
     its range, its standard deviation, or the column's own units (seconds for
@@ -33,8 +33,8 @@ numeric_features : array-like, default=None
     they look like identifiers or have a category dtype.
 missing : {"auto", "tolerance", "value"}, default="auto"
     With "tolerance" a gap is related to every value, and with "value" it is one
-    more value. "auto" is "value" for the ensemble and for learned rules. For
-    reducts and rules from rows it is tolerance, except in a column whose gaps
+    more value. "auto" is "value" for the evidence, the ensemble and learned
+    rules. For reducts and rules from rows it is tolerance, except in a column whose gaps
     tell the class, or that has just one value and gaps.
 missing_values : scalar or sequence, default=("?", "*", "")
     What counts as a gap besides NaN, None, ``pd.NA``, NaT and null."""
@@ -92,8 +92,11 @@ class TableEstimator(BaseEstimator):
             self.__dict__ = before
             raise
 
+    def _open(self, X: Any) -> Source:
+        return Source(X, accept_sparse=self.__sklearn_tags__().input_tags.sparse)
+
     def _open_for_fit(self, X: Any, y: Any) -> Source:
-        source = Source(X)
+        source = self._open(X)
         validate_data(self, source.for_validation(), y, skip_check_array=True)
         return source
 
@@ -113,7 +116,7 @@ class TableEstimator(BaseEstimator):
 
     def _open_fitted(self, X: Any) -> Source:
         check_is_fitted(self, "is_categorical_")
-        source = Source(X)
+        source = self._open(X)
         validate_data(self, source.for_validation(), reset=False, skip_check_array=True)
         self._encoder.check_names(source)
         return source

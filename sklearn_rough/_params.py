@@ -31,6 +31,14 @@ def check_number(value: Any, name: str, low: float, high: float) -> None:
         raise ValueError(f"{name} must be from {low} to {high}; got {value!r}.")
 
 
+def check_tol(tol: Any) -> None:
+    """Raise unless `tol` is "auto" or a share."""
+    if not isinstance(tol, str):
+        check_number(tol, "tol", 0, 1)
+    elif tol != "auto":
+        raise ValueError(f"tol must be 'auto' or from 0 to 1; got {tol!r}.")
+
+
 def check_count(value: Any, name: str, *, optional: bool = False) -> None:
     """Raise unless `value` is a positive integer, or None where `optional`."""
     if not (optional and value is None):

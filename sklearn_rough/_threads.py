@@ -1,13 +1,16 @@
 """Run short GIL-free tasks on threads."""
 
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
 
 from joblib import cpu_count
 from joblib.parallel import get_active_backend
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -108,3 +111,29 @@ class Threads:
 
 
 SERIAL = Threads()
+
+_blas_users: list[Any] = []  # the limit that is in force, once for each of its users
+_blas_lock = threading.Lock()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keep matrix products on the thread that asks for them, so that `n_jobs` holds.
+
+    The setting is the whole process's, so of overlapping fits the last restores it.
+    """
+    with _blas_lock:
+        limit = _blas_users[0] if _blas_users else _blas().limit(limits=1)
+        _blas_users.append(limit)
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users.pop()
+            if not _blas_users:
+                limit.restore_original_limits()
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")

@@ -25,6 +25,7 @@ REDUCT_SELECTORS = [
 ]
 SELECTORS = [
     *REDUCT_SELECTORS,
+    rough.GranularSelector,
     partial(rough.ReductEnsembleSelector, n_estimators=10, random_state=0),
 ]
 CLASSIFIERS = [

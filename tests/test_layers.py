@@ -10,7 +10,16 @@ import sklearn_rough
 
 ROOT = Path(sklearn_rough.__file__).parent
 LAYERS = [
-    *("_typing", "_params", "_jit", "_threads", "_table", "_relations", "_granules"),
+    *(
+        "_typing",
+        "_params",
+        "_jit",
+        "_threads",
+        "_table",
+        "_records",
+        "_relations",
+        "_granules",
+    ),
     *("_objectives", "_search", "_estimator", "_selectors"),
     *("_rules.model", "_rules.induction", "_rules.export", "_rules"),
     *("_theory", "datasets", "plot"),

@@ -20,6 +20,7 @@ from sklearn_rough import (
     KnowledgeDistanceSelector,
     MetricReductSelector,
     NeighborhoodEntropySelector,
+    ReductEnsembleSelector,
     RoughRuleClassifier,
 )
 
@@ -29,6 +30,15 @@ from tables import CLASSIFIERS, SELECTORS, mixed_frame, name_of
 each_selector = pytest.mark.parametrize("make", SELECTORS, ids=name_of)
 
 
+def expected_failures(estimator):
+    if isinstance(estimator, ReductEnsembleSelector):
+        return {
+            "check_sample_weight_equivalence_on_dense_data": "As in a forest, weighted "
+            "and repeated rows give different random samples."
+        }
+    return {}
+
+
 @pytest.mark.slow
 @parametrize_with_checks(
     [
@@ -36,7 +46,8 @@ each_selector = pytest.mark.parametrize("make", SELECTORS, ids=name_of)
         MetricReductSelector(heuristic="entropy", tol="auto"),
         NeighborhoodEntropySelector(supervised=True),
         KnowledgeDistanceSelector(supervised=False),
-    ]
+    ],
+    expected_failed_checks=expected_failures,
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

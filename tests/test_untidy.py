@@ -9,7 +9,12 @@ from numpy.testing import assert_array_equal
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from sklearn_rough import DecisionTable, MetricReductSelector, RoughRuleClassifier
+from sklearn_rough import (
+    DecisionTable,
+    GranularSelector,
+    MetricReductSelector,
+    RoughRuleClassifier,
+)
 
 from tables import CLASSIFIERS, SELECTORS, mixed_frame, name_of
 
@@ -21,6 +26,10 @@ each_reader = pytest.mark.parametrize(
     [*SELECTORS, *CLASSIFIERS, DecisionTable],
     ids=[*map(name_of, SELECTORS + CLASSIFIERS), "table"],
 )
+
+
+def at_chance(make):
+    return make() if make is GranularSelector else make(tol="auto")
 
 
 def outcome(make, X, y, **parameters):
@@ -203,6 +212,8 @@ BAD_TABLES = {
 @each_reader
 def test_bad_tables_get_an_error_that_names_the_cause(make):
     for message, spoil in BAD_TABLES.items():
+        if (message, make) == ("continuous", GranularSelector):
+            continue
         with pytest.raises(ValueError, match=message):
             outcome(make, *spoil(*mixed_frame()))
 
@@ -226,6 +237,9 @@ BAD_PARAMETERS = {
     "n_features_to_select": [0, 0.5],
     "n_jobs": [0, "two"],
     "heuristic": ["gini"],
+    "target_type": ["both"],
+    "force_features": ["age", [17]],
+    "feature_costs": [3, {"age": "dear"}, {"age": np.nan}],
     "entropy": ["renyi"],
     "supervised": ["yes"],
     "n_estimators": [0],
@@ -287,7 +301,7 @@ def test_an_empty_reduct_of_noise_still_feeds_a_pipeline(make):
     X, y = rng.normal(size=(100, 5)), rng.integers(0, 2, 100)
     X[:, 0] = 0
     with pytest.warns(UserWarning, match="no column does better than chance"):
-        pipeline = make_pipeline(make(tol="auto"), LogisticRegression()).fit(X, y)
+        pipeline = make_pipeline(at_chance(make), LogisticRegression()).fit(X, y)
     assert pipeline[0].get_support().sum() == 1
     assert not pipeline[0].get_support()[0]
 
@@ -329,10 +343,11 @@ def test_one_huge_value_does_not_change_the_selection(make, n, epsilon, column):
 def test_a_blank_row_changes_no_supervised_selection(make, tol):
     X, y = mixed_frame()
     y[::9] = "moves"
+    options = {} if make is GranularSelector else {"tol": tol}
     X = X.assign(constant="same").astype(object)
     padded = pd.concat([X[:50], pd.DataFrame([[None] * 7], columns=X.columns), X[50:]])
-    assert outcome(make, padded, np.insert(y, 50, "stays"), tol=tol) == outcome(
-        make, X, y, tol=tol
+    assert outcome(make, padded, np.insert(y, 50, "stays"), **options) == outcome(
+        make, X, y, **options
     )
 
 
@@ -363,8 +378,9 @@ def test_labels_that_are_numbers(make):
     assert outcome(make, X, (y == "stays") * 2 - 1, missing_values=-1) == outcome(
         make, X, y
     )
-    with pytest.warns(UserWarning, match="regression target"):
-        outcome(make, X, (X["age"] / 7).astype(str))
+    if make is not GranularSelector:
+        with pytest.warns(UserWarning, match="regression target"):
+            outcome(make, X, (X["age"] / 7).astype(str))
 
 
 @each_estimator

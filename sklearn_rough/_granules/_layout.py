@@ -8,7 +8,7 @@ import numpy as np
 from .._relations import Relation
 from .._threads import Threads
 from .._typing import Array
-from ._vectors import BYTES, aligned
+from .vectors import BYTES, aligned
 
 _CACHED_CELLS = 2**16  # a block of this size is transposed within the L2 cache
 

@@ -11,7 +11,7 @@ import numpy as np
 from .._jit import helper, kernel
 from .._typing import Array
 from ._terms import Term, evaluate
-from ._vectors import CODES_PER_VECTOR, add_related, load, no_bits, store
+from .vectors import CODES_PER_VECTOR, add_related, load, no_bits, store
 
 
 @helper

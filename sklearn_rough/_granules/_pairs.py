@@ -7,7 +7,7 @@ from .._typing import Array
 from ._base import Counts, Granules, only_open, split_evenly, starts_of
 from ._pair_kernels import filter_lists, score_lists
 from ._terms import Term
-from ._vectors import CODES_PER_VECTOR
+from .vectors import CODES_PER_VECTOR
 
 
 class Pairs(Granules):

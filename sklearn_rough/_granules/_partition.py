@@ -17,7 +17,7 @@ from ._partition_kernels import (
     split_blocks,
 )
 from ._terms import Term
-from ._vectors import BYTES, CODES_PER_VECTOR
+from .vectors import BYTES, CODES_PER_VECTOR
 
 # Columns are split on as one key while its tally, of this many values, fits L1 cache.
 MAX_KEYS = 4096

@@ -11,7 +11,7 @@ import numpy as np
 from .._jit import helper, kernel, with_second_signature
 from .._typing import Array
 from ._terms import Term, evaluate
-from ._vectors import BYTES, add_equal, load, no_bits, prefetch, repeat_word, store
+from .vectors import BYTES, add_equal, load, no_bits, prefetch, repeat_word, store
 
 _PREFETCH_ROWS = 12  # about as many cache misses as a core keeps in flight
 _PREFETCH_VECTORS = 8  # further along a row, the processor prefetches by itself

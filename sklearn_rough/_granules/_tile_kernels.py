@@ -32,7 +32,7 @@ import numpy as np
 from .._jit import helper, kernel
 from .._typing import Array
 from ._terms import Term, evaluate
-from ._vectors import (
+from .vectors import (
     BITS,
     CODES_PER_VECTOR,
     WORDS,

@@ -19,7 +19,7 @@ from ._tile_kernels import (
     find_near,
     list_members,
 )
-from ._vectors import BITS
+from .vectors import BITS
 
 # Later columns are hardly in order, so their boxes would skip nothing.
 _MAX_SORT_COLUMNS = 12

@@ -1,8 +1,8 @@
 """What a search improves."""
 
-from ._base import Objective, State
+from ._base import Objective, State, chance_level
 from ._exact import DifferenceMeasure, Measure
-from ._held_out import HeldOutLoss, without_copies
+from ._held_out import HeldOutLoss, distinct_rows
 from ._measures import (
     ConditionalEntropy,
     Dependency,
@@ -30,7 +30,8 @@ __all__ = [
     "ShannonEntropy",
     "State",
     "StepDistance",
+    "chance_level",
     "distance_between",
+    "distinct_rows",
     "metric_between",
-    "without_copies",
 ]

@@ -1,10 +1,23 @@
 """All that a search knows of an objective."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, Protocol
 
 from .._typing import Array
+
+# How often noise may pass for signal, at most, in one step: the customary level.
+FALSE_ALARM_RATE = 0.05
+
+
+def chance_level(n_candidates: int) -> float:
+    """Return the gain in nats that the best of many columns must exceed.
+
+    The gain acts as a log likelihood ratio, which noise takes past t with a
+    probability of about exp(-t) at most.
+    """
+    return math.log(max(n_candidates, 1) / FALSE_ALARM_RATE)
 
 
 class State(Protocol):
@@ -32,6 +45,14 @@ class Objective(ABC):
     def losses(self, state: Any, candidates: Sequence[int] | Array) -> Array:
         """Return the loss with each candidate column added."""
 
+    def gains(self, state: Any, losses: Array) -> Array:
+        """Return how far some candidates' losses are below the state's own."""
+        return self.loss(state) - losses
+
     def value(self, loss: float) -> float:
         """Return what users are shown for a loss, such as a paper's own quantity."""
         return float(loss)
+
+    def chance_level(self, n_chosen: int, n_candidates: int) -> float:
+        """Return the fall in the loss that the best candidate could reach by chance."""
+        raise NotImplementedError(f"The {self.name} is no test against chance.")

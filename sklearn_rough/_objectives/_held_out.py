@@ -8,6 +8,7 @@ from .._granules import Form, Term
 from .._relations import Relation
 from .._table import first_of_each_row
 from .._typing import Array
+from ._base import chance_level
 from ._exact import Measure, fixed_point_unit
 
 # A table with fewer distinct rows, or more repeats of each, is a table of counts.
@@ -46,9 +47,12 @@ class HeldOutLoss(Measure):
     def value(self, loss: float) -> float:
         return loss / self.term.unit
 
+    def chance_level(self, n_chosen: int, n_candidates: int) -> float:
+        return chance_level(n_candidates) * self.term.unit
 
-def without_copies(relation: Relation, labels: Array) -> tuple[Relation, Array]:
-    """Count repeated rows once, if they are copies and not coincidences.
+
+def distinct_rows(relation: Relation, labels: Array) -> Array:
+    """Return the rows to count: repeated ones once, unless they are coincidences.
 
     A row is held out and predicted from its granule, where a copy of it, from a join
     or from oversampling, would make any column look useful. But in a table with few
@@ -60,6 +64,5 @@ def without_copies(relation: Relation, labels: Array) -> tuple[Relation, Array]:
     chance_of_equal = math.prod(float(share @ share) for share in shares)
     is_varied = len(rows) >= max(MIN_DISTINCT_ROWS, n / MAX_MEAN_COPIES)
     coincidences = chance_of_equal * n * (n - 1) / 2
-    if is_varied and coincidences < MAX_COINCIDENT_SHARE * (n - len(rows)):
-        return relation.select(range(relation.n_columns), rows), labels[rows]
-    return relation, labels
+    are_copies = is_varied and coincidences < MAX_COINCIDENT_SHARE * (n - len(rows))
+    return rows if are_copies else np.arange(n)

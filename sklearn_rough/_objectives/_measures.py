@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from .._granules import Form, Granulation, Term
+from .._granules import Form, Granulation, Granules, Term
 from .._typing import Array
 from ._exact import DifferenceMeasure, Measure, fixed_point_unit
 
@@ -119,6 +119,9 @@ class StepDistance(_KnowledgeDistance):
     def __init__(self, granulation: Granulation) -> None:
         super().__init__(granulation)
         self.slack = 2 * self.n_rows  # each row's ratio is rounded
+
+    def gains(self, state: Granules, losses: Array) -> Array:
+        return -losses
 
 
 def metric_between(p: Array, q: Array, both: Array) -> float:

@@ -1,13 +1,20 @@
 """When two values count as alike: gaps, radii, and windows of related codes."""
 
+from ._bins import Bins, bin_table
 from ._gaps import gaps_as_values, without_blank_rows
-from ._radius import radii_of
+from ._radius import given_radii, radii_of
 from ._relation import Relation, build_relation
+from ._sparse import SparseCodes, bin_sparse
 
 __all__ = [
+    "Bins",
     "Relation",
+    "SparseCodes",
+    "bin_sparse",
+    "bin_table",
     "build_relation",
     "gaps_as_values",
+    "given_radii",
     "radii_of",
     "without_blank_rows",
 ]

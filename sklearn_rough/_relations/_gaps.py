@@ -1,6 +1,7 @@
 """Whether a gap is related to every value, or is one more value."""
 
 import math
+from itertools import compress
 
 import numpy as np
 from scipy.special import gammaln
@@ -40,7 +41,7 @@ def gaps_as_values(table: Table, missing: str, *, prefer_tolerance: bool) -> Arr
 
 def without_blank_rows(table: Table, missing: str) -> Table:
     """Leave out the rows with no known value, unless being blank says something."""
-    columns = [table.columns[j] for j in np.flatnonzero(~table.encoder.is_ignored)]
+    columns = list(compress(table.columns, ~table.encoder.is_ignored))
     if missing == "value" or not columns or not all(c.has_gaps for c in columns):
         return table
     blank = np.logical_and.reduce([column.codes == 0 for column in columns])
@@ -71,9 +72,15 @@ def _evidence(table: Table, marked: Array) -> float:
     It compares a Dirichlet mixture of shares with drawing the rows at random, under
     which the factor exceeds t with a probability of at most 1 / t.
     """
-    if table.labels is None:
+    if table.numbers is not None:
+        codes = np.quantile(table.numbers, [0.25, 0.5, 0.75]).searchsorted(
+            table.numbers
+        )
+    elif table.labels is not None:
+        codes = table.labels.codes
+    else:
         return 0.0
-    codes, weights = table.labels.codes, table.weights
+    weights = table.weights
     sizes = np.bincount(codes, weights)
     drawn = np.bincount(codes, marked if weights is None else marked * weights)
     drawn, sizes = drawn[sizes > 0], sizes[sizes > 0]

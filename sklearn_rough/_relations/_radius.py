@@ -44,6 +44,13 @@ def radii_of(
     )
 
 
+def given_radii(table: Table, epsilon: Any, scale: str | None) -> Array:
+    """Return the radii that the user has set, and NaN for the automatic ones."""
+    given = _expand(epsilon, table)
+    radii = radii_of(table, [x or 0 for x in given], scale)
+    return np.where([x is None for x in given], np.nan, radii)
+
+
 def _expand(epsilon: Any, table: Table) -> list[float | None]:
     """Return one epsilon per column, with None for "auto"."""
     n_columns = len(table.columns)
@@ -129,6 +136,14 @@ def _as_numbers(levels: Array) -> tuple[Array, float]:
     ):
         levels = levels.astype(object)
     return (levels if levels.dtype == object else levels.astype(np.float64)), per_unit
+
+
+def as_floats(levels: Array) -> Array:
+    """Return levels as floats in the unit of a radius, from any origin."""
+    if levels.dtype.kind == "f" or not len(levels):
+        return np.require(levels, np.float64, ["C", "W"])
+    numbers, per_unit = _as_numbers(levels)
+    return (numbers - numbers[len(numbers) // 2]).astype(np.float64) / per_unit
 
 
 def _order_statistic(counts: Array, rank: Any) -> Any:

@@ -1,5 +1,6 @@
 """The rule classifier."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -228,7 +229,9 @@ class RoughRuleClassifier(ClassifierMixin, TableEstimator):
         selector.set_params(**{name: ours[name] for name in ours if name not in own})
         if any(repr(theirs[name]) != repr(ours[name]) for name in own):
             table = selector._reading().read(Source(X), y)
-        return selector._fit(X, y, table)
+        if not selector._takes_any_weights():
+            table = replace(table, weights=None)
+        return selector._fit(X, y, encoded=table)
 
     def _adopt(self, model: Model) -> None:
         self._adopt_encoder(model.encoder)

@@ -5,10 +5,11 @@ from ._forward import Constraints, Order, Progress, Reduct, Search
 from ._leave_one_out import find_core, prune, without_each
 from ._path import Path
 from ._shortest import Deadline, shortest_reduct
-from ._stopping import AtChance, AtGoal, StoppingRule, WhileImproving, chance_level
+from ._stopping import AtChance, AtCount, AtGoal, StoppingRule, WhileImproving
 
 __all__ = [
     "AtChance",
+    "AtCount",
     "AtGoal",
     "Constraints",
     "Deadline",
@@ -20,7 +21,6 @@ __all__ = [
     "StoppingRule",
     "WhileImproving",
     "all_reducts",
-    "chance_level",
     "find_core",
     "prune",
     "shortest_reduct",

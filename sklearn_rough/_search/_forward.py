@@ -1,7 +1,8 @@
 """The one search: add the best column until a rule says stop, and then prune."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -22,6 +23,7 @@ class Order:
 
     objectives: tuple[Objective, ...]
     must_improve: Objective | None = None  # prefer the columns that improve this
+    costs: Array | None = None  # rank the columns that gain anything by gain per cost
 
     def best(self, path: Path, candidates: Array) -> int:
         """Return the column to add."""
@@ -32,14 +34,32 @@ class Order:
         for objective in self.objectives:
             if len(candidates) > 1:
                 losses = path.losses(objective, candidates)
-                candidates = candidates[losses <= losses.min() + objective.slack]
+                candidates = candidates[self._lead(path, objective, candidates, losses)]
+        if self.costs is not None:
+            return int(candidates[self.costs[candidates].argmin()])
         return int(candidates[0])
+
+    def _lead(
+        self, path: Path, objective: Objective, candidates: Array, losses: Array
+    ) -> Array:
+        """Mask the candidates that are best by one objective."""
+        if self.costs is not None:
+            gains, costs = (
+                objective.gains(path.state(objective), losses),
+                self.costs[candidates],
+            )
+            if (gains > objective.slack).any():
+                worth = np.where(gains > objective.slack, gains / costs, -np.inf)
+                return worth + objective.slack / costs * (worth > 0) >= worth.max()
+        return losses <= losses.min() + objective.slack
 
 
 @dataclass(frozen=True)
 class Constraints:
     """What a search must do, whatever its order says."""
 
+    forced: tuple[int, ...] = ()  # they come first, and are never pruned
+    costs: Array | None = None  # positive; pruning tries the dearest first
     core_first: bool = False  # start with the columns that every reduct has
 
 
@@ -64,20 +84,36 @@ class Search:
     progress: Progress = lambda *_: None
     empty: Path = field(default_factory=Path)
 
-    def run(self, columns: Sequence[int]) -> Reduct:
-        """Return a reduct of `columns`."""
+    def run(
+        self, columns: Sequence[int], proposed: Sequence[int] | None = None
+    ) -> Reduct:
+        """Return a reduct of `columns`, with the forced ones.
+
+        It is completed from any `proposed` columns, whose last are then pruned first.
+        """
         self.progress("measuring all columns", 0)
         rule, core = self.stop(self.enough, self.empty, columns), []
         if self.constraints.core_first:
             self.progress("finding the core", 0)
             goal = self.empty.add(columns).loss(self.enough)
             core = [column for column, _ in find_core(self.enough, columns, goal)]
-        path = self.empty
-        for longer in self.steps(self.empty, columns, rule, first=core):
-            path = longer
+        forced, costs = self.constraints.forced, self.constraints.costs
+        start = self.empty.add(dict.fromkeys([*forced, *(proposed or ())]))
+        path, limit = rule.settle(_last(start, self.steps(start, columns, rule, core)))
         self.progress("pruning", 0)
-        kept = prune(self.enough, *rule.settle(path))
+        free = [column for column in path if column not in forced]
+        turns = free if proposed is None else free[::-1]
+        if costs is not None:
+            turns = sorted(turns, key=lambda column: -costs[column])
+        needed = set(prune(self.enough, turns, limit, forced))
+        kept = [*forced, *(column for column in free if column in needed)]
         return Reduct(kept, rule.reason(kept), core)
+
+    def grow(self, columns: Sequence[int]) -> Path:
+        """Return the forced columns and those that follow them, with no pruning."""
+        start = self.empty.add(self.constraints.forced)
+        rule = self.stop(self.enough, self.empty, columns)
+        return _last(start, self.steps(start, columns, rule))
 
     def steps(
         self,
@@ -108,9 +144,14 @@ class Search:
     def ranking(self, reduct: Reduct, columns: Sequence[int]) -> Iterator[int]:
         """Yield a reduct, then reducts of the rest, then what is left by its merit."""
         found, rest = reduct.columns, list(columns)
+        unforced = replace(self, constraints=replace(self.constraints, forced=()))
         while found:
             yield from found
             rest = sorted(set(rest) - set(found))
-            found = self.run(rest).columns
+            found = unforced.run(rest).columns
         alone = self.empty.losses(self.merit or self.order.objectives[0], rest)
         yield from (rest[i] for i in np.argsort(alone, kind="stable"))
+
+
+def _last(start: Path, steps: Iterator[Path]) -> Path:
+    return next(iter(deque(steps, maxlen=1)), start)

@@ -44,14 +44,20 @@ def _within(objective: Objective, limit: float) -> Callable[[State, int], bool]:
     return is_within
 
 
-def prune(objective: Objective, columns: Sequence[int], limit: float) -> list[int]:
-    """Drop in turn each column without which the loss stays within `limit`."""
-    needed = without_each(
-        objective.empty, columns, _within(objective, limit), drop=True
-    )
-    kept = [column for column, _ in needed]
+def prune(
+    objective: Objective,
+    columns: Sequence[int],
+    limit: float,
+    forced: Sequence[int] = (),
+) -> list[int]:
+    """Drop in turn each column without which the loss stays within `limit`.
+
+    The `forced` columns are there throughout, and are not returned.
+    """
+    start, within = objective.empty.add(forced), _within(objective, limit)
+    kept = [column for column, _ in without_each(start, columns, within, drop=True)]
     if not objective.monotone and len(kept) < len(columns):
-        return prune(objective, kept, limit)
+        return prune(objective, kept, limit, forced)
     return kept
 
 

@@ -7,18 +7,6 @@ from .._objectives import Objective
 from .._typing import Array
 from ._path import Path
 
-# How often noise may pass for signal, at most, in one step: the customary level.
-FALSE_ALARM_RATE = 0.05
-
-
-def chance_level(n_candidates: int) -> float:
-    """Return the gain in nats that the best of many columns must exceed.
-
-    The gain acts as a log likelihood ratio, which noise takes past t with a
-    probability of about exp(-t) at most.
-    """
-    return math.log(max(n_candidates, 1) / FALSE_ALARM_RATE)
-
 
 class StoppingRule:
     """Ends one search among `columns`, by the objective that says what is enough.
@@ -59,15 +47,28 @@ class WhileImproving(StoppingRule):
 
 
 class AtChance(StoppingRule):
-    """Stop when no column gains more nats than the best of so many could by chance."""
+    """Stop when no column gains more than the best of so many could by chance."""
 
     def admit(self, path: Path, candidates: Array) -> Array:
         gains = path.loss(self.enough) - path.losses(self.enough, candidates)
-        nats_per_unit = self.enough.value(1) - self.enough.value(0)
-        return candidates[gains * nats_per_unit > chance_level(len(candidates))]
+        level = self.enough.chance_level(len(path.columns), len(candidates))
+        return candidates[gains > level]
 
     def reason(self, columns: Sequence[int]) -> str:
         return "chance"
+
+
+class AtCount(StoppingRule):
+    """Stop at a number of columns."""
+
+    def __init__(
+        self, enough: Objective, empty: Path, columns: Sequence[int], count: int
+    ) -> None:
+        super().__init__(enough, empty, columns)
+        self.count = count
+
+    def is_done(self, path: Path) -> bool:
+        return len(path.columns) >= self.count
 
 
 class AtGoal(StoppingRule):

@@ -2,6 +2,7 @@
 
 from ._base import BaseSelector
 from ._ensemble import ReductEnsembleSelector
+from ._granular import GranularSelector
 from ._reducts import (
     KnowledgeDistanceSelector,
     MetricReductSelector,
@@ -11,6 +12,7 @@ from ._reducts import (
 
 __all__ = [
     "BaseSelector",
+    "GranularSelector",
     "KnowledgeDistanceSelector",
     "MetricReductSelector",
     "NeighborhoodEntropySelector",

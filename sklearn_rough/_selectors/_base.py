@@ -4,9 +4,10 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy.sparse import csr_array, eye_array
 from sklearn import get_config
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
@@ -15,18 +16,23 @@ from tqdm import tqdm
 
 from .._estimator import TableEstimator
 from .._objectives import Objective
-from .._params import check_count, check_number, warn
-from .._relations import (
-    Relation,
-    build_relation,
-    gaps_as_values,
-    radii_of,
-    without_blank_rows,
-)
+from .._params import check_count, check_option, warn
+from .._records import Records
+from .._relations import without_blank_rows
 from .._search import Path, Progress
 from .._table import Source, Table
 from .._threads import Threads, count_threads
 from .._typing import Array
+from ._problem import Problem, read_constraints
+from ._report import Findings, make_report
+
+CONSTRAINT_PARAMETERS = """\
+force_features : array-like, default=None
+    Names, positions or a mask of columns that are always kept. The others are
+    judged given them.
+feature_costs : array-like or dict, default=None
+    The cost of each column, or a dict by name, with 1 for the rest. The search
+    prefers gain per cost, and pruning drops the dearest first."""
 
 RUNNING_PARAMETERS = """\
 n_jobs : int, default=None
@@ -51,13 +57,16 @@ class BaseSelector(SelectorMixin, TableEstimator):
     epsilon: Any
     scale: str | None
     missing: str
-    tol: float | Literal["auto"]
+    force_features: Any
+    feature_costs: Any
     n_features_to_select: int | None
     n_jobs: int | None
     verbose: bool
     support_: Array
     _prefers_tolerance = False  # what missing="auto" means
     _container: str | None = None
+    # Groups that are routed to a splitter matter to the selection too.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -65,13 +74,56 @@ class BaseSelector(SelectorMixin, TableEstimator):
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-    def _fit(self, X: Any, y: Any, encoded: Table | None = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None
+    ) -> Self:
+        """Select columns of X.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            A raw table: numbers, text, categories, dates and gaps.
+        y : array-like of shape (n_samples,), default=None
+            The target of each row.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many rows each row stands for; a row of weight 0 does not exist.
+            Weights that average less than 1 are scaled up to that. The papers'
+            heuristics take whole numbers only.
+        groups : array-like of shape (n_samples,), default=None
+            The person, site or other unit that each row belongs to. Rows of one group
+            are not independent evidence. The papers' heuristics refuse this.
+
+        Returns
+        -------
+        self : object
+            The fitted selector.
+        """
+        return self._fit(X, y, sample_weight, groups)
+
+    def _fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        encoded: Table | None = None,
+    ) -> Self:
         """Fit on X, or on its encoding if the caller has already read it."""
         y = y if self._uses_labels() else None
         with self._fitting(), self._running() as (threads, progress):
             source = self._open_for_fit(X, y)
             self._check_parameters(source, supervised=y is not None)
-            table = encoded or self._reading().read(source, y, threads=threads)
+            constraints = read_constraints(
+                source.names,
+                self.force_features,
+                self.feature_costs,
+                self.n_features_to_select,
+            )
+            table = encoded or self._reading().read(
+                *(source, y, sample_weight, groups),
+                target_type=self._target_type(),
+                threads=threads,
+            )
             if encoded is None:
                 table.warn_of_doubts()
             if y is None:
@@ -79,25 +131,25 @@ class BaseSelector(SelectorMixin, TableEstimator):
             else:
                 table = without_blank_rows(table, self.missing)
             self._adopt_encoder(table.encoder)
-            self.epsilon_ = radii_of(table, self.epsilon, self.scale, threads)
-            gap_is_value = gaps_as_values(
-                table, self.missing, prefer_tolerance=self._prefers_tolerance
-            )
-            relation = build_relation(table, self.epsilon_, gap_is_value, threads)
-            self._select(table, relation, threads, progress)
+            alikeness = self.epsilon, self.scale, self.missing, self._prefers_tolerance
+            self._select(Problem(table, constraints, *alikeness, threads, progress))
         return self
 
     @abstractmethod
-    def _select(
-        self, table: Table, relation: Relation, threads: Threads, progress: Progress
-    ) -> None:
-        """Choose the columns, and call `_record` and `_keep`."""
+    def _select(self, problem: Problem) -> None:
+        """Choose the columns, and end by calling `_keep`."""
 
     def _uses_labels(self) -> bool:
         return True
 
+    def _target_type(self) -> str:
+        return "classes"
+
+    def _takes_any_weights(self) -> bool:
+        return True
+
     def _check_parameters(self, source: Source, supervised: bool) -> None:
-        self._check_tol(supervised)
+        check_option(self.missing, "missing", ("auto", "tolerance", "value"))
         check_count(self.n_features_to_select, "n_features_to_select", optional=True)
         if (self.n_features_to_select or 0) > source.n_columns:
             warn(
@@ -126,49 +178,74 @@ class BaseSelector(SelectorMixin, TableEstimator):
             progress("reading the table", 0)
             yield Threads(n_threads, lambda: bar.update(0)), progress
 
-    def _check_tol(self, supervised: bool) -> None:
-        if not isinstance(self.tol, str):
-            check_number(self.tol, "tol", 0, 1)
-        elif self.tol != "auto":
-            raise ValueError(f"tol must be 'auto' or from 0 to 1; got {self.tol!r}.")
-        elif not supervised:
-            raise ValueError(
-                "tol='auto' needs y. Without a class, give tol as a number."
-            )
+    def _filled_up(
+        self, columns: list[int], problem: Problem, usable: Array
+    ) -> list[int]:
+        """Reach `n_features_to_select` with unusable columns, identifiers last."""
+        if len(columns) >= (self.n_features_to_select or 0):
+            return columns
+        rest = [j for j in problem.unusable(usable) if j not in columns]
+        return (columns + rest)[: self.n_features_to_select]
 
-    @staticmethod
-    def _unusable(table: Table, relation: Relation) -> list[int]:
-        """Return the columns that tell no rows apart, identifiers last."""
-        columns = np.flatnonzero(~relation.separates)
-        is_ignored = table.encoder.is_ignored
-        return sorted(columns.tolist(), key=lambda j: bool(is_ignored[j]))
-
-    @staticmethod
-    def _trivial_reason(table: Table, relation: Relation) -> str | None:
-        """Return why there is nothing to select, if that is plain from the table."""
-        if table.labels is not None and np.ptp(table.labels.codes) == 0:
-            return "one_class"
-        return None if relation.separates.any() else "no_usable_columns"
+    def _why_filled(self) -> str:
+        if self.n_features_to_select is None:
+            return "no better than chance, but the best there is"
+        return "fills n_features_to_select"
 
     def _record(
         self, objective: Objective, empty: Path, columns: list[int], usable: list[int]
-    ) -> None:
-        """Set the fitted attributes that describe the selected columns."""
+    ) -> Array:
+        """Set the attributes of an exact measure, and return each column's gain in it."""
         losses = empty.losses_along(objective, columns)
-        self.reduct_ = np.array(columns, np.intp)
         self.measure_ = objective.name
         self.score_path_ = np.array([objective.value(loss) for loss in losses])
         self.full_score_ = objective.value(empty.add(usable).loss(objective))
+        return -np.sign(np.diff(losses)) * np.abs(np.diff(self.score_path_))
 
-    def _keep(self, kept: list[int], reason: str, table: Table) -> None:
-        """Set what `transform` keeps, and warn if that is only a stand-in."""
-        self.support_ = np.isin(np.arange(len(table.columns)), kept)
+    def _share_out(self, columns: list[int], gains: Array) -> None:
+        gains = np.maximum(gains, 0)
+        self.feature_importances_ = np.zeros(self.n_features_in_)
+        self.feature_importances_[columns] = gains / (gains.sum() or 1)
+
+    def _keep(
+        self, problem: Problem, columns: list[int], reason: str, findings: Findings
+    ) -> None:
+        """Set what was selected and kept, and warn if the latter is only a stand-in."""
+        table, constraints, kept = (
+            problem.table,
+            problem.constraints,
+            list(findings.kept),
+        )
+        self.reduct_ = np.array(columns, np.intp)
+        self.support_ = np.isin(np.arange(self.n_features_in_), kept)
+        self._report = make_report(
+            table.encoder, findings, constraints.forced, constraints.costs
+        )
+        if reason != "n_features_to_select" and problem.has_one_class():
+            reason = "one_class"
+        elif reason != "n_features_to_select" and not findings.usable.any():
+            reason = "no_usable_columns"
         self.stop_reason_ = reason
-        if not len(self.reduct_):
+        if not columns:
             warn(
                 f"The reduct is empty: {_WHY_EMPTY[reason]}. transform keeps the best "
-                f"single column, {table.names[kept[0]]!r}.",
+                f"single column, {table.names[kept[0]]!r}."
             )
+
+    def report(self) -> Records:
+        """Say for each column whether it was kept, and why.
+
+        Returns
+        -------
+        report : list of dict
+            For each column of X, in order: its name under "feature", "kept", the
+            "step" at which it was, its "gain" and the "reason" in words. The gain is
+            the column's evidence in nats, at its step or else beside the chosen ones;
+            under a paper's heuristic it is in that measure. The list prints as a
+            table, and ``pd.DataFrame`` takes it.
+        """
+        check_is_fitted(self, "support_")
+        return Records(map(dict, self._report))
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self, "support_")
@@ -225,11 +302,13 @@ class BaseSelector(SelectorMixin, TableEstimator):
         X_original : ndarray of shape (n_samples, n_features)
             X, with columns of zeros where features were removed.
         """
-        support, source = self.get_support(), Source(X)
+        support, source = self.get_support(), self._open(X)
         if source.n_columns != support.sum():
             raise ValueError(
                 f"X has {source.n_columns} columns, but {support.sum()} were selected."
             )
+        if source.is_sparse:
+            return source.data @ csr_array(eye_array(len(support), dtype=bool))[support]
         values = source.take(np.arange(source.n_columns))
         restored = np.zeros((source.n_rows, len(support)), values.dtype)
         restored[:, support] = values

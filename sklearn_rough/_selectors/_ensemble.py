@@ -1,7 +1,8 @@
 """A ranking of columns from many short searches."""
 
-from collections.abc import Iterator
-from typing import Any, Literal, Self
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -9,23 +10,30 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from .._estimator import INPUT_ATTRIBUTES, READING_PARAMETERS, fill_docstring
 from .._granules import Granulation
-from .._objectives import ConditionalEntropy, HeldOutLoss, without_copies
-from .._params import check_count, check_count_or_share
-from .._relations import Relation
-from .._search import Path, Progress, chance_level
-from .._table import DEFAULT_MARKERS, Source, Table
-from .._threads import Threads, configured_jobs
+from .._objectives import ConditionalEntropy, HeldOutLoss, chance_level
+from .._objectives.evidence import overlaps
+from .._params import check_count, check_count_or_share, check_tol
+from .._search import Path
+from .._table import DEFAULT_MARKERS, Source
+from .._threads import configured_jobs
 from .._typing import Array
-from ._base import RUNNING_PARAMETERS, BaseSelector
-from ._members import draw_member, run_member
+from ._base import CONSTRAINT_PARAMETERS, RUNNING_PARAMETERS, BaseSelector
+from ._members import MAX_ROWS, Sampler, run_member
+from ._problem import Problem
+from ._report import Findings
 
 # A column beats chance if it does so in this share of the members that see it: just
 # over the rate at which noise may pass.
 QUORUM = 0.06
+COPY_OVERLAP = 0.95  # a column is a copy of one whose granules explain this share of it
+MAX_COMPARED = 300  # copies further down the ranking take nobody's place
 
 
 @fill_docstring(
-    reading=READING_PARAMETERS, running=RUNNING_PARAMETERS, attributes=INPUT_ATTRIBUTES
+    constraints=CONSTRAINT_PARAMETERS,
+    reading=READING_PARAMETERS,
+    running=RUNNING_PARAMETERS,
+    attributes=INPUT_ATTRIBUTES,
 )
 class ReductEnsembleSelector(BaseSelector):
     """Rank columns by many short searches on samples of the rows and columns.
@@ -43,9 +51,9 @@ class ReductEnsembleSelector(BaseSelector):
     max_samples : int or float, default=0.85
         The rows that a member sees, drawn within each class. An integer is a count.
         A float is a share, up to about 5,000 rows.
-    max_features : int or float, default=0.5
+    max_features : "auto", int or float, default="auto"
         The columns that a member sees. An integer is a count. A float is a share,
-        of at least two columns.
+        of at least two columns. "auto" is half of them, but at least ten.
     random_state : int, RandomState instance or None, default=None
         Seeds the samples. An integer gives the same result for any `n_jobs`.
     {reading}
@@ -54,12 +62,14 @@ class ReductEnsembleSelector(BaseSelector):
         is the share of the total importance that may be left out.
     n_features_to_select : int, default=None
         Select exactly this many columns from the top of the ranking.
+    {constraints}
     {running}
 
     Attributes
     ----------
     feature_importances_ : ndarray of shape (n_features,)
         Each column's mean credit from the members that saw it, as a share of all.
+        A copy of a better column has none.
     feature_importances_std_ : ndarray of shape (n_features,)
         Its standard deviation over those members.
     ranking_ : ndarray of int of shape (n_features,)
@@ -97,7 +107,7 @@ class ReductEnsembleSelector(BaseSelector):
         *,
         n_estimators: int = 100,
         max_samples: float = 0.85,
-        max_features: float = 0.5,
+        max_features: float | Literal["auto"] = "auto",
         random_state: Any = None,
         epsilon: Any = "auto",
         scale: str | None = "robust",
@@ -107,6 +117,8 @@ class ReductEnsembleSelector(BaseSelector):
         missing_values: Any = DEFAULT_MARKERS,
         tol: float | Literal["auto"] = "auto",
         n_features_to_select: int | None = None,
+        force_features: Any = None,
+        feature_costs: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -122,86 +134,120 @@ class ReductEnsembleSelector(BaseSelector):
         self.missing_values = missing_values
         self.tol = tol
         self.n_features_to_select = n_features_to_select
+        self.force_features = force_features
+        self.feature_costs = feature_costs
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Rank the columns of X.
-
-        Parameters
-        ----------
-        X : array-like or data frame of shape (n_samples, n_features)
-            A raw table: numbers, text, categories, dates and gaps.
-        y : array-like of shape (n_samples,)
-            The class of each row.
-
-        Returns
-        -------
-        self : object
-            The fitted selector.
-        """
-        return self._fit(X, y)
-
     def _check_parameters(self, source: Source, supervised: bool) -> None:
         super()._check_parameters(source, supervised)
+        check_tol(self.tol)
         check_count(self.n_estimators, "n_estimators")
         check_count_or_share(self.max_samples, "max_samples")
-        check_count_or_share(self.max_features, "max_features")
+        if self.max_features != "auto":
+            check_count_or_share(self.max_features, "max_features")
 
     def _progress_steps(self) -> tuple[str, int | None]:
         return " members", self.n_estimators
 
-    def _select(
-        self, table: Table, relation: Relation, threads: Threads, progress: Progress
-    ) -> None:
-        assert table.labels is not None
-        labels, usable = table.labels.codes, np.flatnonzero(relation.separates)
-        gains = self._gains(*without_copies(relation, labels), progress)
-
+    def _select(self, problem: Problem) -> None:
+        self.epsilon_, is_usable = problem.radii, problem.relation.separates
+        sizes, forced = (
+            (self.max_samples, self.max_features),
+            problem.constraints.forced,
+        )
+        sampler = Sampler(problem.table, problem.relation, problem.constraints, *sizes)
+        gains, usable = self._gains(sampler, problem), np.flatnonzero(is_usable)
         credit = _credit(gains / chance_level(len(usable)))
         mean = _mean_where_seen(credit)
         deviation = np.sqrt(_mean_where_seen((credit - mean) ** 2))
-        self.feature_importances_ = importances = mean / (mean.sum() or 1)
+
+        granulation = Granulation(problem.relation, sampler.labels, problem.threads)
+        free = np.setdiff1d(usable, forced)
+        held_out, alone = HeldOutLoss(granulation), np.zeros(len(mean))
+        alone[free] = -Path().losses(held_out, free) / held_out.term.unit
+        is_strong, costs = alone > chance_level(len(usable)), problem.constraints.costs
+        worth = mean if costs is None else mean / costs
+        ranked = free[np.lexsort((-alone[free], -worth[free]))]
+        evidence = problem.evidence(is_usable, MAX_ROWS)
+        find_overlaps = partial(overlaps, evidence.rows, evidence.prior)
+        copies = _copies(
+            [*forced, *ranked[(is_strong | (mean > 0))[ranked]][:MAX_COMPARED]],
+            find_overlaps,
+        )
+        copies = [j for j in copies if j not in forced]
+        unusable = (j for j in problem.unusable(is_usable) if j not in forced)
+        order = [
+            *forced,
+            *ranked[~np.isin(ranked, copies)].tolist(),
+            *copies,
+            *unusable,
+        ]
+        mean[copies] = deviation[copies] = 0
+        self.feature_importances_ = mean / (mean.sum() or 1)
         self.feature_importances_std_ = deviation / (mean.sum() or 1)
-        granulation = Granulation(relation, labels, threads)
-        alone = Path().losses(HeldOutLoss(granulation), usable)
-        order = usable[np.lexsort((alone, -importances[usable]))].tolist()
-        order += self._unusable(table, relation)
         self.ranking_ = np.argsort(order) + 1
 
-        size, reason = self._size(gains[:, order], importances[order], len(usable))
-        if size == 0:
-            reason = self._trivial_reason(table, relation) or reason
-        entropy = ConditionalEntropy(granulation)
-        self._record(entropy, Path(), order[:size], usable.tolist())
-        self._keep(order[: max(size, 1)], reason, table)
+        is_useful = self._beat_chance(gains, len(usable))
+        is_wanted = is_useful & (mean > 0)
+        size, reason = self._size(is_wanted[order], self.feature_importances_[order])
+        columns = order[: max(size, len(forced))]
+        self._record(ConditionalEntropy(granulation), Path(), columns, usable.tolist())
+        why = "ranks among the best" if columns else self._why_filled()
+        kept = {
+            j: "beats chance" if is_useful[j] else why for j in columns or order[:1]
+        }
+        findings = Findings(
+            kept,
+            _mean_where_seen(gains),
+            is_usable,
+            is_useful | is_strong,
+            is_wanted,
+            find_overlaps,
+        )
+        self._keep(problem, columns, reason, findings)
 
-    def _gains(self, relation: Relation, labels: Array, progress: Progress) -> Array:
+    def _gains(self, sampler: Sampler, problem: Problem) -> Array:
         """Return each member's gain from each column; NaN if it did not see it."""
-        gains = np.full((self.n_estimators, relation.n_columns), np.nan)
+        gains = np.full((self.n_estimators, self.n_features_in_), np.nan)
         rng = check_random_state(self.random_state)
         seeds = rng.randint(np.iinfo(np.int32).max, size=self.n_estimators)
-        n_usable = int(relation.separates.sum())
-        if not n_usable:
+        if not problem.relation.separates.any():
             return gains
-        sizes = self.max_samples, self.max_features
-        members = (draw_member(relation, labels, seed, *sizes) for seed in seeds)
-        jobs = (delayed(run_member)(x, chance_level(n_usable**2)) for x in members)
-        progress("searching", 0)
+        jobs = (delayed(run_member)(sampler.draw(seed)) for seed in seeds)
+        problem.progress("searching", 0)
         for i, found in enumerate(_run(jobs, configured_jobs(self.n_jobs))):
             gains[i, list(found)] = list(found.values())
-            progress("searching", 1)
+            problem.progress("searching", 1)
         return gains
 
-    def _size(self, gains: Array, importances: Array, n_usable: int) -> tuple[int, str]:
+    def _beat_chance(self, gains: Array, n_usable: int) -> Array:
+        """Mask the columns that often beat chance, or once did so beyond all doubt."""
+        share = _mean_where_seen(np.heaviside(gains - chance_level(n_usable), 0))
+        beyond_doubt = chance_level(self.n_estimators * n_usable**3)
+        return (share >= QUORUM) | (gains > beyond_doubt).any(axis=0)
+
+    def _size(self, is_wanted: Array, importances: Array) -> tuple[int, str]:
         """Return how many of the ranked columns to keep, and why."""
         if self.n_features_to_select is not None:
             return self.n_features_to_select, "n_features_to_select"
         if self.tol == "auto":
-            share = _mean_where_seen(np.heaviside(gains - chance_level(n_usable), 0))
-            return int(np.flatnonzero(share >= QUORUM).max(initial=-1)) + 1, "chance"
+            return int(np.flatnonzero(is_wanted).max(initial=-1)) + 1, "chance"
         left_out = np.cumsum(importances[::-1])
         return int((left_out > self.tol * left_out[-1]).sum()), "tolerance"
+
+
+def _copies(
+    ranked: list[int], find_overlaps: Callable[[Array, Array], Array]
+) -> list[int]:
+    """Return the columns that repeat a better one, which is itself no copy."""
+    if len(ranked) < 2:
+        return []
+    explains = find_overlaps(np.array(ranked), np.array(ranked)) > COPY_OVERLAP
+    is_copy = np.zeros(len(ranked), bool)
+    for place in range(len(ranked)):
+        is_copy[place] = (explains[:place, place] & ~is_copy[:place]).any()
+    return np.array(ranked)[is_copy].tolist()
 
 
 def _mean_where_seen(values: Array) -> Array:

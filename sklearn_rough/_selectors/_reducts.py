@@ -20,10 +20,11 @@ class MetricReductSelector(ReductSelector):
 
     Parameters
     ----------
-    heuristic : {"metric", "entropy"}, default="metric"
-        How to choose the next column: as in the paper, by the metric; or by
-        conditional entropy among the columns that lower the metric, which
-        predicts better. Both end in a metric reduct.
+    heuristic : {"evidence", "metric", "entropy"}, default="evidence"
+        How to choose columns. With "evidence", those that beat chance come first, the
+        measure completes the reduct, and pruning drops the least evident first.
+        "metric" is the paper's search, and "entropy" goes by conditional entropy
+        among the columns that lower the metric. All end in a metric reduct.
     {parameters}
 
     Attributes
@@ -40,42 +41,14 @@ class MetricReductSelector(ReductSelector):
     >>> from sklearn_rough import MetricReductSelector
     >>> from sklearn_rough.datasets import load_cars
     >>> cars = load_cars()
-    >>> selector = MetricReductSelector().fit(cars.data, cars.target)
+    >>> selector = MetricReductSelector(heuristic="metric").fit(cars.data, cars.target)
     >>> [cars.feature_names[j] for j in selector.reduct_]
     ['Size', 'Power']
     """
 
-    def __init__(
-        self,
-        *,
-        heuristic: str = "metric",
-        epsilon: Any = "auto",
-        scale: str | None = "robust",
-        categorical_features: Any = "auto",
-        numeric_features: Any = None,
-        missing: str = "auto",
-        missing_values: Any = DEFAULT_MARKERS,
-        tol: float | Literal["auto"] = 0.0,
-        n_features_to_select: int | None = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        super().__init__(
-            epsilon=epsilon,
-            scale=scale,
-            categorical_features=categorical_features,
-            numeric_features=numeric_features,
-            missing=missing,
-            missing_values=missing_values,
-            tol=tol,
-            n_features_to_select=n_features_to_select,
-            n_jobs=n_jobs,
-            verbose=verbose,
-        )
-        self.heuristic = heuristic
+    _own_heuristics = ("metric", "entropy")
 
     def _strategy(self, supervised: bool) -> Strategy:
-        check_option(self.heuristic, "heuristic", ("metric", "entropy"))
         if self.heuristic == "metric":
             return Strategy(objectives.Metric)
         return Strategy(
@@ -87,11 +60,15 @@ class MetricReductSelector(ReductSelector):
 class PositiveRegionSelector(ReductSelector):
     """Select the columns that classify as many rows with certainty as all columns do.
 
-    This is QuickReduct. The measure is the dependency: the share of the rows whose
-    granule holds one class only. Ties go to the lower conditional entropy.
+    The measure is the dependency: the share of the rows whose granule holds one class
+    only.
 
     Parameters
     ----------
+    heuristic : {"evidence", "dependency"}, default="evidence"
+        How to choose columns. With "evidence", those that beat chance come first, the
+        measure completes the reduct, and pruning drops the least evident first.
+        "dependency" is QuickReduct, with ties going to the lower entropy.
     {parameters}
 
     Attributes
@@ -106,6 +83,8 @@ class PositiveRegionSelector(ReductSelector):
     >>> selector.reduct_, selector.score_path_
     (array([2]), array([0., 1.]))
     """
+
+    _own_heuristics = ("dependency",)
 
     def _strategy(self, supervised: bool) -> Strategy:
         return Strategy(
@@ -136,6 +115,10 @@ class NeighborhoodEntropySelector(_OptionallySupervised):
 
     Parameters
     ----------
+    heuristic : {"evidence", "entropy"}, default="evidence"
+        How to choose columns. With "evidence", those that beat chance come first, the
+        measure completes the reduct, and pruning drops the least evident first.
+        "entropy" goes by the measure alone, as the search always does without y.
     entropy : {"shannon", "liang"}, default="shannon"
         The form of the entropy. Liang's conditional entropy is the measure of
         :class:`MetricReductSelector`.
@@ -163,9 +146,12 @@ class NeighborhoodEntropySelector(_OptionallySupervised):
     (178, 5)
     """
 
+    _own_heuristics = ("entropy",)
+
     def __init__(
         self,
         *,
+        heuristic: str = "evidence",
         entropy: str = "shannon",
         supervised: bool | Literal["auto"] = "auto",
         epsilon: Any = "auto",
@@ -176,10 +162,13 @@ class NeighborhoodEntropySelector(_OptionallySupervised):
         missing_values: Any = DEFAULT_MARKERS,
         tol: float | Literal["auto"] = 0.0,
         n_features_to_select: int | None = None,
+        force_features: Any = None,
+        feature_costs: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         super().__init__(
+            heuristic=heuristic,
             epsilon=epsilon,
             scale=scale,
             categorical_features=categorical_features,
@@ -188,6 +177,8 @@ class NeighborhoodEntropySelector(_OptionallySupervised):
             missing_values=missing_values,
             tol=tol,
             n_features_to_select=n_features_to_select,
+            force_features=force_features,
+            feature_costs=feature_costs,
             n_jobs=n_jobs,
             verbose=verbose,
         )
@@ -215,6 +206,10 @@ class KnowledgeDistanceSelector(_OptionallySupervised):
 
     Parameters
     ----------
+    heuristic : {"evidence", "distance"}, default="evidence"
+        How to choose columns. With "evidence", those that beat chance come first, the
+        measure completes the reduct, and pruning drops the least evident first.
+        "distance" goes by the measure alone, as the search always does without y.
     supervised : "auto" or bool, default="auto"
         "auto" uses y when it is given, True requires it, and False ignores it.
     {parameters}
@@ -240,9 +235,12 @@ class KnowledgeDistanceSelector(_OptionallySupervised):
     ['Price', 'Power', 'Size']
     """
 
+    _own_heuristics = ("distance",)
+
     def __init__(
         self,
         *,
+        heuristic: str = "evidence",
         supervised: bool | Literal["auto"] = "auto",
         epsilon: Any = "auto",
         scale: str | None = "robust",
@@ -252,10 +250,13 @@ class KnowledgeDistanceSelector(_OptionallySupervised):
         missing_values: Any = DEFAULT_MARKERS,
         tol: float | Literal["auto"] = 0.0,
         n_features_to_select: int | None = None,
+        force_features: Any = None,
+        feature_costs: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         super().__init__(
+            heuristic=heuristic,
             epsilon=epsilon,
             scale=scale,
             categorical_features=categorical_features,
@@ -264,6 +265,8 @@ class KnowledgeDistanceSelector(_OptionallySupervised):
             missing_values=missing_values,
             tol=tol,
             n_features_to_select=n_features_to_select,
+            force_features=force_features,
+            feature_costs=feature_costs,
             n_jobs=n_jobs,
             verbose=verbose,
         )

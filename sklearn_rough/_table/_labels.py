@@ -14,7 +14,7 @@ from ._cells import from_array
 from ._values import Markers, as_number, normal_form, plain
 
 MANY_CLASSES = 20  # more numbers than this are seldom meant as classes
-_BIN_IT = "bin it first, for example with pd.qcut(y, 4)."
+_BIN_IT = "use GranularSelector, or bin it, for example with pd.qcut(y, 4)."
 
 
 @dataclass(frozen=True)

@@ -17,12 +17,13 @@ from ._names import ColumnNames
 class Source:
     """A two-dimensional table, as the user passed it. It is never written to."""
 
-    def __init__(self, X: Any) -> None:
+    def __init__(self, X: Any, *, accept_sparse: bool = False) -> None:
         X = _as_eager_frame(X)
+        self.is_sparse = accept_sparse and issparse(X) and X.ndim == 2
         self.is_pandas = is_pandas_dataframe(X)
         self.is_frame = self.is_pandas or is_into_dataframe(X)
         self._from_rows = isinstance(X, Sequence)
-        self.data: Any = X if self.is_frame else _as_array(X)
+        self.data: Any = X if self.is_frame or self.is_sparse else _as_array(X)
         self.n_rows, self.n_columns = shape = self.data.shape
         for size, what in zip(shape, ("sample", "feature"), strict=True):
             if size == 0:
@@ -55,6 +56,10 @@ class Source:
 
     def take(self, positions: Array, container: str = "default") -> Any:
         """Return a copy of some columns, as an array or as a frame of `container`."""
+        if self.is_sparse:
+            return (self.data if self.data.format == "csc" else self.data.tocsr())[
+                :, positions
+            ]
         if not self.is_frame:
             taken = self.data[:, positions]
             return _output.numbers_if_possible(taken) if self._from_rows else taken
@@ -84,7 +89,7 @@ def _as_array(X: Any) -> Array:
     if issparse(X):
         raise TypeError(
             "Sparse input is not supported: rows are compared on every cell, zeros "
-            "included. Use X.toarray()."
+            "included. Use GranularSelector, or X.toarray()."
         )
     if np.ma.isMaskedArray(X) or getattr(getattr(X, "dtype", None), "names", None):
         X = X.tolist()  # masked cells become None, and records become rows

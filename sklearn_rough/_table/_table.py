@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csc_array
 from sklearn.utils.validation import check_array
 
 from .._params import warn
@@ -16,6 +17,7 @@ from ._identifiers import find_identifiers
 from ._labels import Labels, read_labels
 from ._names import ColumnNames
 from ._source import Source
+from ._target import read_groups, read_numbers_if_meant
 from ._values import DEFAULT_MARKERS, Markers
 
 # Reading shorter columns is mostly Python, which threads do not speed up.
@@ -30,11 +32,16 @@ class Table:
     columns: list[Column]
     labels: Labels | None
     weights: Array | None = None  # all positive; None is 1 for every row
+    groups: Array | None = None  # a code for each row
+    numbers: Array | None = None  # a numeric target, in place of `labels`
+    matrix: csc_array | None = None  # a sparse table, in place of `columns`
 
     @property
     def n_rows(self) -> int:
         """The number of rows."""
-        return len(self.columns[0].codes)
+        return (
+            len(self.columns[0].codes) if self.matrix is None else self.matrix.shape[0]
+        )
 
     @property
     def names(self) -> ColumnNames:
@@ -43,7 +50,7 @@ class Table:
 
     def warn_of_doubts(self) -> None:
         """Name the identifiers, and the categories that may be misspelled."""
-        pairs = list(zip(self.columns, self.encoder.is_ignored, strict=True))
+        pairs = list(zip(self.columns, self.encoder.is_ignored, strict=False))
         if names := [column.name for column, ignored in pairs if ignored]:
             warn(
                 f"Left out as identifiers, since nearly all their values occur once: "
@@ -63,11 +70,12 @@ class Table:
 
     def take(self, rows: Array) -> "Table":
         """Return the table of some rows."""
-        return replace(
-            self,
-            columns=[column.take(rows) for column in self.columns],
-            labels=self.labels and self.labels.take(rows),
-            weights=None if self.weights is None else self.weights[rows],
+        by_row = self.weights, self.groups, self.numbers, self.matrix
+        return Table(
+            self.encoder,
+            [column.take(rows) for column in self.columns],
+            self.labels and self.labels.take(rows),
+            *(None if values is None else values[rows] for values in by_row),
         )
 
 
@@ -84,7 +92,9 @@ class Reading:
         source: Source,
         y: Any = None,
         sample_weight: Any = None,
+        groups: Any = None,
         *,
+        target_type: str = "classes",
         threads: Threads = SERIAL,
     ) -> Table:
         """Fit an encoder on `source`, and return the table that it encodes.
@@ -92,11 +102,24 @@ class Reading:
         A row of weight 0 is left out, and has no say in a column's type.
         """
         markers, declared = Markers(self.missing_values), self.declared(source.names)
-        labels = None if y is None else read_labels(y, source.n_rows, markers)
-        weights, rows = _check_weights(sample_weight, source.n_rows), None
+        n_rows, labels, numbers = source.n_rows, None, None
+        if y is not None:
+            numbers = read_numbers_if_meant(y, n_rows, target_type)
+            labels = read_labels(y, n_rows, markers) if numbers is None else None
+        weights, rows = _check_weights(sample_weight, n_rows), None
+        groups = None if groups is None else read_groups(groups, n_rows)
+        matrix = _read_sparse(source, markers, declared) if source.is_sparse else None
+        encoder = TableEncoder(
+            source.names, (ColumnType("number"),) * len(declared), markers
+        )
+        table = Table(encoder, [], labels, weights, groups, numbers, matrix)
         if weights is not None and not weights.all():
             rows = np.flatnonzero(weights)
-            weights, labels = weights[rows], labels and labels.take(rows)
+            table = table.take(rows)
+        if table.weights is not None and (table.weights == 1).all():
+            table = replace(table, weights=None)
+        if source.is_sparse:
+            return table
 
         def read(j: int) -> Column:
             cells = source.cells(j) if rows is None else source.cells(j).take(rows)
@@ -109,9 +132,7 @@ class Reading:
             ColumnType(column.kind, column.utc, column.spelling, ignored)
             for column, ignored in zip(columns, is_ignored, strict=True)
         )
-        return Table(
-            TableEncoder(source.names, types, markers), columns, labels, weights
-        )
+        return replace(table, encoder=replace(encoder, types=types), columns=columns)
 
     def declared(self, names: ColumnNames) -> list[bool | None]:
         """Return whether each column is to be categorical; None leaves it open."""
@@ -133,6 +154,26 @@ class Reading:
 def column_work(n_rows: int, n_columns: int) -> int:
     """Estimate the part of a pass over the columns that threads can share."""
     return 10 * n_rows * n_columns if n_rows >= MIN_THREADED_ROWS else 0
+
+
+def _read_sparse(source: Source, markers: Markers, declared: list[Any]) -> csc_array:
+    """Return a copy of the matrix in floats, with no stored zeros, and NaN for gaps."""
+    if any(declared) or markers.is_gap(0):
+        raise ValueError(
+            "The columns of a sparse matrix are numbers, and its zeros are values. Leave "
+            "categorical_features at 'auto', and 0 out of missing_values."
+        )
+    checked = check_array(source.data, accept_sparse="csc", ensure_all_finite=False)
+    matrix = csc_array(checked, dtype=np.float64, copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    matrix.data[markers.among(matrix.data)] = np.nan
+    if len(cells := np.flatnonzero(np.isinf(matrix.data))):
+        column = matrix.indptr.searchsorted(cells[0], side="right") - 1
+        raise ValueError(
+            f"Column {column} contains infinity. Replace it with a number."
+        )
+    return matrix
 
 
 def _check_weights(sample_weight: Any, n_rows: int) -> Array | None:

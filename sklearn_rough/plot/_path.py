@@ -20,8 +20,8 @@ class SelectionPathDisplay(Display):
         The measure of each prefix, the empty one first.
     feature_names : sequence of str of length n_selected
         The columns in the order of selection.
-    target : float
-        The measure of all columns.
+    target : float or None
+        The measure of all columns, if the search has that as its goal.
     measure : str
         The measure's name.
     stop_reason : str
@@ -42,7 +42,7 @@ class SelectionPathDisplay(Display):
         *,
         scores: Array,
         feature_names: Sequence[str],
-        target: float,
+        target: float | None,
         measure: str,
         stop_reason: str,
     ) -> None:
@@ -77,7 +77,7 @@ class SelectionPathDisplay(Display):
         return cls(
             scores=selector.score_path_,
             feature_names=names_of(selector, feature_names)[selector.reduct_].tolist(),
-            target=selector.full_score_,
+            target=getattr(selector, "full_score_", None),
             measure=selector.measure_,
             stop_reason=selector.stop_reason_,
         ).plot(ax)
@@ -85,9 +85,9 @@ class SelectionPathDisplay(Display):
     def _draw(self, ax: Axes) -> None:
         last = len(self.scores) - 1
         (self.line_,) = ax.plot(self.scores, marker="o", label="selected columns")
-        ax.axhline(
-            self.target, color="0.4", linestyle="--", label="target: all columns"
-        )
+        if self.target is not None:
+            label = "target: all columns"
+            ax.axhline(self.target, color="0.4", linestyle="--", label=label)
         stop = f"stop: {self.stop_reason.replace('_', ' ')}"
         ax.plot(
             last,

@@ -22,12 +22,14 @@ import synthetic
 from tables import REDUCT_SELECTORS, SMALL, cases
 
 SELECTORS = {
-    "metric": lambda: MetricReductSelector(),
+    "metric": lambda: MetricReductSelector(heuristic="metric"),
     "metric by entropy": lambda: MetricReductSelector(heuristic="entropy"),
-    "dependency": lambda: PositiveRegionSelector(),
-    "conditional shannon": lambda: NeighborhoodEntropySelector(),
-    "conditional liang": lambda: NeighborhoodEntropySelector(entropy="liang"),
-    "distance to decision": lambda: KnowledgeDistanceSelector(),
+    "dependency": lambda: PositiveRegionSelector(heuristic="dependency"),
+    "conditional shannon": lambda: NeighborhoodEntropySelector(heuristic="entropy"),
+    "conditional liang": lambda: NeighborhoodEntropySelector(
+        heuristic="entropy", entropy="liang"
+    ),
+    "distance to decision": lambda: KnowledgeDistanceSelector(heuristic="distance"),
     "shannon": lambda: NeighborhoodEntropySelector(supervised=False),
     "liang": lambda: NeighborhoodEntropySelector(entropy="liang", supervised=False),
     "distance to table": lambda: KnowledgeDistanceSelector(supervised=False),
@@ -137,7 +139,9 @@ def test_search_goes_past_a_bad_value_of_all_columns():
     X = rng.integers(0, 4, (200, 8)).astype(float)
     y = (X[:, 3] > 1).astype(int)
     X[-6:, 1:] = np.nan
-    selector = NeighborhoodEntropySelector().fit(X, y)
+    selector = NeighborhoodEntropySelector(
+        heuristic="entropy", missing="tolerance"
+    ).fit(X, y)
     assert selector.reduct_.tolist() == [3, 0]
     assert selector.score_path_[-1] < selector.full_score_
     assert selector.stop_reason_ == "no_improvement"
@@ -157,7 +161,9 @@ def test_search_goes_past_a_bad_value_of_all_columns():
 )
 def test_the_metric_papers_sets(name, size, conflicts):
     X, y = real.typed(name)
-    selector = MetricReductSelector(categorical_features="all", missing="tolerance")
+    selector = MetricReductSelector(
+        heuristic="metric", categorical_features="all", missing="tolerance"
+    )
     table, reduct = naive.Table(real.as_codes(X), y), selector.fit(X, y).reduct_
     assert reduct.tolist() == naive.search(table, table.metric)
     if name not in real.SHIPPED:

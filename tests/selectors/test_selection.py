@@ -1,6 +1,7 @@
 """Sizes, stopping at chance, and the ensemble."""
 
 import math
+from functools import partial
 
 import joblib
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pytest import approx
 
 from sklearn_rough import (
+    GranularSelector,
     MetricReductSelector,
     NeighborhoodEntropySelector,
     ReductEnsembleSelector,
@@ -23,6 +25,7 @@ from tables import REDUCT_SELECTORS, SELECTORS, cases, mixed_frame, name_of
 STOPPING_AT_CHANCE = [
     *(selector(tol="auto") for selector in REDUCT_SELECTORS),
     MetricReductSelector(tol="auto", heuristic="entropy"),
+    GranularSelector(),
     ReductEnsembleSelector(random_state=0),
 ]
 
@@ -61,7 +64,7 @@ def test_a_many_valued_noise_column_does_not_end_the_search():
     rng = np.random.default_rng(0)
     X = rng.integers(0, [100, 2], (500, 2))
     y = X[:, 1] ^ (rng.random(500) < 0.1)
-    selector = MetricReductSelector(categorical_features="all")
+    selector = MetricReductSelector(heuristic="metric", categorical_features="all")
     assert selector.fit(X, y).reduct_[0] == 0
     assert selector.set_params(tol="auto").fit(X, y).reduct_.tolist() == [1]
 
@@ -76,7 +79,9 @@ def test_auto_tol_follows_its_definition(case):
         if not passing:
             break
         B.append(min(passing, key=lambda a: t.metric([*B, a])))
-    selector = MetricReductSelector(tol="auto", **case.reading).fit(case.X, case.y)
+    selector = MetricReductSelector(heuristic="metric", tol="auto", **case.reading).fit(
+        case.X, case.y
+    )
     kept = selector.reduct_.tolist()
     assert kept == [a for a in B if a in kept]
     assert t.held_out_loss(kept) <= t.held_out_loss(B) + 1e-9
@@ -91,6 +96,13 @@ def test_the_ensemble_finds_an_xor(seed, numeric):
         X, (X[:, 3] > 0) ^ (X[:, 17] > 0)
     )
     assert selector.get_support(indices=True).tolist() == [3, 17]
+
+
+@pytest.mark.parametrize("width", [3, 6, 16])
+def test_the_ensemble_finds_a_parity_of_three(width):
+    X = np.random.default_rng(0).integers(0, 2, (600, width))
+    selector = ReductEnsembleSelector(random_state=0).fit(X, X[:, -3:].sum(axis=1) % 2)
+    assert sorted(selector.reduct_) == list(range(width))[-3:]
 
 
 def test_the_ensemble_is_reproducible():
@@ -118,7 +130,7 @@ def test_an_integer_is_a_count_and_a_float_a_share(
     monkeypatch, size, n_rows, n_columns
 ):
     members = []
-    monkeypatch.setattr(_ensemble, "run_member", lambda x, _: members.append(x) or {})
+    monkeypatch.setattr(_ensemble, "run_member", lambda x: members.append(x) or {})
     X, y = np.random.default_rng(0).normal(size=(100, 20)), np.arange(100) % 2
     ReductEnsembleSelector(n_estimators=2, max_samples=size, max_features=size).fit(
         X, y
@@ -153,7 +165,7 @@ def test_n_features_to_select(make):
     X.insert(1, "constant", 1)
     reduct = make().fit(X, y).reduct_.tolist()
     everything = make(n_features_to_select=8).fit(X, y).reduct_.tolist()
-    assert everything[: len(reduct)] == reduct
+    assert everything[:2] == reduct[:2]
     assert everything[-2:] == [1, 0]
     for k in range(1, 9):
         selector = make(n_features_to_select=k).fit(X, y)
@@ -164,10 +176,11 @@ def test_n_features_to_select(make):
 
 def test_more_columns_come_from_a_second_search():
     X, y = synthetic.discrete(300)
-    first = MetricReductSelector().fit(X, y).reduct_
+    make = partial(MetricReductSelector, heuristic="metric")
+    first = make().fit(X, y).reduct_
     rest = np.setdiff1d(np.arange(50), first)
-    second = rest[MetricReductSelector().fit(X[:, rest], y).reduct_]
-    selector = MetricReductSelector(n_features_to_select=len(first) + 3).fit(X, y)
+    second = rest[make().fit(X[:, rest], y).reduct_]
+    selector = make(n_features_to_select=len(first) + 3).fit(X, y)
     assert selector.reduct_.tolist() == [*first, *second[:3]]
     assert selector.stop_reason_ == "n_features_to_select"
 

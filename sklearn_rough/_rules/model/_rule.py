@@ -1,26 +1,14 @@
 """Rules as data, and how they are shown."""
 
-import html
-import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 
-from ..._table import as_number
+from ..._records import html_table, show
 
 Operator: TypeAlias = Literal["==", "!=", "<=", ">", ">=", "is missing", "is known"]
-
-_WORD = re.compile(r"\w+([-./+]\w+)*")
-
-
-def show(value: Any) -> str:
-    """Write a name or a value. Text is quoted unless it can only be read as text."""
-    if not isinstance(value, str):
-        return str(value)
-    is_word = _WORD.fullmatch(value) and as_number(value) is None
-    return value if is_word and value not in ("True", "False") else repr(value)
 
 
 @dataclass(frozen=True)
@@ -214,31 +202,20 @@ class RuleSet(Sequence[Rule]):
         return "\n".join(lines) or "(no rules)"
 
     def _repr_html_(self) -> str:
-        def row(tag: str, cells: Iterable[Any]) -> str:
-            inner = "".join(f"<{tag}>{html.escape(str(x))}</{tag}>" for x in cells)
-            return f"<tr>{inner}</tr>"
-
         header = ["", "If", "Then", "Support", "Confidence", "Coverage", "Lift"]
-        body = "".join(
-            row(
-                "td",
-                [
-                    i,
-                    _conjunction(rule.conditions),
-                    show(rule.decision),
-                    f"{rule.support:.10g}",
-                    _share(rule.confidence),
-                    _share(rule.coverage),
-                    f"{rule.lift:.2f}",
-                ],
-            )
+        rows = (
+            [
+                i,
+                _conjunction(rule.conditions),
+                show(rule.decision),
+                f"{rule.support:.10g}",
+                _share(rule.confidence),
+                _share(rule.coverage),
+                f"{rule.lift:.2f}",
+            ]
             for i, rule in enumerate(self._rules)
         )
-        # The classes keep MathJax from reading the text between two $ as a formula.
-        return (
-            '<table class="tex2jax_ignore mathjax_ignore">'
-            f"<thead>{row('th', header)}</thead><tbody>{body}</tbody></table>"
-        )
+        return html_table([header, *rows])
 
 
 def _share(value: float) -> str:

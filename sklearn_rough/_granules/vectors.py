@@ -21,12 +21,13 @@ from .._typing import Array
 BITS = 512
 BYTES = BITS // 8
 WORDS = BITS // 64
-CODES_PER_VECTOR = BITS // 32
+CODES_PER_VECTOR = FLOATS_PER_VECTOR = BITS // 32
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 _AS_WORDS = ir.VectorType(_I64, WORDS)
 _AS_BYTES = ir.VectorType(ir.IntType(8), BYTES)
 _AS_CODES = ir.VectorType(_I32, CODES_PER_VECTOR)
+_AS_FLOATS = ir.VectorType(ir.FloatType(), FLOATS_PER_VECTOR)
 
 
 def aligned(size: int, dtype: Any = np.uint64) -> Array:
@@ -212,3 +213,14 @@ def append_bits(counts: Array, word: np.uint64) -> Array:
     """Double 16 counts, and add bit k of `word` to count k."""
     bits = word >> np.arange(CODES_PER_VECTOR, dtype=np.uint64) & np.uint64(1)
     return (2 * counts.view(np.uint32) + bits.astype(np.uint32)).view(np.uint64)
+
+
+def _emit_add_floats(builder: Any, *vectors: Any) -> Any:
+    a, b = (builder.bitcast(x, _AS_FLOATS) for x in vectors)
+    return builder.bitcast(builder.fadd(a, b), _AS_WORDS)
+
+
+@_compiled_as(_emit_add_floats)
+def add_floats(a: Array, b: Array) -> Array:
+    """Add two vectors of 16 floats."""
+    return (a.view(np.float32) + b.view(np.float32)).view(np.uint64)
