@@ -6,6 +6,7 @@ from ._rules import (
     Disjunction,
     Explanation,
     RoughRuleClassifier,
+    RoughScorecardClassifier,
     Rule,
     RuleSet,
 )
@@ -34,6 +35,7 @@ __all__ = [
     "PositiveRegionSelector",
     "ReductEnsembleSelector",
     "RoughRuleClassifier",
+    "RoughScorecardClassifier",
     "Rule",
     "RuleSet",
     "ShortestReduct",

@@ -31,6 +31,8 @@ SELECTORS = [
 CLASSIFIERS = [
     rough.RoughRuleClassifier,
     partial(rough.RoughRuleClassifier, algorithm="rows"),
+    partial(rough.RoughRuleClassifier, algorithm="list"),
+    rough.RoughScorecardClassifier,
 ]
 
 AWKWARD_NAMES = ["a b", "a_b", "x<=1", "<script>", "$price$"]
@@ -47,7 +49,7 @@ AWKWARD_VALUES = [
 
 def name_of(make):
     """A test id for one of the estimators above."""
-    return repr(make()).partition("(")[0] + " rows" * ("rows" in repr(make()))
+    return repr(make()).partition("(")[0] + " " + getattr(make(), "algorithm", "")
 
 
 def mixed_frame(n=200):

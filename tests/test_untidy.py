@@ -37,7 +37,7 @@ def outcome(make, X, y, **parameters):
     if make is DecisionTable:
         return list(DecisionTable(X, y, **parameters).significance().values())
     fitted = make(**parameters).fit(X, y)
-    if isinstance(fitted, RoughRuleClassifier):
+    if hasattr(fitted, "rules_"):
         return fitted.predict_proba(X).tolist()
     assert fitted.transform(X).shape == (len(y), fitted.get_support().sum())
     return fitted.reduct_.tolist(), fitted.score_path_.tolist()
@@ -246,6 +246,8 @@ BAD_PARAMETERS = {
     "max_samples": [0, 2.0],
     "max_features": [0, "sqrt"],
     "algorithm": ["lem1"],
+    "approximation": ["both", "upper"],
+    "target_class": ["goes"],
     "selector": ["metric"],
     "pruning": [-1],
     "min_support": [-1],

@@ -1,224 +1,132 @@
-"""Compare RoughRuleClassifier with other readable models, on the same folds.
+"""Compare the rule classifiers with what people use instead, by the field protocol.
 
-    python examples/benchmarks/rules.py [suite] [held_out] [lem2] [sick] [speed]
+    python examples/benchmarks/rules.py [COLLECTION ...] [accuracy] [--per-table]
 
-The peers need ``pip install wittgenstein imodels six``, or are left out. Trees
-get one-hot coded, median-filled columns; RIPPER gets categories and median-filled
-numbers. The size of a tree is its leaves. See suite.py for the data.
+A collection's two-class tables of at most 100 columns are scored by each model's own
+AUC. "accuracy" runs all 26 sets of the suite in 5 folds of up to 1,500 rows. LightGBM
+and FIGS need ``pip install lightgbm imodels six``, or are left out.
 """
 
-import sys
-import time
+import argparse
 import warnings
 from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from sklearn.metrics import f1_score, log_loss
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 
-from sklearn_rough import RoughRuleClassifier
+from sklearn_rough import RoughRuleClassifier, RoughScorecardClassifier
 
+import field
 import suite
 
-# R's RoughSets 1.3-8, on imputed data in 4 quantile bins: accuracy, and rules.
-LEM2 = {
-    "vote": (0.947, 23),
-    "credit-approval": (0.829, 112),
-    "hepatitis": (0.787, 21),
-    "soybean": (0.895, 64),
-    "kr-vs-kp": (0.990, 47),
-    "mushroom": (1.000, 13),
+OURS = {
+    "scorecard": RoughScorecardClassifier(),
+    "covering rules": RoughRuleClassifier(),
+    "decision list": RoughRuleClassifier(algorithm="list"),
 }
 
-# Each learner returns probabilities for the test rows, over the training classes, and
-# its size.
 
-
-def ours(X, encoded, y, train, test):
-    model = RoughRuleClassifier().fit(X.iloc[train], y[train])
-    return model.predict_proba(X.iloc[test]), len(model.rules_)
-
-
-def cart(X, encoded, y, train, test):
-    tree = DecisionTreeClassifier(random_state=0).fit(encoded[train], y[train])
-    return tree.predict_proba(encoded[test]), tree.get_n_leaves()
-
-
-def pruned_cart(X, encoded, y, train, test):
-    tree = DecisionTreeClassifier(random_state=0)
-    alphas = tree.cost_complexity_pruning_path(encoded[train], y[train]).ccp_alphas
-    grid = {
-        "ccp_alpha": np.unique(np.quantile(alphas.clip(0), np.linspace(0, 0.98, 12)))[
-            ::-1
-        ]
+def peers():
+    """The models that get one-hot coded, standardised columns."""
+    found = {
+        "tree of 11 leaves": DecisionTreeClassifier(
+            criterion="entropy", max_leaf_nodes=11, min_samples_leaf=10, random_state=0
+        ),
+        "logistic regression": LogisticRegression(C=0.3, max_iter=1000),
     }
-    search = GridSearchCV(tree, grid, cv=KFold(3, shuffle=True, random_state=0))
-    tree = search.fit(encoded[train], y[train]).best_estimator_
-    return tree.predict_proba(encoded[test]), tree.get_n_leaves()
+    if find_spec("imodels"):
+        from imodels import FIGSClassifier
+
+        found["FIGS"] = FIGSClassifier(max_rules=12)
+    if find_spec("lightgbm"):
+        from lightgbm import LGBMClassifier
+
+        options = {"num_leaves": 12, "learning_rate": 0.04, "verbose": -1, "n_jobs": 1}
+        found["LightGBM"] = LGBMClassifier(n_estimators=150, **options)
+    return found
 
 
-def ripper(X, encoded, y, train, test):
-    from wittgenstein import RIPPER
-
-    if y.max() > 1:
-        return None
-    columns = zip(X.items(), suite.is_nominal(X), strict=True)
-    X = pd.DataFrame(
-        {
-            f"c{j}": x.map(str).astype(object)
-            if nominal
-            else x.fillna(x.iloc[train].median()).fillna(0)
-            for j, ((_, x), nominal) in enumerate(columns)
-        }
-    )
-    rare = int(np.bincount(y[train]).argmin())
-    model = RIPPER(random_state=0)
-    model.fit(X.iloc[train].reset_index(drop=True), y[train], pos_class=rare)
-    is_rare = np.array(model.predict(X.iloc[test].reset_index(drop=True)), bool)
-    return np.eye(2)[np.where(is_rare, rare, 1 - rare)], len(model.ruleset_.rules)
+def about_rules(model, X, y):
+    """Sizes, and how far the stated and the training confidence exceed that on X."""
+    training, new = map(pd.DataFrame, (model.rules_.to_records(), model.evaluate(X, y)))
+    found = {
+        "rules": len(model.rules_),
+        "conditions": sum(len(rule.conditions) for rule in model.rules_),
+    }
+    if len(new):
+        found["expected - new"] = (new["expected"] - new["confidence"]).mean()
+        found["training - new"] = (training["confidence"] - new["confidence"]).mean()
+    return found
 
 
-def figs(X, encoded, y, train, test):
-    from imodels import FIGSClassifier
-
-    model = FIGSClassifier(random_state=0).fit(encoded[train], y[train])
-    return model.predict_proba(encoded[test]), model.complexity_ + len(model.trees_)
-
-
-def prior(X, encoded, y, train, test):
-    return np.tile(
-        np.unique(y[train], return_counts=True)[1] / len(train), (len(test), 1)
-    ), 0
-
-
-LEARNERS = {"ours": ours, "CART": cart, "pruned CART": pruned_cart, "prior": prior}
-if find_spec("wittgenstein"):
-    LEARNERS["RIPPER"] = ripper
-if find_spec("imodels"):
-    LEARNERS["FIGS"] = figs
-
-
-def evaluate(name, fold, max_rows):
+def evaluate(name, models):
     warnings.simplefilter("ignore")
-    X, y = suite.load(name, max_rows)
-    classes, y = np.unique(y, return_inverse=True)
-    rare, records = np.bincount(y).argmin(), []
-    train, test = suite.folds(y)[fold]
-    encoded, _ = suite.one_hot(X, train)
-    for learner, learn in LEARNERS.items():
-        if result := learn(X, encoded, y, train, test):
-            p = np.zeros((len(test), len(classes)))
-            p[:, np.unique(y[train])] = result[0]
-            predicted = p.argmax(axis=1)
-            loss = log_loss(y[test], p.clip(0, 1), labels=range(len(classes)))
-            f1 = f1_score(y[test] == rare, predicted == rare)
+    (X, y), records = field.load(name), []
+    if field.is_regression(name) or y.max() > 1 or X.shape[1] > 100:
+        return records
+    for train, test in field.folds(name, y):
+        encoded = pd.DataFrame(np.hstack(field.encode(X, train))).add_prefix("x")
+        for label, model in models.items():
+            is_ours = hasattr(model, "with_rules")
+            table = X if is_ours else encoded
+            p = model.fit(table.iloc[train], y[train]).predict_proba(table.iloc[test])[
+                :, 1
+            ]
+            record = {"table": name, "model": label, "AUC": roc_auc_score(y[test], p)}
+            record["log loss"] = log_loss(y[test], p.clip(1e-3, 1 - 1e-3))
             records.append(
-                [name, learner, (predicted == y[test]).mean(), result[1], loss, f1]
+                record | (about_rules(model, X.iloc[test], y[test]) if is_ours else {})
             )
-    columns = [
-        "set",
-        "learner",
-        "accuracy",
-        "size",
-        "log loss",
-        "F1 of the rarest class",
-    ]
-    return pd.DataFrame(records, columns=columns)
+    return records
 
 
-def run(names, max_rows=None):
-    """Print each set's accuracy and size, and return the means over the folds."""
-    jobs = (delayed(evaluate)(name, i, max_rows) for name in names for i in range(5))
-    folds = pd.concat(Parallel(-1)(jobs))
-    results = folds.groupby(["set", "learner"], sort=False).mean().unstack(sort=False)
-    cells = results["accuracy"].map("{:.3f}".format) + results["size"].map(
-        ", {:.0f}".format
+def accuracy(name, models):
+    warnings.simplefilter("ignore")
+    (X, y), records = suite.load(name, suite.MAX_ROWS), []
+    for train, test in suite.folds(y):
+        encoded = pd.DataFrame(np.hstack(field.encode(X, train)))
+        for label, model in models.items():
+            table = X if hasattr(model, "with_rules") else encoded
+            score = model.fit(table.iloc[train], y[train]).score(
+                table.iloc[test], y[test]
+            )
+            records.append({"table": name, "model": label, "accuracy": score})
+    return records
+
+
+def run(collection, models):
+    measure = accuracy if collection == "accuracy" else evaluate
+    names = (
+        suite.names() if collection == "accuracy" else field.collections()[collection]
     )
-    suite.print_table(cells.drop(columns="prior").replace("nan, nan", ""))
-    return results
-
-
-def summarise(results):
-    accuracy, size = results["accuracy"], results["size"]
-    overall = {
-        learner: {
-            "sets": str(accuracy[learner].count()),
-            "accuracy": accuracy[learner].mean(),
-            "ours minus it, in points": suite.mean_and_error(
-                (accuracy["ours"] - accuracy[learner]).dropna()
-            ),
-            "median size over CART's": (size[learner] / size["CART"]).median(),
-            "log loss": results["log loss"][learner].mean(),
-        }
-        for learner in accuracy
-    }
-    suite.print_table(pd.DataFrame(overall).T)
-
-
-def lem2():
-    results = run(LEM2)
-    totals = pd.DataFrame(
-        {"accuracy": results["accuracy"].mean(), "total size": results["size"].sum()}
-    )
-    accuracies, sizes = zip(*LEM2.values(), strict=True)
-    totals.loc["LEM2 (quoted)"] = np.mean(accuracies), sum(sizes)
-    suite.print_table(
-        totals[results["accuracy"].notna().all().reindex(totals.index, fill_value=True)]
-    )
-
-
-def sick():
-    suite.print_table(run(["sick"])["F1 of the rarest class"])
-
-
-def best_time(work):
-    times = []
-    for _ in range(5):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def speed():
-    X, y = suite.load("adult")
-    encoded, _ = suite.one_hot(X, np.arange(len(y)))
-    model, tree, tenth = (
-        RoughRuleClassifier(),
-        DecisionTreeClassifier(random_state=0),
-        len(y) // 10,
-    )
-    seconds = {
-        "fit, a tenth of the rows": [
-            best_time(lambda: model.fit(X[:tenth], y[:tenth])),
-            best_time(lambda: tree.fit(encoded[:tenth], y[:tenth])),
-        ],
-        "fit": [
-            best_time(lambda: model.fit(X, y)),
-            best_time(lambda: tree.fit(encoded, y)),
-        ],
-        "predict": [
-            best_time(lambda: model.predict(X)),
-            best_time(lambda: tree.predict(encoded)),
-        ],
-    }
-    table = pd.DataFrame(seconds, index=["ours", "CART"]).T.rename_axis(
-        "adult, seconds"
-    )
-    suite.print_table(table.assign(ratio=table["ours"] / table["CART"]))
+    parts = Parallel(-1)(delayed(measure)(name, models) for name in names)
+    records = pd.DataFrame([record for part in parts for record in part])
+    return records.groupby(["model", "table"], sort=False).mean()
 
 
 def main():
-    sections = {"suite": lambda: summarise(run(suite.names(), suite.MAX_ROWS))}
-    if suite.FOLDER:
-        sections["held_out"] = lambda: summarise(run(suite.names(True), suite.MAX_ROWS))
-        sections |= {"lem2": lem2, "sick": sick, "speed": speed}
-    for name in sys.argv[1:] or sections:
-        print(f"## {name}\n")
-        sections[name]()
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument(
+        "collections", nargs="*", help="field, suite, others or accuracy"
+    )
+    parser.add_argument("--per-table", action="store_true", help="show each table")
+    args = parser.parse_args()
+    usual = [name for name in field.collections() if name != "regression"]
+    for collection in args.collections or [*usual, "accuracy"]:
+        cart = {"unpruned tree": DecisionTreeClassifier(random_state=0)}
+        results = run(
+            collection, OURS | (cart if collection == "accuracy" else peers())
+        )
+        print(f"## {collection}: {len(results.index.unique('table'))} tables\n")
+        suite.print_table(
+            results.groupby("model", sort=False).mean().astype(object).fillna("")
+        )
+        if args.per_table:
+            suite.print_table(results.iloc[:, 0].unstack("model"))
 
 
 if __name__ == "__main__":

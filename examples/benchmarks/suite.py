@@ -58,25 +58,6 @@ def as_codes(X):
     return np.column_stack(columns).astype(float)
 
 
-def one_hot(X, train):
-    """Encode for ordinary estimators, by the training rows alone.
-
-    Categories are one-hot coded, a gap being one more category. Numbers are
-    median-filled and standardised. Also return the column that each output is from.
-    """
-    blocks = []
-    for x, nominal in zip(as_codes(X).T, is_nominal(X), strict=True):
-        if nominal:
-            x = np.nan_to_num(x, nan=-1)
-            blocks.append(x[:, None] == np.unique(x[train]))
-        else:
-            known = x[train][~np.isnan(x[train])]
-            x = np.where(np.isnan(x), np.median(known) if len(known) else 0, x)
-            blocks.append(((x - x[train].mean()) / (x[train].std() or 1))[:, None])
-    origin = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
-    return np.hstack(blocks).astype(float), origin
-
-
 def mean_and_error(differences):
     """Format the mean of one paired difference per set, in points, with its error."""
     points = 100 * np.asarray(differences)

@@ -2,7 +2,7 @@
 
 from ._bins import Bins, bin_table
 from ._gaps import gaps_as_values, without_blank_rows
-from ._radius import given_radii, radii_of
+from ._radius import as_floats, given_radii, radii_of
 from ._relation import Relation, build_relation
 from ._sparse import SparseCodes, bin_sparse
 
@@ -10,6 +10,7 @@ __all__ = [
     "Bins",
     "Relation",
     "SparseCodes",
+    "as_floats",
     "bin_sparse",
     "bin_table",
     "build_relation",

@@ -1,6 +1,7 @@
 """Decision rules: how they are learned, applied, shown and stored."""
 
 from ._classifier import RoughRuleClassifier
+from ._scorecard import RoughScorecardClassifier
 from .model import Condition, Disjunction, Explanation, Rule, RuleSet
 
 __all__ = [
@@ -8,6 +9,7 @@ __all__ = [
     "Disjunction",
     "Explanation",
     "RoughRuleClassifier",
+    "RoughScorecardClassifier",
     "Rule",
     "RuleSet",
 ]

@@ -145,7 +145,8 @@ class BaseSelector(SelectorMixin, TableEstimator):
     def _target_type(self) -> str:
         return "classes"
 
-    def _takes_any_weights(self) -> bool:
+    def _takes(self, weights: Array | None) -> bool:
+        """Tell whether it can use these weights."""
         return True
 
     def _check_parameters(self, source: Source, supervised: bool) -> None:

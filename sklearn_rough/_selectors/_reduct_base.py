@@ -15,6 +15,7 @@ from .._objectives.evidence import overlaps
 from .._params import check_option, check_tol
 from .._search import AtChance, AtGoal, Order, Search
 from .._table import DEFAULT_MARKERS, Source, Table
+from .._typing import Array
 from ._base import CONSTRAINT_PARAMETERS, RUNNING_PARAMETERS, BaseSelector
 from ._by_evidence import best_alone, search_by_evidence
 from ._problem import Problem
@@ -130,8 +131,9 @@ class ReductSelector(BaseSelector):
                 "tol='auto' needs y. Without a class, give tol as a number."
             )
 
-    def _takes_any_weights(self) -> bool:
-        return self.heuristic == "evidence" and self._uses_labels()
+    def _takes(self, weights: Array | None) -> bool:
+        by_evidence = self.heuristic == "evidence" and self._uses_labels()
+        return by_evidence or weights is None or _are_copies(weights)
 
     def _select(self, problem: Problem) -> None:
         supervised = problem.table.labels is not None
@@ -233,6 +235,10 @@ class ReductSelector(BaseSelector):
         )
 
 
+def _are_copies(weights: Array) -> bool:
+    return not (weights % 1).any() and weights.sum() <= len(weights) + MAX_COPIES
+
+
 def _with_copies(table: Table) -> Table:
     """Turn weights into copies of rows, since an exact measure only counts rows."""
     weights, remedy = table.weights, "Give y, and use heuristic='evidence'."
@@ -240,7 +246,7 @@ def _with_copies(table: Table) -> Table:
         raise ValueError(f"The papers' searches cannot use groups. {remedy}")
     if weights is None or np.ptp(weights) == 0:
         return replace(table, weights=None)
-    if (weights % 1).any() or weights.sum() > table.n_rows + MAX_COPIES:
+    if not _are_copies(weights):
         raise ValueError(
             "The papers' searches can use sample_weight only as whole numbers of copies, "
             f"and at most {MAX_COPIES:,} further rows. {remedy}"

@@ -4,17 +4,18 @@ from ._categories import category_lookup
 from ._cells import EXACT_FLOAT
 from ._columns import Column, Kind
 from ._encoder import ColumnType, TableEncoder
-from ._identifiers import first_of_each_row
+from ._identifiers import first_of_each_row, hash_of_each_row
 from ._labels import Labels, as_label, read_labels
 from ._names import ColumnNames
 from ._source import Source
 from ._spelling import Spelling
-from ._table import Reading, Table, column_work
+from ._table import Reading, Table, check_weights, column_work
 from ._values import (
     DEFAULT_MARKERS,
     Markers,
     as_number,
     as_time,
+    normal_form,
     plain,
 )
 
@@ -36,8 +37,11 @@ __all__ = [
     "as_number",
     "as_time",
     "category_lookup",
+    "check_weights",
     "column_work",
     "first_of_each_row",
+    "hash_of_each_row",
+    "normal_form",
     "plain",
     "read_labels",
 ]

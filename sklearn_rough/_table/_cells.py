@@ -25,6 +25,7 @@ class Cells:
     codes: Array
     typed_categorical: bool = False
     utc: bool = False
+    order: tuple[Any, ...] = ()  # all categories, if their dtype orders them
 
     def recode(self, levels: Array, new_codes: Array) -> "Cells":
         """Give the rows of each old level its entry in `new_codes`."""
@@ -113,7 +114,8 @@ def from_pandas(series: Any) -> Cells:
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return from_array(series.to_numpy())
     if dtype.name == "category":
-        return _factorized(series.array.codes, dtype.categories, typed=True)
+        cells = _factorized(series.array.codes, dtype.categories, typed=True)
+        return replace(cells, order=tuple(dtype.categories) if dtype.ordered else ())
     if dtype.name.startswith("period"):
         return from_pandas(series.dt.to_timestamp())
     utc = getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None) is not None
@@ -144,9 +146,9 @@ def from_narwhals(series: Any) -> Cells:
         cells = from_array(numpy_form(series.drop_nulls())).spread(known)
         return replace(cells, utc=getattr(dtype, "time_zone", None) is not None)
     cells = from_array(np.fromiter(series.to_list(), object, len(series)))
-    return replace(
-        cells, typed_categorical=dtype in (nw.Categorical, nw.Enum, nw.Boolean)
-    )
+    typed = dtype in (nw.Categorical, nw.Enum, nw.Boolean)
+    order = tuple(dtype.categories) if dtype == nw.Enum else ()
+    return replace(cells, typed_categorical=typed, order=order)
 
 
 def has_numpy_form(dtype: Any) -> bool:

@@ -39,6 +39,7 @@ class Column:
     utc: bool = False
     spelling: Spelling = Spelling()
     texts: tuple[str, ...] = ()  # the categories that are text, in every spelling seen
+    order: tuple[Any, ...] = ()  # all categories, if they are ordered
 
     @cached_property
     def counts(self) -> Array:
@@ -80,9 +81,10 @@ def infer_column(
     _refuse_infinity(values, name)
     levels, codes = merge_spellings(values)
     texts = tuple(x for x in values if isinstance(x, str))
-    return Column(
-        name, "categorical", levels, cells.recode(levels, codes).codes, texts=texts
-    )
+    declared = (unwidened(plain(x)) for x in cells.order)
+    order = tuple(x for x in declared if not markers.is_gap(x))
+    codes = cells.recode(levels, codes).codes
+    return Column(name, "categorical", levels, codes, texts=texts, order=order)
 
 
 def known_values(

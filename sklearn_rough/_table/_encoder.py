@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from ._names import ColumnNames
 from ._numbers import read_numbers
 from ._source import Source
 from ._spelling import Spelling
-from ._values import DEFAULT_MARKERS, Markers, as_number
+from ._values import DEFAULT_MARKERS, Markers, as_number, plain
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,27 @@ class ColumnType:
     utc: bool = False
     spelling: Spelling = Spelling()
     is_identifier: bool = False
+    stored_as: Literal["text", "other", "mixed"] = "other"  # what the categories are
+    order: tuple[Any, ...] = ()  # all categories, if they are ordered
     texts: tuple[str, ...] = ()  # the categories to recognise, as they were spelled
     # Rules stored in format 1 read their columns as they did when they were learned.
     words_are_gaps: bool = False
     widens_float32: bool = False
+
+    @classmethod
+    def of(cls, column: Column, is_identifier: bool) -> "ColumnType":
+        """Describe a training column."""
+        stored_as: Any = "other"
+        if column.texts:
+            stored_as = "text" if set(map(type, column.levels)) == {str} else "mixed"
+        return cls(
+            column.kind,
+            column.utc,
+            column.spelling,
+            is_identifier,
+            stored_as,
+            column.order,
+        )
 
 
 @dataclass(frozen=True)
@@ -59,7 +76,7 @@ class TableEncoder:
         return np.array([column.is_identifier for column in self.types])
 
     def knowing(
-        self, columns: list[Column], values: Mapping[int, Iterable[Any]]
+        self, columns: Mapping[int, Column], values: Mapping[int, Iterable[Any]]
     ) -> "TableEncoder":
         """Return an encoder that recognises some values in any spelling or case.
 
@@ -67,9 +84,16 @@ class TableEncoder:
         """
         types = list(self.types)
         for j, some in values.items():
-            wanted = {without_case(str(x)) for x in some}
-            texts = (x for x in columns[j].texts if without_case(x) in wanted)
-            types[j] = replace(types[j], texts=tuple(sorted(texts)))
+            column, fitted = columns[j], types[j]
+            wanted = {without_case(str(x)) for x in (*some, *column.order)}
+            texts = {
+                x for x in (*column.texts, *fitted.texts) if without_case(x) in wanted
+            }
+            types[j] = replace(fitted, texts=tuple(sorted(texts)), order=column.order)
+            if fitted.widens_float32:  # format 1 did not say what the categories are
+                types[j] = replace(
+                    types[j], stored_as=ColumnType.of(column, False).stored_as
+                )
         return replace(self, types=tuple(types))
 
     def check_names(self, source: Source) -> None:
@@ -94,7 +118,15 @@ class TableEncoder:
             cells, values = known_values(cells, name, markers, narrow=narrow)
             if fitted.kind == "categorical":
                 levels = np.fromiter(recognise(values, fitted.texts), object)
-                return Column(name, "categorical", levels, cells.codes)
+                texts = tuple(x for x in values if isinstance(x, str))
+                return Column(
+                    name,
+                    "categorical",
+                    levels,
+                    cells.codes,
+                    texts=texts,
+                    order=fitted.order,
+                )
             column = _read_quantities(cells, values, name, fitted)
         if len(column.levels) and _describe(column) != _describe(fitted):
             raise ValueError(
@@ -102,6 +134,19 @@ class TableEncoder:
                 f"{_describe(column)}. Convert it to the same type."
             )
         return column
+
+    def quantity(self, position: int, value: Any) -> Any:
+        """Read one number, date or duration that is to be compared with a column."""
+        fitted, name = self.types[position], self.names.display()[position]
+        cells = Cells(np.empty(1, object), np.ones(1, np.uint32))
+        column = _read_quantities(
+            cells, [value], name, replace(fitted, words_are_gaps=False)
+        )
+        if column.kind != fitted.kind or not len(column.levels):
+            raise ValueError(
+                f"Column {name!r} holds {fitted.kind}s, and not {value!r}."
+            )
+        return plain(column.levels[0])
 
 
 def _read_quantities(

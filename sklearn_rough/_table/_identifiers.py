@@ -57,11 +57,16 @@ def find_identifiers(columns: Sequence[Column], eligible: Sequence[bool]) -> lis
 
 def first_of_each_row(codes: Iterable[Array]) -> Array:
     """Return where each distinct row first occurs, given each column's codes."""
+    return np.sort(np.unique(hash_of_each_row(codes), return_index=True)[1])
+
+
+def hash_of_each_row(codes: Iterable[Array]) -> Array:
+    """Return 64 well-mixed bits for each row, given each column's codes."""
     hashes = np.zeros(1, np.uint64)
     for column in codes:
-        mixed = (hashes ^ hashes >> np.uint64(29)) * np.uint64(0x9E3779B97F4A7C15)
-        hashes = mixed + column
-    return np.sort(np.unique(hashes, return_index=True)[1])
+        hashes = (hashes ^ hashes >> np.uint64(29)) + column + np.uint64(1)
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+    return hashes
 
 
 def _identifies(counts: Array, is_text: bool) -> bool:

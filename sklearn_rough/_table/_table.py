@@ -106,7 +106,7 @@ class Reading:
         if y is not None:
             numbers = read_numbers_if_meant(y, n_rows, target_type)
             labels = read_labels(y, n_rows, markers) if numbers is None else None
-        weights, rows = _check_weights(sample_weight, n_rows), None
+        weights, rows = check_weights(sample_weight, n_rows), None
         groups = None if groups is None else read_groups(groups, n_rows)
         matrix = _read_sparse(source, markers, declared) if source.is_sparse else None
         encoder = TableEncoder(
@@ -129,7 +129,7 @@ class Reading:
         columns = threads.map(read, range(source.n_columns), work=work)
         is_ignored = find_identifiers(columns, [x is None for x in declared])
         types = tuple(
-            ColumnType(column.kind, column.utc, column.spelling, ignored)
+            ColumnType.of(column, ignored)
             for column, ignored in zip(columns, is_ignored, strict=True)
         )
         return replace(table, encoder=replace(encoder, types=types), columns=columns)
@@ -176,7 +176,7 @@ def _read_sparse(source: Source, markers: Markers, declared: list[Any]) -> csc_a
     return matrix
 
 
-def _check_weights(sample_weight: Any, n_rows: int) -> Array | None:
+def check_weights(sample_weight: Any, n_rows: int) -> Array | None:
     """Return the weights, scaled up if those that are not 0 average less than 1."""
     if sample_weight is None:
         return None

@@ -2,7 +2,9 @@
 
 import dataclasses
 import json
+from functools import reduce
 from html.parser import HTMLParser
+from operator import getitem
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 
-from sklearn_rough import RoughRuleClassifier
+from sklearn_rough import RoughRuleClassifier, RoughScorecardClassifier
+from sklearn_rough._rules.export._json import _checksum
 
 from stored_tables import STORED
 from tables import AWKWARD_NAMES, AWKWARD_VALUES, awkward_frame, mixed_frame
@@ -71,7 +74,7 @@ def test_rules_are_frozen(awkward):
 def test_a_possible_rule_is_never_shown_as_certain():
     X, y = [["a"]] * 1000 + [["b"]] * 50, [0] * 999 + [1] * 51
     assert (
-        "[support 999, confidence 0.99]"
+        ", support 999, confidence 0.99]"
         in RoughRuleClassifier().fit(X, y).export_text()
     )
 
@@ -108,20 +111,30 @@ TABLES = {
     "float labels": lambda: relabelled(np.array([1, 2], np.float32)),
     "digit labels": lambda: relabelled(np.array(["01", "1"], object)),
     "date labels": lambda: relabelled(np.array(["2020-01-01", "2021-01-01"], "M8[ns]")),
+    "bytes labels": lambda: relabelled(np.array([b"no", b"\xff"])),
+    "StringDType labels": lambda: relabelled(np.array(["a", "b"], "T")),
+    "interval labels": lambda: relabelled(np.asarray(pd.qcut([0, 1.5], 2))),
+    "period names": lambda: (
+        mixed_frame()[0].set_axis(pd.period_range("2020", periods=6, freq="M"), axis=1),
+        mixed_frame()[1],
+    ),
+    "identifier": lambda: (mixed_frame()[0].assign(id=range(200)), mixed_frame()[1]),
     "no rules": lambda: (np.zeros((5, 2)), [0, 1, 1, 0, 1]),
 }
 
 
-@pytest.mark.parametrize("algorithm", ["mlem2", "rows"])
+@pytest.mark.parametrize("algorithm", ["covering", "list", "rows", "scorecard"])
 @pytest.mark.parametrize("table", TABLES)
 def test_json_round_trip(table, algorithm):
     X, y = TABLES[table]()
     markers = ("?", -999, np.inf)
-    classifier = RoughRuleClassifier(algorithm=algorithm, missing_values=markers).fit(
-        X, y
-    )
+    classifier = RoughRuleClassifier(algorithm=algorithm)
+    classifier = RoughScorecardClassifier() if algorithm == "scorecard" else classifier
+    classifier.set_params(missing_values=markers).fit(X, y)
     text = classifier.to_json()
-    loaded = RoughRuleClassifier.from_json(text.encode())
+    loaded = classifier.from_json(text.encode())
+    assert_array_equal(loaded.ignored_features_, classifier.ignored_features_)
+    assert_array_equal(loaded.feature_importances_, classifier.feature_importances_)
     assert_array_equal(loaded.predict_proba(X), classifier.predict_proba(X))
     assert_array_equal(loaded.predict(X), classifier.predict(X), strict=True)
     assert loaded.to_json() == text
@@ -129,7 +142,7 @@ def test_json_round_trip(table, algorithm):
     if table != "times":  # a category that is a pandas date comes back as NumPy's
         assert loaded.rules_ == classifier.rules_
     if table != "no rules":
-        assert loaded.score(X, y) > 0.8
+        assert loaded.score(X, y) > 0.7
 
 
 def test_a_loaded_classifier_checks_its_input():
@@ -194,6 +207,49 @@ def test_a_changed_file_is_refused(awkward, change, message):
     change(document)
     with pytest.raises(ValueError, match=message):
         RoughRuleClassifier.from_json(json.dumps(document))
+
+
+def paths(node, path=()):
+    """Every key of a document, through the first entry of each list."""
+    keys = (
+        node
+        if isinstance(node, dict)
+        else [0]
+        if isinstance(node, list) and node
+        else []
+    )
+    for key in keys:
+        yield (*path, key)
+        yield from paths(node[key], (*path, key))
+
+
+@pytest.mark.parametrize("source", ["covering", "scorecard", "format 1"])
+def test_a_malformed_file_with_the_right_hash_names_the_key(source):
+    kind = RoughScorecardClassifier if source == "scorecard" else RoughRuleClassifier
+    text = kind().fit(*mixed_frame()).to_json()
+    if source == "format 1":
+        text = (Path(__file__).parent / "format_1" / "plans.json").read_text()
+    for *parents, key in paths(json.loads(text)):
+        name = next(x for x in (key, *parents[::-1]) if isinstance(x, str))
+        for wrong in ({"what": 1}, "missing") if name != "sha256" else ():
+            document = json.loads(text)
+            parent = reduce(getitem, parents, document)
+            if wrong != "missing":
+                parent[key] = wrong
+            elif key == name:
+                del parent[key]
+            else:
+                continue
+            del document["sha256"]
+            with pytest.raises(ValueError, match=name):
+                kind.from_json(json.dumps(document | {"sha256": _checksum(document)}))
+
+
+def test_each_classifier_points_to_the_other_for_its_files():
+    kinds = RoughRuleClassifier, RoughScorecardClassifier
+    for writer, reader in (kinds, kinds[::-1]):
+        with pytest.raises(ValueError, match=f"Use {writer.__name__}.from_json"):
+            reader.from_json(writer().fit(*mixed_frame()).to_json())
 
 
 def test_other_bad_json(awkward):

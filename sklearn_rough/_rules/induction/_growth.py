@@ -1,192 +1,215 @@
-"""The inner loop of rule induction: the best condition to add to a rule."""
+"""The inner loop of rule induction: each column's best condition for some rows.
+
+Each row brings two numbers. To cover a class they are its weight as a member and as
+another class's row; for a scorecard they are its residual and its curvature.
+"""
 
 import math
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..._granules import popcount
 from ..._jit import helper, kernel
-from ..._table import Table
 from ..._typing import Array
 
 
 class Op(IntEnum):
     """How a test compares a row's code with its own. Opposites are adjacent."""
 
-    EQUAL = 0
-    UNEQUAL = 1
+    IN = 0
+    NOT_IN = 1
     AT_MOST = 2
     ABOVE = 3
     MISSING = 4
     KNOWN = 5
 
 
-class Test(NamedTuple):
-    """A condition on the codes of the training table."""
+class Criterion(NamedTuple):
+    """What makes a condition good."""
 
-    column: int
-    op: Op
-    code: int
-
-
-class Grower:
-    """Finds and applies tests on some columns of a table."""
-
-    def __init__(self, table: Table, columns: Array, gap_is_value: Array) -> None:
-        self.columns = columns
-        chosen = [table.columns[j] for j in columns]
-        self._slot = {int(j): slot for slot, j in enumerate(columns)}
-        self._codes = np.empty((len(chosen), table.n_rows), np.uint32)
-        for slot, column in enumerate(chosen):
-            self._codes[slot] = column.codes
-        self._n_levels = np.array([len(column.levels) for column in chosen], np.int64)
-        self._ordered = ~table.encoder.is_categorical[columns]
-        self._gap_is_value = gap_is_value[columns]
-        n_codes = int(self._n_levels.max(initial=0)) + 1
-        self._tally = np.zeros((2, n_codes))
-        self._seen = np.zeros(n_codes // 64 + 1, np.uint64)
-        self._present = np.empty(n_codes, np.uint32)
-
-    def passes(self, test: Test, rows: Array | slice = slice(None)) -> Array:
-        """Mask the rows that pass a test."""
-        codes = self._codes[self._slot[test.column]][rows]
-        match test.op:
-            case Op.EQUAL | Op.MISSING:
-                return codes == test.code
-            case Op.UNEQUAL:
-                return (codes != test.code) & (codes > 0)
-            case Op.AT_MOST:
-                return (codes <= test.code) & (codes > 0)
-            case Op.ABOVE | Op.KNOWN:
-                return codes > test.code
-
-    def best(
-        self, positives: Array, negatives: Array, weights: Array, min_weight: float
-    ) -> Test | None:
-        """Return the test with the highest FOIL gain that keeps enough positives."""
-        slot, op, code = _best_test(
-            self._codes,
-            self._n_levels,
-            self._ordered,
-            self._gap_is_value,
-            positives,
-            negatives,
-            weights,
-            min_weight,
-            self._tally,
-            self._seen,
-            self._present,
-        )
-        return None if slot < 0 else Test(int(self.columns[slot]), Op(op), code)
+    covers: bool  # FOIL's gain; otherwise the fall in the loss from a Newton step
+    least: float  # of the first number under `covers`, and else of the second
+    set_price: float  # multiplies the nats that it takes to name a set of values
+    curvature: float = 0.0  # of the whole table
+    ridge: float = 0.0
 
 
-_EQUAL, _AT_MOST, _MISSING = int(Op.EQUAL), int(Op.AT_MOST), int(Op.MISSING)
+class Coded(NamedTuple):
+    """The columns that rules may use. Code 0 is a gap."""
+
+    codes: Array  # (n_columns, n_rows) uint32
+    starts: Array  # (n_columns + 1,) int64: the codes of all columns, end to end
+    has_ranges: Array  # (n_columns,) bool
+    has_sets: Array  # (n_columns,) bool
+    gap_is_value: Array  # (n_columns,) bool
+
+
+class Scratch(NamedTuple):
+    """Memory for one column at a time."""
+
+    tally: Array  # (most codes, 2) float64, which stays zeroed
+    seen: Array  # (most codes / 64,) uint64, the same
+    present: Array  # (most codes,) int64
+    keys: Array  # (most codes,) float64
+
+
+_IN, _AT_MOST, _MISSING = int(Op.IN), int(Op.AT_MOST), int(Op.MISSING)
 _ONE = np.uint64(1)
 _PLATEAU_GAIN = 1e-12
-_MARGIN = 1 + 1e-9  # ties go to the first test, whatever the rounding
+MARGIN = 1 + 1e-9  # ties go to the first test, whatever the rounding
 
 
 @helper
-def _gain(p: float, n: float, all_p: float, all_n: float, best: float) -> float:
-    """Return the FOIL gain of keeping p positives and n negatives, if it beats `best`.
+def _gain(
+    criterion: Criterion, a: float, b: float, all_a: float, all_b: float, best: float
+) -> float:
+    """Return the gain of keeping rows with the sums a and b; 0 if it is below `best`.
 
-    Where no test gains anything (XOR), the one that keeps most positives while it
-    sheds a negative comes first, as in LEM2.
+    Where no test gains anything in covering (XOR), the one that keeps most members
+    while it sheds another class's row comes first, as in LEM2.
     """
-    if not n * _MARGIN < all_n:
+    if not b * MARGIN < all_b or (a if criterion.covers else b) < criterion.least:
         return 0.0
-    ratio = p * (all_p + all_n) / ((p + max(n, 0.0)) * all_p)
-    gain = p * _PLATEAU_GAIN
-    if ratio > _MARGIN and p * (ratio - 1) > best:  # log x <= x - 1 spares most logs
-        gain = p * math.log(ratio)
-    return gain if gain > best * _MARGIN else 0.0
-
-
-@helper
-def _tally_rows(
-    codes: Array, rows: Array, weights: Array, tally: Array, seen: Array
-) -> None:
-    for row in rows:
-        tally[codes[row]] += weights[row]
-    if len(seen) > 1:
-        for row in rows:
-            seen[codes[row] >> 6] |= _ONE << np.uint64(codes[row] & 63)
-
-
-@helper
-def _list_present(tally: Array, seen: Array, n_levels: int, present: Array) -> int:
-    """List the levels that occur, in order, without a sort or a visit to each."""
-    n_present = 0
-    for word in range(len(seen)):
-        bits = (
-            seen[word] if len(seen) > 1 else ~np.uint64(0) >> np.uint64(63 - n_levels)
+    if not criterion.covers:
+        return (
+            a * a / (2 * (b * max(1 - b / criterion.curvature, 0.0) + criterion.ridge))
         )
+    ratio = a * (all_a + all_b) / ((a + max(b, 0.0)) * all_a)
+    if ratio <= MARGIN:
+        return a * _PLATEAU_GAIN
+    # log x <= x - 1 spares most logarithms.
+    return a * math.log(ratio) if a * (ratio - 1) > best else 0.0
+
+
+@helper
+def _tally(
+    codes: Array, rows: Array, values: Array, n_codes: int, scratch: Scratch
+) -> int:
+    """Sum the rows by code, and list the known codes that occur, in order.
+
+    Among many codes, a bit marks each that is met, so that the rest cost nothing.
+    """
+    tally, seen, present, _ = scratch
+    is_sparse = n_codes > 2 * len(rows)
+    for i in range(len(rows)):
+        code = codes[rows[i]]
+        tally[code, 0] += values[i, 0]
+        tally[code, 1] += values[i, 1]
+        if is_sparse:
+            seen[code >> 6] |= _ONE << np.uint64(code & 63)
+    n_present = 0
+    for word in range((n_codes + 63) // 64):
+        bits = seen[word] if is_sparse else ~np.uint64(0)
         seen[word] = 0
         while bits:
             level = word * 64 + np.int64(popcount(~bits & (bits - _ONE)))
             bits &= bits - _ONE
-            if level and tally[0, level] + tally[1, level] > 0:
+            if 0 < level < n_codes and (tally[level, 0] != 0 or tally[level, 1] != 0):
                 present[n_present] = level
                 n_present += 1
     return n_present
 
 
-@kernel
-def _best_test(
-    codes: Array,
-    n_levels: Array,
-    ordered: Array,
-    gap_is_value: Array,
-    positives: Array,
-    negatives: Array,
-    weights: Array,
-    min_weight: float,
-    tally: Array,
-    seen: Array,
-    present: Array,
-) -> tuple[int, int, int]:
-    """Return the slot, operator and code of the best test. `tally` stays zeroed."""
-    all_p = all_n = 0.0
-    for row in positives:
-        all_p += weights[row]
-    for row in negatives:
-        all_n += weights[row]
-    best, best_slot, best_op = 0.0, -1, 0
-    best_code: Any = 0
+@helper
+def _sort_by_key(items: Array, count: int, keys: Array) -> None:
+    """Shell sort, which needs no memory; ties go to the lower item."""
+    gap = count
+    while gap > 1:
+        gap = max(gap * 5 // 11, 1)
+        for i in range(gap, count):
+            item, at = items[i], i
+            while at >= gap and (keys[items[at - gap]], items[at - gap]) > (
+                keys[item],
+                item,
+            ):
+                items[at] = items[at - gap]
+                at -= gap
+            items[at] = item
 
-    for slot in range(len(codes)):
-        flags = seen[: n_levels[slot] // 64 + 1]
-        _tally_rows(codes[slot], positives, weights, tally[0], flags)
-        _tally_rows(codes[slot], negatives, weights, tally[1], flags)
-        n_present = _list_present(tally, flags, n_levels[slot], present)
-        known_p, known_n = all_p - tally[0, 0], all_n - tally[1, 0]
-        p = n = 0.0
-        # Each level, and then the gaps, part the rows in two: a test and its opposite.
-        for i in range(n_present + gap_is_value[slot]):
-            level = code = np.int64(present[i]) if i < n_present else 0
-            if i == n_present:
-                op, n_tests, p, n = _MISSING, 2, tally[0, 0], tally[1, 0]
-                known_p, known_n = all_p, all_n
-            elif ordered[slot] and n_levels[slot] > 1:
-                op, n_tests = _AT_MOST, 2 if level < n_levels[slot] else 0
-                p, n = p + tally[0, level], n + tally[1, level]
-                if i + 1 < n_present:  # cut halfway to the next level that occurs
-                    code = (level + np.int64(present[i + 1]) - 1) // 2
-            else:  # of two values, "not this one" is better said as "that one"
-                op, n_tests = _EQUAL, 2 if n_present > 2 else 1
-                p, n = tally[0, level], tally[1, level]
-            tally[0, level] = tally[1, level] = 0
-            for opposite in range(n_tests):
-                kept_p, kept_n = (known_p - p, known_n - n) if opposite else (p, n)
-                gain = _gain(kept_p, kept_n, all_p, all_n, best)
-                if gain > 0 and kept_p >= min_weight:
-                    best, best_slot, best_op, best_code = (
-                        gain,
-                        slot,
-                        op + opposite,
-                        code,
-                    )
-        tally[0, 0] = tally[1, 0] = 0
-    return best_slot, best_op, best_code
+
+@kernel
+def best_tests(
+    table: Coded,
+    rows: Array,  # (n_some,) uint32
+    values: Array,  # (n_some, 2) float64
+    criterion: Criterion,
+    scratch: Scratch,
+    gains: Array,  # (n_columns,) float64, output; 0 where no test will do
+    found: Array,  # (n_columns, 3) int64, output: an operator, and two numbers
+    members: Array,  # (all codes,) int64, output: each column's codes, the best first
+) -> None:
+    """Find each column's best test from one histogram of it.
+
+    A range is given by its last code, and a set by a slice of `members`. The best set
+    of categories is among the runs at either end once they are sorted by their rate.
+    """
+    tally, _, present, keys = scratch
+    all_a = all_b = 0.0
+    for i in range(len(rows)):
+        all_a, all_b = all_a + values[i, 0], all_b + values[i, 1]
+    for j in range(len(gains)):
+        first, n_codes = table.starts[j], table.starts[j + 1] - table.starts[j]
+        n_present = _tally(table.codes[j], rows, values, n_codes, scratch)
+        known_a, known_b = all_a - tally[0, 0], all_b - tally[0, 1]
+        best, choice = 0.0, (0, 0, 0)
+
+        a = b = 0.0
+        for i in range(n_present if table.has_ranges[j] else 0):
+            code = present[i]
+            a, b = a + tally[code, 0], b + tally[code, 1]
+            if i + 1 < n_present:  # cut halfway to the next code that occurs
+                code = (code + present[i + 1] - 1) // 2
+            for above in range(2 if code < n_codes - 1 else 0):
+                kept_a, kept_b = (known_a - a, known_b - b) if above else (a, b)
+                gain = _gain(criterion, kept_a, kept_b, all_a, all_b, best)
+                if gain > best * MARGIN:
+                    best, choice = gain, (_AT_MOST + above, code, 0)
+
+        if table.has_sets[j]:
+            for code in present[:n_present]:
+                a, b = tally[code, 0], tally[code, 1]
+                if criterion.covers:  # as a residual, and a weight
+                    a, b = a - (a + b) * all_a / (all_a + all_b), (a + b) / 4
+                keys[code] = -np.float32(a / (b + 0.25))
+            ranked = members[first:]
+            for i in range(n_present):
+                ranked[i] = present[i]
+            _sort_by_key(ranked, n_present, keys)
+            a = b = log_choices = 0.0
+            for k in range(1, n_present + 1):
+                a, b = a + tally[ranked[k - 1], 0], b + tally[ranked[k - 1], 1]
+                if k < n_present:
+                    log_choices += math.log((n_present - k + 1) / k)
+                price = criterion.set_price * max(
+                    log_choices - math.log(n_present), 0.0
+                )
+                for rest in range(2 if k < n_present else int(k == 1)):
+                    kept_a, kept_b = (known_a - a, known_b - b) if rest else (a, b)
+                    gain = _gain(criterion, kept_a, kept_b, all_a, all_b, best) - price
+                    if gain > best * MARGIN:
+                        # Name the shorter side; of two values, name the one that is kept.
+                        names_head = 2 * k < n_present + 1 - rest or n_present == 1
+                        low, high = (0, k) if names_head else (k, n_present)
+                        op = _IN + (names_head == bool(rest))
+                        best, choice = gain, (op, low, high)
+            for i in range(n_present if n_present > 3 else 0):  # one from the middle
+                a, b = tally[ranked[i], 0], tally[ranked[i], 1]
+                for rest in range(2):
+                    kept_a, kept_b = (known_a - a, known_b - b) if rest else (a, b)
+                    gain = _gain(criterion, kept_a, kept_b, all_a, all_b, best)
+                    if gain > best * MARGIN:
+                        best, choice = gain, (_IN + rest, i, i + 1)
+
+        for known in range(2 if table.gap_is_value[j] else 0):
+            a, b = (known_a, known_b) if known else (tally[0, 0], tally[0, 1])
+            gain = _gain(criterion, a, b, all_a, all_b, best)
+            if gain > best * MARGIN:
+                best, choice = gain, (_MISSING + known, 0, 0)
+
+        gains[j] = best
+        found[j, 0], found[j, 1], found[j, 2] = choice
+        tally[0, 0] = tally[0, 1] = 0
+        for code in present[:n_present]:
+            tally[code, 0] = tally[code, 1] = 0

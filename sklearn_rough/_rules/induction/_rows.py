@@ -8,9 +8,9 @@ from ._sample import Draft, Sample
 from ._thresholds import interval_around
 
 
-def rules_from_rows(sample: Sample, radii: Array) -> list[Draft]:
+def rules_from_rows(sample: Sample, radii: Array, target: int | None) -> list[Draft]:
     """Return a rule for each distinct row that is not blank, in the table's order."""
-    table, labels = sample.table, sample.labels.codes
+    table, labels = sample.table, sample.labels
 
     def conditions_by_code(position: int) -> list[tuple[Condition, ...]]:
         column, radius = table.columns[position], float(radii[position])
@@ -32,6 +32,7 @@ def rules_from_rows(sample: Sample, radii: Array) -> list[Draft]:
     drafts = []
     for *codes, label in cells[first_rows].tolist():
         parts = (choice[code] for choice, code in zip(choices, codes, strict=True))
-        if conditions := tuple(condition for part in parts for condition in part):
-            drafts.append((conditions, label))
+        conditions = tuple(condition for part in parts for condition in part)
+        if conditions and target in (None, label):
+            drafts.append(Draft(conditions, label))
     return drafts

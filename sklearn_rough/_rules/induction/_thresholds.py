@@ -15,23 +15,45 @@ _TIME_UNITS = ("D", "m", "s", "ms", "us", "ns")
 
 
 def shortest_between(pair: Array) -> Any:
-    """Return the shortest t with ``pair[0] <= t < pair[1]``, near their middle."""
+    """Return the shortest number between two others, near their middle.
+
+    It parts them in float32 too, if anything does. Only between two neighbouring whole
+    numbers, or days, is it the lower one itself.
+    """
     if pair.dtype.kind in "Mm":
         middle = pair[0] + (pair[1] - pair[0]) // 2
         rounded = (middle.astype(f"{pair.dtype.kind}8[{unit}]") for unit in _TIME_UNITS)
         candidates = (t for floor in rounded for t in (floor, floor + 1))
         return next((t for t in candidates if pair[0] <= t < pair[1]), pair[0])
     low, high = pair.tolist()
-    for exact in _round_numbers(Fraction(low), Fraction(high)):
-        t = (
-            int(exact)
-            if exact.denominator == 1 and abs(exact) < 2**64
-            else float(exact)
-        )
-        # Exactly, and as NumPy compares it, which is in the column's own dtype.
-        if low <= t < high and (pair <= t).tolist() == [True, False]:
-            return t
+    if isinstance(low, int) and high == low + 1:
+        return low
+    with np.errstate(over="ignore"):
+        narrow = np.array([low, high], np.float64).astype(np.float32)
+    copies = (
+        [pair, narrow, narrow.astype(np.float64)] if narrow[0] < narrow[1] else [pair]
+    )
+    for forms in (copies, [pair]):
+        for exact in _round_numbers(Fraction(low), Fraction(high)):
+            t = (
+                int(exact)
+                if exact.denominator == 1 and abs(exact) < 2**64
+                else float(exact)
+            )
+            # Exactly, and as NumPy compares it, which is in each column's own dtype.
+            with np.errstate(over="ignore"):
+                parts = all((x <= t).tolist() == [True, False] for x in forms)
+            if parts and low < t < high and t != plain(pair[0]):
+                return t
     return low
+
+
+def midpoint(pair: Array) -> Any:
+    """Return the middle of two values, as one would on paper."""
+    if pair.dtype.kind in "Mm":
+        return pair[0] + (pair[1] - pair[0]) // 2
+    middle = plain(sum(Fraction(str(plain(x))) for x in pair) / 2)
+    return middle if pair[0] <= middle < pair[1] else plain(pair[0])
 
 
 def _round_numbers(low: Fraction, high: Fraction) -> Iterator[Fraction]:

@@ -1,18 +1,26 @@
 """The rule model: conditions, rules, and how they predict."""
 
-from ._matching import Matcher
-from ._rule import Condition, Disjunction, Operator, Rule, RuleSet, show
-from ._vote import Explanation, Fallback, Model
+from ._combiners import DIGITS, Combiner, FirstMatch, Points, Vote
+from ._condition import Condition, Operator, conjunction
+from ._explanation import Explanation
+from ._matching import Matcher, categories_of
+from ._model import Model
+from ._rule import Disjunction, Rule, RuleSet
 
 __all__ = [
+    "DIGITS",
+    "Combiner",
     "Condition",
     "Disjunction",
     "Explanation",
-    "Fallback",
+    "FirstMatch",
     "Matcher",
     "Model",
     "Operator",
+    "Points",
     "Rule",
     "RuleSet",
-    "show",
+    "Vote",
+    "categories_of",
+    "conjunction",
 ]

@@ -1,71 +1,20 @@
 """Rules as data, and how they are shown."""
 
-from collections.abc import Hashable, Iterable, Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias, overload
+from typing import Any, overload
 
-import numpy as np
-
-from ..._records import html_table, show
-
-Operator: TypeAlias = Literal["==", "!=", "<=", ">", ">=", "is missing", "is known"]
-
-
-@dataclass(frozen=True)
-class Condition:
-    """A test on one column. A gap passes none but "is missing".
-
-    Parameters
-    ----------
-    feature : str or int
-        The column's name. An array's columns are x0, x1 and so on.
-    position : int
-        The column's position in X.
-    operator : {"==", "!=", "<=", ">", ">=", "is missing", "is known"}
-        The test.
-    value : object
-        What the column is compared with, if anything. A threshold on dates or
-        durations is a NumPy scalar.
-    utc : bool
-        Whether the column has a time zone. The value is then in UTC, and is shown so.
-    """
-
-    feature: Hashable
-    position: int
-    operator: Operator
-    value: Any = None
-    utc: bool = field(default=False, repr=False)
-
-    @property
-    def _shown_value(self) -> str:
-        return show(self.value) + " UTC" * self.utc
-
-    def __str__(self) -> str:
-        if self.operator.startswith("is"):
-            return f"{show(self.feature)} {self.operator}"
-        operator = "=" if self.operator == "==" else self.operator
-        return f"{show(self.feature)} {operator} {self._shown_value}"
-
-
-def _conjunction(conditions: Sequence[Condition]) -> str:
-    """Join conditions, writing two bounds on one column as an interval."""
-    upper = {c.position: c for c in conditions if c.operator == "<="}
-    lower = {c.position: c for c in conditions if c.operator in (">", ">=")}
-    parts = []
-    for condition in conditions:
-        low, high = lower.get(condition.position), upper.get(condition.position)
-        if low is None or high is None or condition not in (low, high):
-            parts.append(str(condition))
-        elif condition is low:
-            parts.append(f"{low._shown_value} {low.operator.replace('>', '<')} {high}")
-    return " & ".join(parts) or "always"
+from ..._records import Records, html_table, show
+from ._condition import Condition, conjunction
 
 
 @dataclass(frozen=True)
 class Rule:
     """If all the conditions hold, then the decision.
 
-    The statistics count training rows, each by its `sample_weight`.
+    To write one for `with_rules`, give just those two. The statistics count training
+    rows, each by its `sample_weight`; in a list, those that reach the rule.
 
     Parameters
     ----------
@@ -84,18 +33,28 @@ class Rule:
     weight : float
         The strength of the rule's vote.
     probabilities : tuple of float
-        How it spreads that vote over ``classes_``: their smoothed shares of the
-        rows that pass the tests.
+        The shares of ``classes_`` to expect among new rows that pass the tests.
+    expected : float
+        The decision's entry in `probabilities`: the confidence to expect on new rows.
+    points : float or None
+        In a scorecard, what the rule adds to the log odds of its decision.
     """
 
     conditions: tuple[Condition, ...]
     decision: Any
-    support: float
-    confidence: float
-    coverage: float
-    lift: float
-    weight: float = field(repr=False)
-    probabilities: tuple[float, ...] = field(repr=False)
+    support: float = math.nan
+    confidence: float = math.nan
+    coverage: float = math.nan
+    lift: float = math.nan
+    weight: float = field(default=math.nan, repr=False)
+    probabilities: tuple[float, ...] = field(default=(), repr=False)
+    expected: float = math.nan
+    points: float | None = None
+
+    def __post_init__(self) -> None:
+        given = self.conditions
+        conditions = (given,) if isinstance(given, Condition) else tuple(given)
+        object.__setattr__(self, "conditions", conditions)
 
     @property
     def certain(self) -> bool:
@@ -103,7 +62,8 @@ class Rule:
         return self.confidence == 1
 
     def __str__(self) -> str:
-        return f"{_conjunction(self.conditions)} -> {show(self.decision)}"
+        points = "" if self.points is None else f" {self.points:+.2f}"
+        return f"{conjunction(self.conditions)} -> {show(self.decision)}{points}"
 
 
 @dataclass(frozen=True)
@@ -122,7 +82,7 @@ class Disjunction:
     rules: tuple[Rule, ...]
 
     def __str__(self) -> str:
-        parts = [_conjunction(rule.conditions) for rule in self.rules]
+        parts = [conjunction(rule.conditions) for rule in self.rules]
         either = parts[0] if len(parts) == 1 else " | ".join(f"({x})" for x in parts)
         return f"{either} -> {show(self.decision)}"
 
@@ -172,7 +132,7 @@ class RuleSet(Sequence[Rule]):
             by_class.setdefault(rule.decision, []).append(rule)
         return [Disjunction(label, tuple(rules)) for label, rules in by_class.items()]
 
-    def to_records(self) -> list[dict[str, Any]]:
+    def to_records(self) -> Records:
         """Return the rules in the form that ``pd.DataFrame`` and ``pl.DataFrame`` take.
 
         Returns
@@ -180,10 +140,12 @@ class RuleSet(Sequence[Rule]):
         records : list of dict
             For each rule, its conditions as text, its decision and its statistics.
         """
-        return [
+        return Records(
             {
-                "conditions": _conjunction(rule.conditions),
+                "conditions": conjunction(rule.conditions),
                 "decision": rule.decision,
+                **({} if rule.points is None else {"points": rule.points}),
+                "expected": rule.expected,
                 "support": rule.support,
                 "confidence": rule.confidence,
                 "coverage": rule.coverage,
@@ -191,23 +153,34 @@ class RuleSet(Sequence[Rule]):
                 "certain": rule.certain,
             }
             for rule in self._rules
-        ]
+        )
 
     def __repr__(self) -> str:
         lines = (
-            f"{rule}  [support {rule.support:.10g}, "
+            f"{rule}  [expected {_share(rule.expected)}, support {rule.support:.10g}, "
             f"confidence {_share(rule.confidence)}]"
             for rule in self._rules
         )
         return "\n".join(lines) or "(no rules)"
 
     def _repr_html_(self) -> str:
-        header = ["", "If", "Then", "Support", "Confidence", "Coverage", "Lift"]
+        header = [
+            "",
+            "If",
+            "Then",
+            "Expected",
+            "Support",
+            "Confidence",
+            "Coverage",
+            "Lift",
+        ]
         rows = (
             [
                 i,
-                _conjunction(rule.conditions),
-                show(rule.decision),
+                conjunction(rule.conditions),
+                show(rule.decision)
+                + ("" if rule.points is None else f" {rule.points:+.2f}"),
+                _share(rule.expected),
                 f"{rule.support:.10g}",
                 _share(rule.confidence),
                 _share(rule.coverage),
@@ -220,4 +193,4 @@ class RuleSet(Sequence[Rule]):
 
 def _share(value: float) -> str:
     """Round to two places, but never up to a 1.00 that would claim certainty."""
-    return f"{value if value == 1 else np.minimum(value, 0.99):.2f}"
+    return f"{value if value == 1 else min(value, 0.99):.2f}"

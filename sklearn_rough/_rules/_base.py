@@ -1,0 +1,434 @@
+"""What the rule classifiers share: fitting, predicting, reviewing and exporting."""
+
+import copy
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin, clone
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+
+from .._estimator import INPUT_ATTRIBUTES, TableEstimator
+from .._params import check_option
+from .._records import Records
+from .._relations import gaps_as_values, given_radii
+from .._selectors import BaseSelector
+from .._table import (
+    Column,
+    Markers,
+    Reading,
+    Source,
+    Table,
+    as_label,
+    check_weights,
+    read_labels,
+)
+from .._threads import Threads, count_threads, one_blas_thread
+from .._typing import Array
+from . import export
+from .induction import Census, Draft, Sample, as_drafts
+from .model import Explanation, FirstMatch, Model, Rule, RuleSet
+
+SHARED_PARAMETERS = """\
+selector : feature selector, default=None
+    A selector to fit first. The rules use only the columns that it keeps, under
+    their original names. One of ours reads X as the classifier does, unless it has
+    its own `missing_values`, `categorical_features` or `numeric_features`.
+class_weight : dict or "balanced", default=None
+    The weight of each class in learning and in the probabilities. Support and
+    confidence remain counts of rows.
+n_jobs : int, default=None
+    The number of threads, with joblib's meaning. The result does not depend on it."""
+
+SHARED_ATTRIBUTES = f"""\
+rules_ : RuleSet
+    The rules. It is read-only; `with_rules` makes a model of other ones.
+classes_ : ndarray of shape (n_classes,)
+    The class labels.
+class_prior_ : ndarray of shape (n_classes,)
+    Each class's share of the training weight.
+feature_importances_ : ndarray of shape (n_features,)
+    Each column's share of how far the rules move the odds, over the training rows.
+selector_ : feature selector or None
+    The fitted clone of `selector`.
+{INPUT_ATTRIBUTES}"""
+
+
+class BaseRuleClassifier(ClassifierMixin, TableEstimator):
+    """A classifier whose whole state is one `Model`."""
+
+    selector: Any
+    class_weight: Any
+    epsilon: Any
+    scale: str | None
+    missing: str
+    n_jobs: int | None
+
+    @abstractmethod
+    def _learn(self, sample: Sample, threads: Threads) -> Model:
+        """Return the model of a sample."""
+
+    @abstractmethod
+    def _remodel(self, drafts: list[Draft], census: Census) -> Model:
+        """Return a model like the fitted one, of just these rules."""
+
+    @classmethod
+    @abstractmethod
+    def _parameters_of(cls, model: Model) -> dict[str, Any]:
+        """Return the parameters that a stored model shows, or raise if it is not ours."""
+
+    def _prefers_tolerance(self) -> bool:
+        return False
+
+    def _check_parameters(self) -> None:
+        if not (self.selector is None or hasattr(self.selector, "get_support")):
+            raise TypeError(
+                "selector must be a feature selector, with get_support; "
+                f"got {self.selector!r}."
+            )
+        if not isinstance(self.class_weight, dict):
+            check_option(
+                self.class_weight, "class_weight, if not a dict,", ("balanced", None)
+            )
+
+    @property
+    def rules_(self) -> RuleSet:
+        """The rules."""
+        check_is_fitted(self)
+        return self._model.rules
+
+    @property
+    def _threads(self) -> Threads:
+        return Threads(count_threads(self.n_jobs))
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn the rules.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            A raw table: numbers, text, categories, dates and gaps.
+        y : array-like of shape (n_samples,)
+            The class of each row.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many rows each row stands for. Weights that average less than 1
+            are scaled up to that. `selector` gets them too, if it can use them.
+
+        Returns
+        -------
+        self : object
+            The fitted classifier.
+        """
+        with self._fitting(), one_blas_thread():
+            self._check_parameters()
+            source, threads = self._open_for_fit(X, y), self._threads
+            table = self._reading().read(source, y, sample_weight, threads=threads)
+            table.warn_of_doubts()
+            assert table.labels is not None
+            has_values = [len(column.levels) > 0 for column in table.columns]
+            usable = ~table.encoder.is_ignored & has_values
+            self.selector_ = self._fit_selector(table, X, y, sample_weight)
+            if self.selector_ is not None:
+                usable &= self.selector_.get_support()
+            classes = table.labels.classes
+            sizes = np.bincount(table.labels.codes, table.weights, len(classes))
+            tolerant = self._prefers_tolerance()
+            sample = Sample(
+                table,
+                np.flatnonzero(usable),
+                gaps_as_values(table, self.missing, prefer_tolerance=tolerant),
+                self._class_weights(classes, sizes),
+                given_radii(table, self.epsilon, self.scale),
+            )
+            self._adopt(self._learn(sample, threads))
+        return self
+
+    def _fit_selector(self, table: Table, X: Any, y: Any, sample_weight: Any) -> Any:
+        if self.selector is None:
+            return None
+        selector = clone(self.selector)
+        if not isinstance(selector, BaseSelector):
+            if sample_weight is not None and has_fit_parameter(
+                selector, "sample_weight"
+            ):
+                return selector.fit(X, y, sample_weight=sample_weight)
+            return selector.fit(X, y)
+        ours, theirs, unset = map(
+            vars, (self._reading(), selector._reading(), Reading())
+        )
+        own = [name for name in ours if repr(theirs[name]) != repr(unset[name])]
+        selector.set_params(**{name: ours[name] for name in ours if name not in own})
+        if any(repr(theirs[name]) != repr(ours[name]) for name in own):
+            table = selector._reading().read(Source(X), y, sample_weight)
+        if not selector._takes(table.weights):
+            table = replace(table, weights=None)
+        return selector._fit(X, y, encoded=table)
+
+    def _class_weights(self, classes: Array, sizes: Array) -> Array:
+        """Return each class's weight, scaled so that the total weight stays the same."""
+        given, labels = self.class_weight, list(map(as_label, classes))
+        if given is None:
+            return np.ones(len(sizes))
+        if given == "balanced":
+            factors = 1 / np.where(sizes > 0, sizes, np.inf)
+        elif set(given) - set(labels) and set(labels) - set(given):
+            raise ValueError(
+                f"class_weight has the keys {list(given)}, but y has {labels[:20]}."
+            )
+        else:
+            factors = np.array([given.get(label, 1) for label in labels], float)
+        if not (
+            np.isfinite(factors).all() and factors.min() >= 0 and factors @ sizes > 0
+        ):
+            raise ValueError(
+                f"class_weight must be finite, not negative and not all 0; got {given}."
+            )
+        return factors * (sizes.sum() / (factors @ sizes))
+
+    def _adopt(self, model: Model) -> None:
+        self._adopt_encoder(model.encoder)
+        self._model, self.classes_, self.class_prior_ = (
+            model,
+            model.classes,
+            model.prior,
+        )
+        self.feature_importances_ = model.importances()
+
+    def predict_proba(self, X: Any) -> Array:
+        """Return the probability of each class for each row.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            A table with the columns seen in `fit`.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_samples, n_classes)
+            In the order of `classes_`.
+        """
+        source = self._open_fitted(X)
+        return self._model.predict_proba(source, self._threads)
+
+    def predict(self, X: Any) -> Array:
+        """Return the class of each row.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            A table with the columns seen in `fit`.
+
+        Returns
+        -------
+        y : ndarray of shape (n_samples,)
+            The most probable class, unless `target_class` or a written rule overrules.
+        """
+        source = self._open_fitted(X)
+        return self.classes_[self._model.predict_codes(source, self._threads)]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy, for labels of any type that `fit` takes.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            A table with the columns seen in `fit`.
+        y : array-like of shape (n_samples,)
+            The class of each row.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many rows each row stands for.
+
+        Returns
+        -------
+        accuracy : float
+            The share of the rows that `predict` gets right.
+        """
+        source = self._open_fitted(X)
+        actual = self._model.codes_of(read_labels(y, source.n_rows, Markers(())))
+        right = actual == self._model.predict_codes(source, self._threads)
+        return float(np.average(right, weights=sample_weight))
+
+    def explain(self, X: Any) -> list[Explanation]:
+        """Return how `predict` decides on each row.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            A table with the columns seen in `fit`.
+
+        Returns
+        -------
+        explanations : list of Explanation
+            For each row, the rules that counted, and what each of them added.
+        """
+        source = self._open_fitted(X)
+        return self._model.explain(source, self._threads)
+
+    def evaluate(self, X: Any, y: Any, sample_weight: Any = None) -> Records:
+        """Return each rule's statistics on some rows, such as new ones.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            A table with the columns seen in `fit`.
+        y : array-like of shape (n_samples,)
+            The class of each row.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many rows each row stands for.
+
+        Returns
+        -------
+        records : list of dict
+            With the keys of ``rules_.to_records()``. "expected" stays the model's own,
+            to compare with "confidence", which is NaN if a rule meets none of the rows.
+        """
+        source, model = self._open_fitted(X), self._model
+        pairs = zip(model.rules, model.decisions.tolist(), strict=True)
+        drafts = [Draft(rule.conditions, label) for rule, label in pairs]
+        columns = model.read(source, [draft.conditions for draft in drafts])
+        census = self._census(source, columns, y, sample_weight, new_classes=True)
+        probabilities = np.array([rule.probabilities for rule in model.rules])
+        measured = census.rules(drafts, census.counts(drafts), probabilities)
+        pairs = zip(measured, model.rules, strict=True)
+        return RuleSet(
+            replace(new, points=old.points) for new, old in pairs
+        ).to_records()
+
+    def with_rules(
+        self, rules: Iterable[Rule], X: Any, y: Any, sample_weight: Any = None
+    ) -> Self:
+        """Return a new classifier of just these rules, measured on these rows.
+
+        Parameters
+        ----------
+        rules : iterable of Rule
+            Rules from `rules_`, changed ones, or new ones. Only their conditions and
+            decisions count.
+        X : array-like or data frame of shape (n_samples, n_features)
+            A table with the columns seen in `fit`.
+        y : array-like of shape (n_samples,)
+            The class of each row.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many rows each row stands for.
+
+        Returns
+        -------
+        classifier : object
+            A fitted classifier, with statistics, weights and points from these rows.
+            This one stays as it is.
+        """
+        source = self._open_fitted(X)
+        drafts, columns = as_drafts(rules, self._model, source)
+        census = self._census(source, columns, y, sample_weight)
+        weights = self._class_weights(self.classes_, census.class_sizes)
+        edited = copy.copy(self)
+        edited._adopt(self._remodel(drafts, replace(census, class_weights=weights)))
+        return edited
+
+    def _census(
+        self,
+        source: Source,
+        columns: dict[int, Column],
+        y: Any,
+        sample_weight: Any,
+        new_classes: bool = False,
+    ) -> Census:
+        model, labels = self._model, read_labels(y, source.n_rows, Markers(()))
+        codes, n_classes = model.codes_of(labels), len(model.classes)
+        if (codes < 0).any():
+            if not new_classes:
+                new = as_label(labels.classes[labels.codes[codes.argmin()]])
+                raise ValueError(f"y has the class {new!r}, which fit did not see.")
+            codes, n_classes = np.where(codes < 0, n_classes, codes), n_classes + 1
+        weights = check_weights(sample_weight, source.n_rows)
+        return Census(
+            *(model.encoder, columns, model.classes, codes),
+            row_weights=np.ones(len(codes)) if weights is None else weights,
+            class_weights=np.ones(n_classes),
+            in_order=isinstance(model.combiner, FirstMatch),
+        )
+
+    def export_text(self, *, merged: bool = False) -> str:
+        """Return the model as text, with one rule to a line.
+
+        Parameters
+        ----------
+        merged : bool, default=False
+            Whether to write one disjunction for each class. A list or a scorecard
+            cannot be written so.
+
+        Returns
+        -------
+        text : str
+            The rules, in the table's own names, values and labels.
+        """
+        check_is_fitted(self)
+        return export.to_text(self._model, merged)
+
+    def to_sql(self, table: str | Sequence[str], dialect: str = "duckdb") -> str:
+        """Return one query that predicts as `predict` does. This needs sqlglot.
+
+        It holds for every row whose values are spelled as at `fit`, and whose dates
+        and numbers have their SQL types.
+
+        Parameters
+        ----------
+        table : str or tuple of str
+            The table's name, or the parts of a qualified one, as (schema, table).
+        dialect : str, default="duckdb"
+            A dialect of sqlglot's, such as "sqlite" or "postgres".
+
+        Returns
+        -------
+        query : str
+            It selects the table's columns, ``rule_0`` and so on (1 if the rule fired),
+            ``rules_fired`` (their numbers, as text), the sums behind them and the
+            ``probability_`` of each class, and ``prediction``.
+
+        Raises
+        ------
+        ValueError
+            If the model or one of its columns cannot be expressed exactly.
+        """
+        check_is_fitted(self)
+        return export.to_sql(self._model, table, dialect)
+
+    def to_json(self) -> str:
+        """Return all that prediction needs as JSON, which later releases will read.
+
+        Returns
+        -------
+        text : str
+            The JSON. Store it as UTF-8.
+        """
+        check_is_fitted(self)
+        return export.to_json(self._model)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        """Return a classifier that predicts as the one that wrote `text` did.
+
+        Parameters
+        ----------
+        text : str or bytes
+            What `to_json` returned.
+
+        Returns
+        -------
+        classifier : object
+            A fitted classifier. The parameters of learning are not stored, so they
+            have their defaults.
+
+        Raises
+        ------
+        ValueError
+            If the text is damaged, or was written in a newer format.
+        """
+        model = export.from_json(text)
+        markers = tuple(model.encoder.markers.values)
+        classifier = cls(missing_values=markers, **cls._parameters_of(model))
+        classifier._adopt(model)
+        classifier.selector_ = None
+        return classifier

@@ -1,0 +1,122 @@
+"""Conditions in SQL. Each is true, or else false or NULL, which count the same."""
+
+import math
+from typing import Any, NoReturn
+
+import numpy as np
+from sqlglot import exp
+
+from ..._table import as_number, as_time, normal_form
+from ..model import Condition, Model, categories_of
+
+ALIAS = "t"
+_COMPARISONS = {"<": exp.LT, "<=": exp.LTE, ">": exp.GT, ">=": exp.GTE}
+
+
+def refuse(reason: str) -> NoReturn:
+    """Raise, since a query that only comes close to `predict` would mislead."""
+    raise ValueError(f"This model cannot be written exactly in SQL: {reason}.")
+
+
+def column(name: object) -> Any:
+    """Refer to a column through the table, or SQLite would take a wrong name as text."""
+    return exp.Column(
+        this=exp.to_identifier(str(name), quoted=True), table=exp.to_identifier(ALIAS)
+    )
+
+
+def literal(value: Any) -> Any:
+    """Write text, a boolean or a number."""
+    if isinstance(value, str) and "\0" not in value:
+        return exp.Literal.string(value)
+    if isinstance(value, bool):
+        return exp.Boolean(this=value)
+    if type(value) is float and math.isinf(value):
+        return exp.Literal.number("9e999" if value > 0 else "-9e999")
+    if type(value) is float or (type(value) is int and abs(value) < 2**63):
+        return exp.Literal.number(repr(value))
+    refuse(f"SQL has no literal for {value!r}")
+
+
+class ConditionWriter:
+    """Writes one model's conditions for one dialect."""
+
+    def __init__(self, model: Model, dialect: str) -> None:
+        self.encoder, self.dialect = model.encoder, dialect
+        self.names = model.encoder.names.display()
+
+    def write(self, condition: Condition) -> Any:
+        """Return a test that no gap passes, unless it is the test for one."""
+        position, operator = condition.position, condition.operator
+        fitted, missing = self.encoder.types[position], self.is_missing(position)
+        if operator.startswith("is"):
+            return missing if operator == "is missing" else exp.not_(missing)
+        operand = self._operand(position, condition.values)
+        if fitted.kind != "categorical" and operator in _COMPARISONS:
+            bound = self._value(condition.value, position)
+            test: Any = _COMPARISONS[operator](this=operand, expression=bound)
+        else:
+            values = categories_of(condition, fitted.order)
+            wanted = {normal_form(x) for x in values if isinstance(x, str)}
+            spellings = (x for x in fitted.texts if normal_form(x) in wanted)
+            items = [
+                self._value(x, position) for x in dict.fromkeys([*values, *spellings])
+            ]
+            test = exp.In(this=operand, expressions=items or [exp.Null()])
+            test = exp.not_(test) if operator in ("!=", "not in") else test
+        if isinstance(missing.this, exp.Is):  # a NULL fails any test by itself
+            return exp.Paren(this=test)
+        return exp.Paren(this=exp.and_(test, exp.not_(missing)))
+
+    def is_missing(self, position: int) -> Any:
+        """Return the test for NULL, NaN and the markers of a gap."""
+        fitted, value = self.encoder.types[position], column(self.names[position])
+        markers, tests = self.encoder.markers.values, [value.is_(exp.Null())]
+        if fitted.kind == "categorical" and fitted.stored_as == "mixed":
+            refuse(f"column {self.names[position]!r} mixes text and other values")
+        if fitted.kind == "categorical" and fitted.stored_as == "text":
+            texts = dict.fromkeys([*(str(x).strip() for x in markers), "nan", "NaN"])
+            trimmed = exp.Trim(this=exp.cast(value, "text"))
+            tests.append(exp.In(this=trimmed, expressions=list(map(literal, texts))))
+        elif fitted.kind in ("number", "categorical"):
+            if numbers := [x for x in map(as_number, markers) if x is not None]:
+                tests.append(
+                    exp.In(this=value.copy(), expressions=list(map(literal, numbers)))
+                )
+            if self.dialect != "sqlite":  # which stores NaN as NULL
+                tests.append(exp.Lower(this=exp.cast(value, "text")).eq(literal("nan")))
+        return exp.Paren(this=exp.or_(*tests))
+
+    def _operand(self, position: int, values: tuple[Any, ...]) -> Any:
+        value = column(self.names[position])
+        if self.dialect == "sqlite" and any(as_time(x) is not None for x in values):
+            return exp.Anonymous(
+                this="JULIANDAY", expressions=[value]
+            )  # it stores text
+        is_text = self.encoder.types[position].stored_as == "text"
+        return exp.cast(value, "text") if is_text else value  # it may be an ENUM
+
+    def _value(self, value: Any, position: int) -> Any:
+        if (time := as_time(value)) is None:
+            if not isinstance(value, str | int | float):
+                refuse(
+                    f"column {self.names[position]!r} holds values such as {value!r}"
+                )
+            return literal(value)
+        unit = "ms" if self.dialect == "sqlite" else "us"
+        rounded = time.astype(f"{time.dtype.kind}8[{unit}]")
+        is_duration = isinstance(time, np.timedelta64)
+        if rounded != time or (is_duration and self.dialect == "sqlite"):
+            refuse(
+                f"{self.dialect} cannot hold {time}, for column {self.names[position]!r}"
+            )
+        if is_duration:
+            return exp.cast(
+                literal(f"{rounded.astype(np.int64)} microseconds"), "interval"
+            )
+        text, utc = str(rounded).replace("T", " "), self.encoder.types[position].utc
+        if self.dialect == "sqlite":
+            return exp.Anonymous(this="JULIANDAY", expressions=[literal(text)])
+        return exp.cast(
+            literal(text + "+00:00" * utc), "timestamptz" if utc else "timestamp"
+        )

@@ -1,0 +1,126 @@
+"""A test on one column, and how it is written."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias, get_args
+
+from ..._params import check_option
+from ..._records import show
+
+Operator: TypeAlias = Literal[
+    "==", "!=", "<", "<=", ">", ">=", "in", "not in", "is missing", "is known"
+]
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A test on one column. A gap passes none but "is missing".
+
+    To write one, use `Condition.on`.
+
+    Parameters
+    ----------
+    feature : str or int
+        The column's name. An array's columns are x0, x1 and so on.
+    position : int or None
+        The column's position in X. `with_rules` works it out from the name.
+    operator : str
+        "==", "!=", "<", "<=", ">", ">=", "in", "not in", "is missing" or "is known".
+        Ordered categories can be compared, in their own order.
+    value : object
+        What the column is compared with, if anything: a tuple for "in" and "not in".
+        A threshold on dates or durations is a NumPy scalar.
+    utc : bool
+        Whether the column has a time zone. The value is then in UTC, and is shown so.
+    """
+
+    feature: Hashable
+    position: Any = None
+    operator: Operator = "=="
+    value: Any = None
+    utc: bool = field(default=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if isinstance(self.position, str):
+            raise TypeError("Write Condition.on(feature, operator, value).")
+        check_option(self.operator, "operator", get_args(Operator))
+        is_many = isinstance(self.value, Iterable) and not isinstance(
+            self.value, str | bytes
+        )
+        if self.operator.startswith("is") != (self.value is None) or (
+            self.operator.endswith("in") != is_many
+        ):
+            wanted = {"is": "no value", "in": "a list", "no": "a list"}
+            raise ValueError(
+                f"The operator {self.operator!r} takes "
+                f"{wanted.get(self.operator[:2], 'one value')}; got {self.value!r}."
+            )
+        if is_many:
+            values = (
+                sorted(self.value, key=str)
+                if isinstance(self.value, set)
+                else self.value
+            )
+            object.__setattr__(self, "value", tuple(values))
+
+    @classmethod
+    def on(
+        cls, feature: Hashable, operator: Operator, value: Any = None
+    ) -> "Condition":
+        """Return a condition, for a rule to give to `with_rules`.
+
+        Parameters
+        ----------
+        feature : str or int
+            The column's name.
+        operator : str
+            One of the operators above.
+        value : object, default=None
+            A value, a list of them for "in" and "not in", or nothing for a gap test.
+
+        Returns
+        -------
+        condition : Condition
+            The condition.
+
+        Examples
+        --------
+        >>> from sklearn_rough import Condition
+        >>> print(Condition.on("city", "in", ["Lyon", "Oslo"]))
+        city in {Lyon, Oslo}
+        """
+        return cls(feature, None, operator, value)
+
+    @property
+    def values(self) -> tuple[Any, ...]:
+        """The values that it mentions: none, one or several."""
+        if self.operator.endswith("in"):
+            return tuple(self.value)
+        return () if self.value is None else (self.value,)
+
+    @property
+    def _shown_value(self) -> str:
+        shown = ", ".join(map(show, self.values))
+        return (
+            f"{{{shown}}}"
+            if self.operator.endswith("in")
+            else shown + " UTC" * self.utc
+        )
+
+    def __str__(self) -> str:
+        operator = "=" if self.operator == "==" else self.operator
+        return f"{show(self.feature)} {operator} {self._shown_value}".rstrip()
+
+
+def conjunction(conditions: Sequence[Condition]) -> str:
+    """Join conditions, writing two bounds on one column as an interval."""
+    upper = {c.feature: c for c in conditions if c.operator in ("<", "<=")}
+    lower = {c.feature: c for c in conditions if c.operator in (">", ">=")}
+    parts = []
+    for condition in conditions:
+        low, high = lower.get(condition.feature), upper.get(condition.feature)
+        if low is None or high is None or condition not in (low, high):
+            parts.append(str(condition))
+        elif condition is low:
+            parts.append(f"{low._shown_value} {low.operator.replace('>', '<')} {high}")
+    return " & ".join(parts) or "otherwise"
