@@ -34,8 +34,8 @@ numeric_features : array-like, default=None
 missing : {"auto", "tolerance", "value"}, default="auto"
     With "tolerance" a gap is related to every value, and with "value" it is one
     more value. "auto" is "value" for the evidence, the ensemble and learned
-    rules. For reducts and rules from rows it is tolerance, except in a column whose gaps
-    tell the class, or that has just one value and gaps.
+    rules. For reducts and rules from rows it is tolerance, except in a column whose
+    gaps tell the class, or that has just one value and gaps.
 missing_values : scalar or sequence, default=("?", "*", "")
     What counts as a gap besides NaN, None, ``pd.NA``, NaT and null."""
 

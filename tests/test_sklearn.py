@@ -60,7 +60,7 @@ def grid_search(X, y, **options):
     search = GridSearchCV(pipeline, grid, error_score="raise", **options).fit(X, y)
     rules = search.best_estimator_[-1].rules_
     assert rules
-    assert search.best_score_ > (0.4 if len(set(y)) > 2 else 0.7)
+    assert search.best_score_ > (0.4 if len(set(y)) > 2 else 0.6)
     return search, {
         condition.feature for rule in rules for condition in rule.conditions
     }

@@ -36,6 +36,11 @@ class Granules(ABC):
     columns: tuple[int, ...]
     counts: Counts
 
+    @property
+    def is_deferred(self) -> bool:
+        """Whether asking for the counts would start a costly pass."""
+        return False
+
     @cached_property
     def labels(self) -> Array:
         """The class of each open row."""

@@ -1,6 +1,7 @@
 """The way into this layer, which chooses how to count and which rows to count."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -8,10 +9,13 @@ from .._relations import Relation
 from .._threads import SERIAL, Threads
 from .._typing import Array
 from ._base import Granules
+from ._cover import Cover, has_few_gaps
 from ._layout import Layout
 from ._partition import Partition
 from ._terms import Form, Term
 from ._tiles import Tiles
+
+MIN_COVER_ROWS = 5000  # in fewer, tiles are as fast, and more kernels need not compile
 
 
 class Granulation:
@@ -29,6 +33,25 @@ class Granulation:
         self.is_equivalence = bool(relation.is_equivalence.all())
         self._starts: dict[bool, Granules] = {}
 
+    @cached_property
+    def _method(self) -> type[Partition | Cover | Tiles]:
+        if self.is_equivalence:
+            return Partition
+        return (
+            Cover
+            if self.n_rows >= MIN_COVER_ROWS and has_few_gaps(self._layout)
+            else Tiles
+        )
+
+    @property
+    def is_quadratic(self) -> bool:
+        """Whether a few columns take a pass over nearly all pairs of rows."""
+        return self._method is Tiles
+
+    def start_sampled(self, term: Term, rows: Array) -> Granules:
+        """Return the same as `start` for just some rows, still among all the others."""
+        return Tiles.whole(self._layout, self.start(term).drops_pure, rows)
+
     def start(self, term: Term) -> Granules:
         """Return the granules of the empty set, with the rows that `term` needs.
 
@@ -36,8 +59,7 @@ class Granulation:
         """
         drops_pure = self.n_rows > 1 and term.is_zero_when_pure()
         if drops_pure not in self._starts:
-            method = Partition if self.is_equivalence else Tiles
-            self._starts[drops_pure] = method.whole(self._layout, drops_pure)
+            self._starts[drops_pure] = self._method.whole(self._layout, drops_pure)
         return self._starts[drops_pure]
 
     def granules(self, columns: Sequence[int]) -> Granules:

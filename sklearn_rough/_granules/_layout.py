@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from .._relations import Relation
-from .._threads import Threads
+from .._threads import SERIAL, Threads
 from .._typing import Array
 from .vectors import BYTES, aligned
 
 _CACHED_CELLS = 2**16  # a block of this size is transposed within the L2 cache
+_SAMPLE_ROWS = 2048  # four tiles, and four million pairs
+_SMALL_COPY = 2**24  # cells; three copies of more take over 200 MB
 
 
 class Layout:
@@ -27,6 +29,18 @@ class Layout:
         self.class_sizes = np.bincount(self.labels, minlength=1)
         self.threads = threads
         self.spare_scratch: list[Any] = []  # fresh memory costs page faults
+
+    @cached_property
+    def sample(self) -> "Layout":
+        """Some rows, to foresee the cost of a pass. No result depends on which."""
+        rows = np.random.default_rng(0).permutation(self.n_rows)[:_SAMPLE_ROWS]
+        relation = self.relation.select(range(self.relation.n_columns), rows)
+        return Layout(relation, self.labels[rows], SERIAL)
+
+    @property
+    def has_row_windows(self) -> bool:
+        """Whether the copies by row exist already, or would be small."""
+        return "row_windows" in vars(self) or self.relation.codes.size <= _SMALL_COPY
 
     @cached_property
     def row_codes(self) -> Array:

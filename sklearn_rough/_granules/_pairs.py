@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from .._typing import Array
 from ._base import Counts, Granules, only_open, split_evenly, starts_of
 from ._pair_kernels import filter_lists, score_lists
-from ._terms import Term
+from ._terms import Form, Term
 from .vectors import CODES_PER_VECTOR
 
 
@@ -65,6 +65,11 @@ class Pairs(Granules):
 
     def _totals(self, candidates: Array, term: Term) -> Array:
         layout, (rows, size, same) = self.layout, self.counts
+        if not layout.has_row_windows and term.form != Form.SHRINKAGE:
+            # On a huge table, a few lists are not worth turning all its columns into
+            # rows.
+            sums = (self._add((j,)).terms(term).sum() for j in candidates.tolist())
+            return np.fromiter(sums, np.int64, len(candidates))
         row_codes, (first, last) = layout.row_codes, layout.row_windows
         width = row_codes.shape[1]
 

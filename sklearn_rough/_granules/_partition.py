@@ -147,6 +147,7 @@ class Partition(Granules):
                 row_codes,
                 candidates[first:stop],
                 offsets[first : stop + 1],
+                1,
                 few_codes,
                 counters,
             )

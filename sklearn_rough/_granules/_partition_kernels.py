@@ -23,7 +23,7 @@ _CLOSED = 2**32 - 1  # in place of a position, for a part that is dropped
 
 
 @helper
-def _end_of_class(start: int, stop: int, labels: Array) -> int:
+def end_of_class(start: int, stop: int, labels: Array) -> int:
     """Return where the class of the row at `start` ends, in a block up to `stop`."""
     label = labels[start]
     if labels[stop - 1] == label:
@@ -44,7 +44,7 @@ def count_blocks(
     for block in range(len(starts) - 1):
         start, stop = starts[block], starts[block + 1]
         while start < stop:
-            end = _end_of_class(start, stop, labels)
+            end = end_of_class(start, stop, labels)
             for i in range(np.uint64(start), np.uint64(end)):
                 size[i], same[i] = stop - starts[block], end - start
             start = end
@@ -111,16 +111,17 @@ class Candidates(NamedTuple):
     offsets: (
         Array  # (n_candidates + 1,) uint32: where each one's cells start in a tally
     )
+    lowest: int  # code to count: 0 if there may be gaps, else 1
     n_codes: int  # the most in any candidate, if they are few and are bytes; else 0
     counters: Array  # (max(n_codes, 2), width) uint8, scratch
 
 
 @helper
-def _tally_rows(
+def tally_rows(
     rows: Array, start: int, stop: int, some: Candidates, tally: Array
 ) -> None:
     """Count the codes of ``rows[start:stop]`` in every candidate, in one pass."""
-    row_codes, candidates, offsets, n_codes, counters = some
+    row_codes, candidates, offsets, lowest, n_codes, counters = some
     n_vectors = row_codes.strides[0] // BYTES
     low = candidates[0] * row_codes.itemsize // BYTES
     high = candidates[-1] * row_codes.itemsize // BYTES + 1
@@ -137,7 +138,7 @@ def _tally_rows(
     # With few codes, it is faster to look for each of them in 64 columns at a time.
     for first in range(start, stop, _BYTE_MAX):
         for vector in range(low, high):
-            for code in range(1, n_codes):
+            for code in range(lowest, n_codes):
                 counts, wanted = no_bits(), repeat_word(code * _EVERY_BYTE)
                 for row in rows[first : min(first + _BYTE_MAX, stop)]:
                     counts = add_equal(
@@ -145,7 +146,7 @@ def _tally_rows(
                     )
                 store(counters, code * n_vectors + vector, counts)
         for j in range(len(candidates)):
-            for cell in range(offsets[j] + 1, offsets[j + 1]):
+            for cell in range(offsets[j] + lowest, offsets[j + 1]):
                 sought = np.uint64(cell - offsets[j])
                 tally[np.uint64(cell)] += counters[sought, candidates[j]]
 
@@ -161,7 +162,7 @@ def _score_tiny_block(
     totals: Array,
 ) -> None:
     """Compare each row with each other, which for a handful beats any histogram."""
-    row_codes, candidates, _, _, counters = some
+    row_codes, candidates, counters = some.row_codes, some.candidates, some.counters
     n_vectors = row_codes.strides[0] // BYTES
     for i in range(start, stop):
         for vector in range(n_vectors):
@@ -198,7 +199,7 @@ def score_blocks(
     that of one class's run in it gives s. They are read by cell or by row, whichever
     there are fewer of.
     """
-    row_codes, candidates, offsets, _, _ = some
+    row_codes, candidates, offsets = some.row_codes, some.candidates, some.offsets
     n_candidates = len(candidates)
     codes_each = (offsets[-1] - offsets[0]) // n_candidates - 1
     for block in range(len(starts) - 1):
@@ -207,14 +208,14 @@ def score_blocks(
         if before <= _TINY_BLOCK and row_codes.itemsize == 1:
             _score_tiny_block(rows, start, stop, some, labels, term, totals)
             continue
-        _tally_rows(rows, start, stop, some, sizes)
+        tally_rows(rows, start, stop, some, sizes)
         one_class = labels[start] == labels[stop - 1]
         tally = sizes if one_class else sames
         while start < stop:
-            end = _end_of_class(start, stop, labels)
+            end = end_of_class(start, stop, labels)
             label = np.int64(labels[start])
             if not one_class:
-                _tally_rows(rows, start, end, some, sames)
+                tally_rows(rows, start, end, some, sames)
             if end - start >= codes_each:
                 for j in range(n_candidates):
                     total = 0
@@ -231,25 +232,25 @@ def score_blocks(
                         at = offsets[j] + row_codes[rows[i], candidates[j]]
                         size, same = np.int64(sizes[at]), np.int64(tally[at])
                         totals[j] += evaluate(term, size, same, before, label)
-                _clear(rows, start, end, some, tally)
+                clear_rows(rows, start, end, some, tally)
             start = end
         if not one_class:
-            _clear(rows, starts[block], stop, some, sizes)
+            clear_rows(rows, starts[block], stop, some, sizes)
 
 
 score_bytes = with_second_signature(score_blocks, "score_bytes")
 
 
 @helper
-def _clear(
+def clear_rows(
     rows: Array,
     start: int,
     stop: int,
     some: Candidates,
     tally: Array,
 ) -> None:
-    """Undo `_tally_rows`."""
-    row_codes, candidates, offsets, _, _ = some
+    """Undo `tally_rows`."""
+    row_codes, candidates, offsets = some.row_codes, some.candidates, some.offsets
     # Zeroing a stretch of memory is 16 times cheaper per cell than visiting the rows.
     if 16 * (stop - start) * len(candidates) >= offsets[-1] - offsets[0]:
         for cell in range(offsets[0], offsets[-1]):

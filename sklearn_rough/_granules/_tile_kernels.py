@@ -75,7 +75,6 @@ class Near(NamedTuple):
 class SortedTable(NamedTuple):
     """The columns chosen so far, with the rows in an order that keeps tiles compact."""
 
-    columns: Array  # (n_chosen,) uint32
     codes: Array  # (n_chosen, n_rows) uint32
     labels: Array  # (n_rows,) uint32
     box_low: Array  # (n_leading_columns, n_boxes) uint32: the lowest code in each box
@@ -174,12 +173,13 @@ def _build_index(
 
 @kernel
 def find_near(
-    tile: Array,  # (at most 512,) uint32: rows of the table
+    tile: Array,  # (at most 512,) uint32: 0, 1, 2 and so on
     sorted_table: SortedTable,
-    first: Array,  # (n_rows, width) uint32
-    last: Array,  # (n_rows, width) uint32
-    n_codes: Array,  # (n_columns,) uint32
-    labels: Array,  # (n_rows,) uint32
+    first: Array,  # (len(tile), n_chosen) uint32
+    last: Array,  # (len(tile), n_chosen) uint32
+    n_codes: Array,  # (n_chosen,) uint32
+    labels: Array,  # (len(tile),) uint32
+    first_position: int,  # the boxes that end before this are left out
     scratch: Scratch,
 ) -> tuple[Any, Any]:
     """Fill ``scratch.own`` and ``scratch.other``, and return their lengths.
@@ -189,17 +189,17 @@ def find_near(
     Lists are closed up without a branch: an entry is always written, and is kept by
     moving on.
     """
-    columns, codes, sorted_labels, box_low, box_high = sorted_table
+    codes, sorted_labels, box_low, box_high = sorted_table
     positions, masks = scratch.other
     marks, table = scratch.column_index
-    boxes, n_boxes = scratch.own.positions, box_low.shape[1]
-    for box in range(n_boxes):
-        boxes[box] = box
+    boxes, n_boxes = scratch.own.positions, box_low.shape[1] - first_position // BOX
+    for i in range(n_boxes):
+        boxes[i] = first_position // BOX + i
     for j in range(len(box_low)):
-        low, high = first[tile[0], columns[j]], last[tile[0], columns[j]]
+        low, high = first[tile[0], j], last[tile[0], j]
         for row in tile:
-            low = min(low, first[row, columns[j]])
-            high = max(high, last[row, columns[j]])
+            low = min(low, first[row, j])
+            high = max(high, last[row, j])
         n_met = 0
         for i in range(n_boxes):
             box = boxes[n_met] = boxes[i]
@@ -212,11 +212,8 @@ def find_near(
         for k in range(min(BOX, len(sorted_labels) - start)):
             positions[np.uint64(count + k)] = start + k
         count += min(BOX, len(sorted_labels) - start)
-    for j in range(len(columns)):
-        column = np.int64(columns[j])
-        _build_index(
-            tile, first, last, column, np.int64(n_codes[column]), scratch.column_index
-        )
+    for j in range(len(codes) if count else 0):
+        _build_index(tile, first, last, j, np.int64(n_codes[j]), scratch.column_index)
         n_kept = np.uint64(0)
         for i in range(count):
             position = positions[i]

@@ -4,6 +4,8 @@ Only g and s are stored. Each question works the relation out again, so memory i
 linear in the rows however dense the relation is.
 """
 
+from functools import cached_property
+
 import numpy as np
 from scipy.sparse import csr_array
 from sklearn import get_config
@@ -18,6 +20,11 @@ from ._tiling import Tiling
 
 # A listed pair takes 4 bytes, and refining or pruning holds a few lists at once.
 BYTES_PER_PAIR = 16
+# From this size, a pass costs far more than a look at a sample before it.
+LARGE_TABLE = 20_000
+# From this size, listing more conflicts than two for each row costs more than the two
+# sparser passes that the list would save.
+HUGE_TABLE, MAX_CONFLICTS = 200_000, 2
 
 
 def longest_lists(n_rows: int) -> float:
@@ -28,43 +35,89 @@ def longest_lists(n_rows: int) -> float:
     return 64 + n_rows / 400
 
 
-class Tiles(Granules):
-    """The counts of the open rows, and the columns to recompute their granules from."""
+def _most_pairs(n_open: int, n_rows: int) -> float:
+    fitting = get_config()["working_memory"] * 2**20 / BYTES_PER_PAIR
+    return float(min(fitting, n_open * longest_lists(n_rows)))
 
-    def __init__(self, tiling: Tiling, drops_pure: bool, counts: Counts) -> None:
+
+class Tiles(Granules):
+    """The columns to compute the granules from, and the rows that may still be open.
+
+    Where several columns are added at once and a sample says that the relation stays
+    dense, counting is put off. Pruning then passes through without paying for it.
+    """
+
+    def __init__(self, tiling: Tiling, drops_pure: bool, rows: Array) -> None:
         self.layout, self.columns = tiling.layout, tuple(tiling.columns.tolist())
-        self.drops_pure, self.counts = drops_pure, only_open(counts, drops_pure)
-        self._tiling = tiling
+        self.drops_pure, self._tiling, self._rows = drops_pure, tiling, rows
 
     @classmethod
-    def whole(cls, layout: Layout, drops_pure: bool) -> "Tiles":
-        """Return the granules in which all rows are related."""
-        n = layout.n_rows
-        same = layout.class_sizes.astype(np.uint32).take(layout.labels)
-        counts = Counts(np.arange(n, dtype=np.uint32), np.full_like(same, n), same)
-        return cls(Tiling(layout, ()), drops_pure, counts)
+    def whole(
+        cls, layout: Layout, drops_pure: bool, rows: Array | None = None
+    ) -> "Tiles":
+        """Return the granules in which all rows are related; or those of `rows`."""
+        rows = np.arange(layout.n_rows) if rows is None else rows
+        return cls(Tiling(layout, ()), drops_pure, rows.astype(np.uint32))
+
+    @property
+    def is_deferred(self) -> bool:
+        """Whether the counts have yet to be worked out."""
+        return "counts" not in vars(self) and len(self.columns) > 1
+
+    @cached_property
+    def counts(self) -> Counts:  # type: ignore[override]
+        """The open rows, and g and s for each."""
+        layout, rows = self.layout, self._rows
+        if not self.columns:
+            same = layout.class_sizes.astype(np.uint32).take(layout.labels[rows])
+            size = np.full_like(same, layout.n_rows)
+        elif len(self.columns) == 1:
+            rows = self._tiling.arrange(rows)
+            size, same = (x[rows] for x in count_column(layout, self.columns[0]))
+        else:
+            rows = self._tiling.arrange(rows)
+            size, same, _ = self._tiling.count(rows)
+        return only_open(Counts(rows, size, same), self.drops_pure)
 
     def matrix(self) -> csr_array:
         """Return the granules of the open rows as a boolean n x n sparse array."""
         return self._as_pairs().matrix()
 
     def _add(self, columns: tuple[int, ...]) -> Granules:
-        layout, columns = self.layout, self.columns + columns
-        tiling = Tiling(layout, columns)
-        rows = tiling.arrange(self.counts.rows)
-        if len(columns) == 1:
-            size, same = (counts[rows] for counts in count_column(layout, columns[0]))
-        else:
-            size, same = tiling.count(rows)
-        refined = Tiles(tiling, self.drops_pure, Counts(rows, size, same))
+        layout, n = self.layout, self.layout.n_rows
+        rows = self._rows if self.is_deferred else self.counts.rows
+        tiling = Tiling(layout, self.columns + columns)
+        refined, members = Tiles(tiling, self.drops_pure, rows), None
+        if n >= LARGE_TABLE and len(columns) > 1:
+            n_pairs, n_conflicts = refined._estimate_pairs()
+            is_crowded = n >= HUGE_TABLE and n_conflicts > MAX_CONFLICTS * n
+            if n_pairs > _most_pairs(len(rows), n) or is_crowded:
+                return refined
+            if self.drops_pure and n_conflicts < len(rows) and 4 * len(rows) > n:
+                rows = tiling.in_conflict(rows)
+        if refined.is_deferred:
+            rows = tiling.arrange(rows)
+            most = _most_pairs(len(rows), n)
+            size, same, members = tiling.count(rows, self.drops_pure, most)
+            refined.counts = only_open(Counts(rows, size, same), self.drops_pure)
+        if members is not None:
+            return Pairs(self, refined.columns, refined.counts, members)
         n_pairs = int(refined.counts.size.sum(dtype=np.int64))
-        fits = n_pairs * BYTES_PER_PAIR <= get_config()["working_memory"] * 2**20
-        if fits and n_pairs <= len(refined.counts.rows) * longest_lists(layout.n_rows):
-            return refined._as_pairs()
-        return refined
+        is_sparse = n_pairs <= _most_pairs(len(refined.counts.rows), n)
+        return refined._as_pairs() if is_sparse else refined
+
+    def _estimate_pairs(self) -> tuple[float, float]:
+        """Return about how many pairs are related, and how many of them conflict."""
+        sample = self.layout.sample
+        tiling = Tiling(sample, self.columns)
+        size, same, _ = tiling.count(tiling.arrange(np.arange(sample.n_rows)))
+        scale = (self.layout.n_rows / sample.n_rows) ** 2
+        is_open = size > (same if self.drops_pure else 1)
+        return scale * int((size[is_open] - 1).sum()), scale * int((size - same).sum())
 
     def _as_pairs(self) -> Pairs:
-        members = self._tiling.list_granules(self.counts)
+        members = self._tiling.count(self.counts.rows, self.drops_pure, np.inf)[2]
+        assert members is not None
         return Pairs(self, self.columns, self.counts, members)
 
     def _totals(self, candidates: Array, term: Term) -> Array:

@@ -45,9 +45,17 @@ class Objective(ABC):
     def losses(self, state: Any, candidates: Sequence[int] | Array) -> Array:
         """Return the loss with each candidate column added."""
 
+    def is_at_hand(self, state: Any) -> bool:
+        """Tell whether a state's loss is cheap enough to ask for on the off chance."""
+        return True
+
     def gains(self, state: Any, losses: Array) -> Array:
         """Return how far some candidates' losses are below the state's own."""
         return self.loss(state) - losses
+
+    def is_monotone_within(self, limit: float) -> bool:
+        """Tell whether more columns always keep a loss within `limit` that is so."""
+        return self.monotone
 
     def value(self, loss: float) -> float:
         """Return what users are shown for a loss, such as a paper's own quantity."""

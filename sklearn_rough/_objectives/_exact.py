@@ -27,6 +27,7 @@ class Measure(Objective):
     """The sum of a `Term` over the rows. The term decides which rows are counted."""
 
     empty: Granules
+    is_zero_only_when_pure = False
     reference: Array | None = None  # for each row, a count that stands in for s
 
     def __init__(self, granulation: Granulation) -> None:
@@ -49,6 +50,22 @@ class Measure(Objective):
     def losses(self, state: Granules, candidates: Sequence[int] | Array) -> Array:
         """Return the loss with each candidate column added."""
         return self._checked(state).totals(candidates, self.term)
+
+    def is_at_hand(self, state: Granules) -> bool:
+        return not state.is_deferred
+
+    def is_monotone_within(self, limit: float) -> bool:
+        """Tell so, too, of a loss of 0 where pure granules alone give it."""
+        is_flawless = self.empty.drops_pure and 0 <= limit <= self.slack
+        return self.monotone or (is_flawless and self.is_zero_only_when_pure)
+
+    def estimates_along(self, columns: Sequence[int], rows: Array) -> list[float]:
+        """Estimate the loss of each prefix from the exact granules of some rows."""
+        state, losses = self.granulation.start_sampled(self.term, rows), []
+        for added in ([], *([column] for column in columns)):
+            state = state.add(added)
+            losses.append(self.loss(state) * self.n_rows / len(rows))
+        return losses
 
     def mean(self, loss: float) -> float:
         """Return a loss as the mean of the rows' terms."""

@@ -37,7 +37,7 @@ class LiangEntropy(Metric):
 class ConditionalEntropy(DifferenceMeasure):
     """H(d | B) = mean(log2(g / s))."""
 
-    name = "conditional entropy"
+    name, is_zero_only_when_pure = "conditional entropy", True
 
     def __init__(self, granulation: Granulation) -> None:
         self._logs, self._bit = _exact_logs(granulation.n_rows.bit_length())
@@ -93,7 +93,7 @@ class _KnowledgeDistance(Measure):
 class DistanceToDecision(_KnowledgeDistance):
     """D(B, B + d) = mean(1 - s / g)."""
 
-    form = Form.IMPURITY
+    form, is_zero_only_when_pure = Form.IMPURITY, True
 
     def __init__(self, granulation: Granulation) -> None:
         super().__init__(granulation)

@@ -1,6 +1,6 @@
 """When two values count as alike: gaps, radii, and windows of related codes."""
 
-from ._bins import Bins, bin_table
+from ._bins import Bins, bin_column, bin_table, summarise
 from ._gaps import gaps_as_values, without_blank_rows
 from ._radius import as_floats, given_radii, radii_of
 from ._relation import Relation, build_relation
@@ -11,11 +11,13 @@ __all__ = [
     "Relation",
     "SparseCodes",
     "as_floats",
+    "bin_column",
     "bin_sparse",
     "bin_table",
     "build_relation",
     "gaps_as_values",
     "given_radii",
     "radii_of",
+    "summarise",
     "without_blank_rows",
 ]

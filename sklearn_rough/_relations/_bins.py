@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from .._jit import kernel
-from .._table import Column, Table, column_work
+from .._table import Cells, Column, Table, column_work
 from .._threads import SERIAL, Threads
 from .._typing import Array
 from ._radius import as_floats
@@ -19,6 +19,9 @@ from ._radius import as_floats
 # cut at every other one. Finer bins cost nothing, but stopped changing any result.
 N_QUANTILES = 64
 MAX_NUMERIC_BINS = 2 * N_QUANTILES + 2
+MIN_SUMMARISED_ROWS = (
+    20_000  # in fewer, the time saved is less than that to load a kernel
+)
 MAX_BINS = 2**16  # codes have 16 bits
 
 
@@ -73,8 +76,46 @@ def bin_table(
     return Bins.of_columns(~table.encoder.is_categorical, bins), codes
 
 
+def summarise(values: Array) -> Cells | None:
+    """Factorize a long column only as finely as its usual bins need: at its quantiles.
+
+    Each stretch between two quantiles becomes one level, so the bins are just those of
+    the whole column. Gaps and whole numbers, which other rules look at, are left alone.
+    """
+    if len(values) < MIN_SUMMARISED_ROWS:
+        return None
+    ranked = np.sort(values)
+    ranks = -(-len(values) * np.arange(1, N_QUANTILES) // N_QUANTILES) - 1
+    quantiles = np.unique(ranked[ranks])
+    if not np.isfinite(ranked[[0, -1]]).all() or not (quantiles % 1).any():
+        return None
+    codes, padded = np.empty(len(values), np.uint32), np.full(N_QUANTILES, np.inf)
+    padded[: len(quantiles)] = quantiles
+    _place_among(values, padded, codes)
+    # The level of a stretch is its lowest value.
+    ends = [ranked.searchsorted(quantiles, side=side) for side in ("left", "right")]
+    firsts = np.append(0, np.column_stack(ends))
+    levels = ranked[np.minimum(firsts, len(ranked) - 1)]
+    return Cells(levels, codes).keep(np.diff(firsts, append=len(ranked)) > 0)
+
+
+@kernel
+def _place_among(
+    values: Array,  # (n_rows,) float64
+    quantiles: Array,  # (64,) float64, rising, and padded with infinity
+    codes: Array,  # (n_rows,) uint32, output
+) -> None:
+    """Code the stretches and the quantiles in turn, by a search without branches."""
+    for i in range(len(values)):
+        value, below, step = values[i], 0, N_QUANTILES // 2
+        while step:
+            below += step * (quantiles[np.uint64(below + step - 1)] < value)
+            step //= 2
+        codes[i] = 2 * below + (quantiles[np.uint64(below)] == value) + 1
+
+
 def bin_column(column: Column, weights: Array, radius: float) -> tuple[Array, ...]:
-    """Return the bin of each code, given its weight, and the bins' weights and values."""
+    """Return each weighted code's bin, and the bins' weights and values."""
     bin_of = np.zeros(len(weights), np.uint16)
     if column.kind == "categorical":
         # A value that occurs once is no evidence by itself, so such values share a bin.

@@ -157,6 +157,9 @@ def _tame(values: Array, counts: Array) -> slice:
     The yardstick is a value that occurs, and never the furthest one: interpolating
     would let a single outlier into it.
     """
+    fifths = values[_order_statistic(counts, counts.sum() * np.array([0.2, 0.8]))]
+    if max(-values[0], values[-1]) < WILD_DISTANCE * float(min(-fifths[0], fifths[1])):
+        return slice(None)  # the yardstick is at least the nearer of these
     distances, counts = np.abs(values), counts * (values != 0)
     n_rows = counts.sum()
     if n_rows < 2:

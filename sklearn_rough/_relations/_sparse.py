@@ -11,7 +11,7 @@ from ._bins import MAX_NUMERIC_BINS, Bins, cut_at_quantiles
 
 @dataclass(frozen=True)
 class SparseCodes:
-    """Each cell's bin. The cells that `stored` lacks are in their column's `usual` one."""
+    """Each cell's bin. Cells that `stored` lacks are in their column's `usual` one."""
 
     stored: csc_array  # (n_rows, n_columns) uint16; a stored 0 is a gap
     usual: Array  # (n_columns,) uint16

@@ -77,7 +77,7 @@ class BaseRuleClassifier(ClassifierMixin, TableEstimator):
     @classmethod
     @abstractmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
-        """Return the parameters that a stored model shows, or raise if it is not ours."""
+        """Return the parameters that a stored model shows; raise if it is not ours."""
 
     def _prefers_tolerance(self) -> bool:
         return False
@@ -167,7 +167,7 @@ class BaseRuleClassifier(ClassifierMixin, TableEstimator):
         return selector._fit(X, y, encoded=table)
 
     def _class_weights(self, classes: Array, sizes: Array) -> Array:
-        """Return each class's weight, scaled so that the total weight stays the same."""
+        """Return each class's weight, scaled to keep the total weight."""
         given, labels = self.class_weight, list(map(as_label, classes))
         if given is None:
             return np.ones(len(sizes))

@@ -53,7 +53,8 @@ class RoughRuleClassifier(BaseRuleClassifier):
     min_confidence : float, default=0.0
         The least share of the rows that a rule matches that must be of its class.
     max_conditions : int, default=None
-        The most conditions in a rule of "covering" or "list". An interval counts as two.
+        The most conditions in a rule of "covering" or "list". An interval counts as
+        two.
     max_rules : int, default=None
         The most rules. A list has by default at most 10, with its ELSE, and 3 more for
         each class over two. Otherwise each class's best
@@ -154,7 +155,8 @@ class RoughRuleClassifier(BaseRuleClassifier):
             labels = list(map(plain, sample.table.labels.classes))
             if plain(self.target_class) not in labels:
                 raise ValueError(
-                    f"target_class={self.target_class!r} is not one of the classes, {labels[:20]}."
+                    f"target_class={self.target_class!r} is not one of the "
+                    f"classes, {labels[:20]}."
                 )
             target = labels.index(plain(self.target_class))
         return Limits(

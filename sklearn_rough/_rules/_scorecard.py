@@ -11,7 +11,8 @@ from .induction import Census, Draft, Limits, Sample, learn_scorecard
 from .model import Model, Points
 
 # A scorecard's rules are broad, and are chosen for what they add rather than for their
-# own confidence. So that needs a discount too small to be worth measuring on each table.
+# own confidence. So that needs a discount too small to be worth measuring on each
+# table.
 OPTIMISM = 0.5
 
 

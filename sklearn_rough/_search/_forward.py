@@ -92,13 +92,15 @@ class Search:
         It is completed from any `proposed` columns, whose last are then pruned first.
         """
         self.progress("measuring all columns", 0)
+        forced, costs = self.constraints.forced, self.constraints.costs
+        start = self.empty.add(dict.fromkeys([*forced, *(proposed or ())]))
+        if proposed:
+            start.lend_loss(self.enough, columns)
         rule, core = self.stop(self.enough, self.empty, columns), []
         if self.constraints.core_first:
             self.progress("finding the core", 0)
             goal = self.empty.add(columns).loss(self.enough)
             core = [column for column, _ in find_core(self.enough, columns, goal)]
-        forced, costs = self.constraints.forced, self.constraints.costs
-        start = self.empty.add(dict.fromkeys([*forced, *(proposed or ())]))
         path, limit = rule.settle(_last(start, self.steps(start, columns, rule, core)))
         self.progress("pruning", 0)
         free = [column for column in path if column not in forced]

@@ -38,8 +38,11 @@ def without_each(
 
 
 def _within(objective: Objective, limit: float) -> Callable[[State, int], bool]:
+    is_monotone = objective.is_monotone_within(limit)
+
     def is_within(rest: State, n_lacking: int) -> bool:
-        return (objective.monotone or n_lacking == 1) and objective.loss(rest) <= limit
+        can_tell = n_lacking == 1 or (is_monotone and objective.is_at_hand(rest))
+        return can_tell and objective.loss(rest) <= limit
 
     return is_within
 
@@ -56,7 +59,7 @@ def prune(
     """
     start, within = objective.empty.add(forced), _within(objective, limit)
     kept = [column for column, _ in without_each(start, columns, within, drop=True)]
-    if not objective.monotone and len(kept) < len(columns):
+    if not objective.is_monotone_within(limit) and len(kept) < len(columns):
         return prune(objective, kept, limit, forced)
     return kept
 

@@ -40,6 +40,20 @@ class Path:
             self._losses[key] = objective.loss(self.state(objective))
         return self._losses[key]
 
+    def is_costly(self, objective: Objective) -> bool:
+        """Tell whether the loss of these columns has yet to take a costly pass."""
+        is_known = (objective, self.columns) in self._losses
+        return not (is_known or objective.is_at_hand(self.state(objective)))
+
+    def lend_loss(self, objective: Objective, columns: Sequence[int]) -> None:
+        """Work out the loss of a larger set from here, where that is far cheaper.
+
+        This is for objectives that do not depend on the order of the columns.
+        """
+        self.state(objective)
+        longer = self.add(j for j in columns if j not in self.columns)
+        self._losses[objective, tuple(columns)] = longer.loss(objective)
+
     def losses(self, objective: Objective, candidates: Sequence[int] | Array) -> Array:
         """Return the loss with each candidate added."""
         return objective.losses(self.state(objective), candidates)

@@ -102,6 +102,8 @@ class AtGoal(StoppingRule):
             return path.columns, self.limit
         self.goal = path.loss(self.enough)
         limit = self._limit(self.tol)
+        if not self.tol:
+            return path.columns, limit
         losses = self.empty.losses_along(self.enough, path.columns)
         return path.columns[: [x <= limit for x in losses].index(True)], limit
 

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from .._estimator import TableEstimator
-from .._objectives import Objective
+from .._objectives import Measure
 from .._params import check_count, check_option, warn
 from .._records import Records
 from .._relations import without_blank_rows
@@ -25,6 +25,10 @@ from .._threads import Threads, count_threads
 from .._typing import Array
 from ._problem import Problem, read_constraints
 from ._report import Findings, make_report
+
+# With more rows, the measures of the first few columns would take far longer than the
+# search, which never needs them. They are then estimated from so many rows' granules.
+EXACT_PATH_ROWS, ESTIMATING_ROWS = 200_000, 4096
 
 CONSTRAINT_PARAMETERS = """\
 force_features : array-like, default=None
@@ -121,7 +125,7 @@ class BaseSelector(SelectorMixin, TableEstimator):
             )
             table = encoded or self._reading().read(
                 *(source, y, sample_weight, groups),
-                target_type=self._target_type(),
+                **self._reading_options(),
                 threads=threads,
             )
             if encoded is None:
@@ -142,8 +146,8 @@ class BaseSelector(SelectorMixin, TableEstimator):
     def _uses_labels(self) -> bool:
         return True
 
-    def _target_type(self) -> str:
-        return "classes"
+    def _reading_options(self) -> dict[str, Any]:
+        return {}
 
     def _takes(self, weights: Array | None) -> bool:
         """Tell whether it can use these weights."""
@@ -194,10 +198,28 @@ class BaseSelector(SelectorMixin, TableEstimator):
         return "fills n_features_to_select"
 
     def _record(
-        self, objective: Objective, empty: Path, columns: list[int], usable: list[int]
+        self,
+        problem: Problem,
+        objective: Measure,
+        empty: Path,
+        columns: list[int],
+        *,
+        may_estimate: bool,
     ) -> Array:
-        """Set the attributes of an exact measure, and return each column's gain in it."""
-        losses = empty.losses_along(objective, columns)
+        """Set the attributes of an exact measure; return each column's gain in it."""
+        usable = np.flatnonzero(problem.relation.separates).tolist()
+        if (
+            may_estimate
+            and objective.granulation.is_quadratic
+            and problem.table.n_rows > EXACT_PATH_ROWS
+        ):
+            rows = problem.table.spread_rows(ESTIMATING_ROWS, spare_rare=False)
+            losses = objective.estimates_along(columns, rows)
+            losses[0] = empty.loss(objective)
+            if not (whole := empty.add(columns)).is_costly(objective):
+                losses[-1] = whole.loss(objective)
+        else:
+            losses = empty.losses_along(objective, columns)
         self.measure_ = objective.name
         self.score_path_ = np.array([objective.value(loss) for loss in losses])
         self.full_score_ = objective.value(empty.add(usable).loss(objective))

@@ -81,6 +81,7 @@ class ReductEnsembleSelector(BaseSelector):
         The columns that `transform` keeps: those or, if there are none, the best one.
     score_path_ : ndarray of shape (n_selected + 1,)
         The conditional entropy of each prefix of `reduct_`, the empty one first.
+        On over 200,000 rows with a radius or many gaps, it is estimated.
     full_score_ : float
         The conditional entropy of all columns together.
     measure_ : str
@@ -192,7 +193,8 @@ class ReductEnsembleSelector(BaseSelector):
         is_wanted = is_useful & (mean > 0)
         size, reason = self._size(is_wanted[order], self.feature_importances_[order])
         columns = order[: max(size, len(forced))]
-        self._record(ConditionalEntropy(granulation), Path(), columns, usable.tolist())
+        entropy = ConditionalEntropy(granulation)
+        self._record(problem, entropy, Path(), columns, may_estimate=True)
         why = "ranks among the best" if columns else self._why_filled()
         kept = {
             j: "beats chance" if is_useful[j] else why for j in columns or order[:1]

@@ -7,6 +7,7 @@ from sklearn.utils import Tags
 
 from .._estimator import INPUT_ATTRIBUTES, READING_PARAMETERS, fill_docstring
 from .._params import check_option
+from .._relations import summarise
 from .._table import DEFAULT_MARKERS, Source
 from ._base import CONSTRAINT_PARAMETERS, RUNNING_PARAMETERS, BaseSelector
 from ._by_evidence import best_alone, search_by_evidence
@@ -113,8 +114,12 @@ class GranularSelector(BaseSelector):
         ):
             raise ValueError("A sparse matrix takes no epsilon. Leave it at 'auto'.")
 
-    def _target_type(self) -> str:
-        return self.target_type
+    def _reading_options(self) -> dict[str, Any]:
+        is_auto = isinstance(self.epsilon, str) and self.epsilon == "auto"
+        return {
+            "target_type": self.target_type,
+            "summarise": summarise if is_auto else None,
+        }
 
     def _select(self, problem: Problem) -> None:
         evidence, size = problem.evidence(), self.n_features_to_select

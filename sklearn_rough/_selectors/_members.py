@@ -82,21 +82,40 @@ class Sampler:
         )
 
     def _rows(self, rng: np.random.Generator) -> Array:
-        order = self._independent(rng.permutation(self._distinct), rng)
-        sizes = np.bincount(self.labels[order])
+        is_plain = self.table.weights is None and self.table.groups is None
+        if is_plain:  # no need to shuffle a million rows for a few thousand
+            by_class = self._by_class
+        else:
+            by_class = self._split(
+                self._independent(rng.permutation(self._distinct), rng)
+            )
+        sizes = np.array(list(map(len, by_class)))
         if isinstance(self.max_samples, Integral):
-            quota = np.ceil(sizes * int(self.max_samples) / len(order))
+            quota = np.ceil(sizes * int(self.max_samples) / sizes.sum())
         else:  # the cap spares rare classes, which need every row they can get
-            cap = np.maximum(sizes * MAX_ROWS / len(order), MAX_ROWS / (4 * len(sizes)))
+            cap = np.maximum(
+                sizes * MAX_ROWS / sizes.sum(), MAX_ROWS / (4 * len(sizes))
+            )
             quota = np.ceil(np.minimum(self.max_samples * sizes, cap))
-        return np.sort(_first_of_each(order, self.labels, quota))
+        pairs = zip(by_class, np.minimum(quota, sizes).astype(int), strict=True)
+        return np.sort(
+            np.concatenate([rng.choice(x, k, replace=False) for x, k in pairs])
+        )
+
+    def _split(self, rows: Array) -> list[Array]:
+        ends = np.bincount(self.labels[rows]).cumsum()
+        return np.split(rows[np.argsort(self.labels[rows], kind="stable")], ends[:-1])
+
+    @cached_property
+    def _by_class(self) -> list[Array]:
+        return self._split(self._distinct)
 
     @cached_property
     def _distinct(self) -> Array:
         return distinct_rows(self.relation, self.labels)
 
     def _independent(self, order: Array, rng: np.random.Generator) -> Array:
-        """Thin rows in proportion to their weights, and each group to what it is worth."""
+        """Thin rows by their weights, and each group to what it is worth."""
         weights, groups = self.table.weights, self.table.groups
         if weights is not None:
             typical = min(weights @ weights / weights.sum(), weights[order].max())

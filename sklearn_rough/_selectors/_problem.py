@@ -67,9 +67,12 @@ class Problem:
     ) -> Evidence:
         """Return the evidence on all the rows, or on so many of them."""
         table, threads = self.table, self.threads
-        codes: Any
         if table.matrix is None:
             radii = given_radii(table, self.epsilon, self.scale)
+        if table.n_rows > max_rows:
+            table = table.take(table.spread_rows(max_rows))
+        codes: Any
+        if table.matrix is None:
             bins, codes = bin_table(table, radii, threads)
         else:
             bins, codes = bin_sparse(table.matrix, table.weights)
@@ -89,7 +92,6 @@ class Problem:
         rows = arrange_rows(
             *(bins, codes, target, y, table.weights, table.groups),
             usable=usable,
-            max_rows=max_rows,
             threads=threads,
         )
         return Evidence(rows, prior, usable, self.constraints.costs)
@@ -124,7 +126,8 @@ def _read_costs(names: ColumnNames, given: Any) -> Array:
         )
     if len(bad := np.flatnonzero(~((values >= 0) & np.isfinite(values)))):
         raise ValueError(
-            f"feature_costs must be finite and not negative, but {names[bad[0]]!r} costs "
+            f"feature_costs must be finite and not negative, but "
+            f"{names[bad[0]]!r} costs "
             f"{values[bad[0]]}."
         )
     # A free column comes before all others, and is still ranked by its gain.

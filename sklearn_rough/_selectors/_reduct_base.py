@@ -48,7 +48,9 @@ support_ : ndarray of bool of shape (n_features,)
     The columns that `transform` keeps: the reduct or, if that is empty, the
     best single column.
 score_path_ : ndarray of shape (n_selected + 1,)
-    The measure of each prefix of `reduct_`, the empty one first.
+    The measure of each prefix of `reduct_`, the empty one first. Under "evidence",
+    on over 200,000 rows with a radius or many gaps, those short of a reduct are
+    estimated from 4,096 rows, to about a hundredth.
 full_score_ : float
     The measure of all columns together.
 measure_ : str
@@ -167,7 +169,8 @@ class ReductSelector(BaseSelector):
             reduct = search.run(usable, proposed=columns)
             columns, reason = reduct.columns, reduct.reason
             why_kept = "completes the reduct" if columns else why_kept
-        self._share_out(columns, self._record(measure, search.empty, columns, usable))
+        gains = self._record(problem, measure, search.empty, columns, may_estimate=True)
+        self._share_out(columns, gains)
         kept = columns or [best_alone(problem, evidence)]
         self._keep(
             problem, columns, reason, Findings.of_evidence(state, kept, why_kept)
@@ -189,7 +192,9 @@ class ReductSelector(BaseSelector):
         if strategy.core_first:
             self.core_ = np.array(reduct.core, np.intp)
         gains = np.zeros(len(is_usable))
-        gains[columns] = self._record(measure, search.empty, columns, usable)
+        gains[columns] = self._record(
+            problem, measure, search.empty, columns, may_estimate=False
+        )
         self._share_out(columns, gains[columns])
 
         def find_overlaps(*some: Any) -> Any:
@@ -248,7 +253,8 @@ def _with_copies(table: Table) -> Table:
         return replace(table, weights=None)
     if not _are_copies(weights):
         raise ValueError(
-            "The papers' searches can use sample_weight only as whole numbers of copies, "
+            "The papers' searches can use sample_weight only as whole numbers "
+            "of copies, "
             f"and at most {MAX_COPIES:,} further rows. {remedy}"
         )
     rows = np.arange(table.n_rows).repeat(weights.astype(np.intp))

@@ -32,7 +32,7 @@ class Findings:
     def of_evidence(
         cls, state: EvidenceState, kept: list[int], otherwise: str
     ) -> "Findings":
-        """Describe a search that reached `state`; `otherwise` is why others are kept."""
+        """Describe a search that reached `state`; `otherwise` is why others stay."""
         evidence: Evidence = state.objective
         gains = np.where(evidence.usable, state.verdict.evidence, 0)
         first, is_beating = evidence.empty, np.zeros(len(gains), bool)
@@ -96,7 +96,8 @@ def _why_redundant(
 
     def beside(some: Array) -> str:
         more = f" and {len(some) - N_NAMED} more" * (len(some) > N_NAMED)
-        return f"adds nothing beside {', '.join(show(names[j]) for j in some[:N_NAMED])}{more}"
+        named = ", ".join(show(names[j]) for j in some[:N_NAMED])
+        return f"adds nothing beside {named}{more}"
 
     reasons = dict.fromkeys(columns.tolist(), beside(kept))
     if findings.overlaps is not None:

@@ -1,7 +1,7 @@
 """The table layer: from what a user passes to typed columns of integer codes."""
 
 from ._categories import category_lookup
-from ._cells import EXACT_FLOAT
+from ._cells import EXACT_FLOAT, Cells
 from ._columns import Column, Kind
 from ._encoder import ColumnType, TableEncoder
 from ._identifiers import first_of_each_row, hash_of_each_row
@@ -22,6 +22,7 @@ from ._values import (
 __all__ = [
     "DEFAULT_MARKERS",
     "EXACT_FLOAT",
+    "Cells",
     "Column",
     "ColumnNames",
     "ColumnType",

@@ -41,7 +41,7 @@ class Column:
     texts: tuple[str, ...] = ()  # the categories that are text, in every spelling seen
     order: tuple[Any, ...] = ()  # all categories, if they are ordered
 
-    @cached_property
+    @property
     def counts(self) -> Array:
         """The number of rows at each level."""
         return np.bincount(self.codes, minlength=len(self.levels) + 1)[1:]

@@ -54,6 +54,16 @@ class Source:
                 f"compared ({error}). Convert them to text or numbers, or drop it."
             ) from error
 
+    def floats(self, position: int) -> Array | None:
+        """Return a column as it is, if it is stored as NumPy's usual floats."""
+        if self.is_frame and not self.is_pandas:
+            return None
+        column = (
+            self.data.iloc[:, position] if self.is_pandas else self.data[:, position]
+        )
+        is_float = column.dtype in (np.float64, np.float32)
+        return np.array(column, np.float64) if is_float else None
+
     def take(self, positions: Array, container: str = "default") -> Any:
         """Return a copy of some columns, as an array or as a frame of `container`."""
         if self.is_sparse:

@@ -1,6 +1,8 @@
 """Read a table for fitting: its typed columns, its target and its weights."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,9 +13,10 @@ from .._params import warn
 from .._threads import SERIAL, Threads
 from .._typing import Array
 from ._categories import case_variants
+from ._cells import Cells
 from ._columns import Column, infer_column
 from ._encoder import ColumnType, TableEncoder
-from ._identifiers import find_identifiers
+from ._identifiers import find_identifiers, hash_of_each_row
 from ._labels import Labels, read_labels
 from ._names import ColumnNames
 from ._source import Source
@@ -68,6 +71,34 @@ class Table:
                 "If they mean the same, give them one spelling."
             )
 
+    def spread_rows(self, count: float, *, spare_rare: bool = True) -> Array:
+        """Return about so many rows, whatever their order and the columns' units.
+
+        They are evenly spaced among each class's rows, once sorted by a hash of their
+        codes. With `spare_rare`, a rare class gets more than its share.
+        """
+        labels = (
+            np.zeros(self.n_rows, np.uint32)
+            if self.labels is None
+            else self.labels.codes
+        )
+        used = compress(self.columns, ~self.encoder.is_ignored)
+        hashes = hash_of_each_row(
+            [labels, *(x.codes for x in used if len(x.levels) > 1)]
+        )
+        order, sizes = np.argsort(hashes), np.bincount(labels)
+        quota = np.maximum(
+            sizes * count / self.n_rows, spare_rare * count / (4 * len(sizes))
+        )
+        narrow = labels.astype(np.min_scalar_type(len(sizes)))[order]
+        by_class = np.split(
+            order[np.argsort(narrow, kind="stable")], sizes.cumsum()[:-1]
+        )
+        pairs = zip(
+            by_class, np.minimum(np.ceil(quota), sizes).astype(int), strict=True
+        )
+        return np.concatenate([x[np.arange(k) * len(x) // max(k, 1)] for x, k in pairs])
+
     def take(self, rows: Array) -> "Table":
         """Return the table of some rows."""
         by_row = self.weights, self.groups, self.numbers, self.matrix
@@ -95,11 +126,13 @@ class Reading:
         groups: Any = None,
         *,
         target_type: str = "classes",
+        summarise: Callable[[Array], Cells | None] | None = None,
         threads: Threads = SERIAL,
     ) -> Table:
         """Fit an encoder on `source`, and return the table that it encodes.
 
-        A row of weight 0 is left out, and has no say in a column's type.
+        A row of weight 0 is left out, and has no say in a column's type. `summarise`
+        may stand in for factorizing a column of floats, where all rows count alike.
         """
         markers, declared = Markers(self.missing_values), self.declared(source.names)
         n_rows, labels, numbers = source.n_rows, None, None
@@ -121,8 +154,14 @@ class Reading:
         if source.is_sparse:
             return table
 
+        is_plain = weights is None and not markers.has_numbers
+        may_summarise = summarise is not None and is_plain
+
         def read(j: int) -> Column:
-            cells = source.cells(j) if rows is None else source.cells(j).take(rows)
+            floats = source.floats(j) if may_summarise and not declared[j] else None
+            cells = None if floats is None or summarise is None else summarise(floats)
+            cells = cells or source.cells(j)
+            cells = cells if rows is None else cells.take(rows)
             return infer_column(cells, source.names[j], markers, declared[j])
 
         work = column_work(source.n_rows, source.n_columns)
@@ -160,7 +199,8 @@ def _read_sparse(source: Source, markers: Markers, declared: list[Any]) -> csc_a
     """Return a copy of the matrix in floats, with no stored zeros, and NaN for gaps."""
     if any(declared) or markers.is_gap(0):
         raise ValueError(
-            "The columns of a sparse matrix are numbers, and its zeros are values. Leave "
+            "The columns of a sparse matrix are numbers, and its zeros are "
+            "values. Leave "
             "categorical_features at 'auto', and 0 out of missing_values."
         )
     checked = check_array(source.data, accept_sparse="csc", ensure_all_finite=False)

@@ -115,6 +115,11 @@ class Markers:
         self._texts.update(_NAN_AS_TEXT)
         self._numbers = {as_number(x) for x in self.values} - {None}
 
+    @property
+    def has_numbers(self) -> bool:
+        """Whether any marker is a number."""
+        return bool(self._numbers)
+
     def is_gap(self, value: Any) -> bool:
         """Tell whether a plain value is missing."""
         if value is None or (isinstance(value, str) and value.strip() in self._texts):

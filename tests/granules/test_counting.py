@@ -11,14 +11,28 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from sklearn_rough import _objectives as measures
 from sklearn_rough import _threads
-from sklearn_rough._granules import Granulation, _base, _partition, _tiles, _tiling
+from sklearn_rough._granules import (
+    Granulation,
+    _base,
+    _cover,
+    _layout,
+    _partition,
+    _tiles,
+    _tiling,
+)
 from sklearn_rough._granules._pairs import Pairs
 from sklearn_rough._threads import Threads
 
 from tables import BOUNDARIES, SMALL, Case, cases
 
 # The mean granule size below which tiles hand over to pair lists.
-METHODS = {"partition": 0, "tiles": -1, "pairs": np.inf, "tiles then pairs": 6}
+METHODS = {
+    "partition": 0,
+    "tiles": -1,
+    "pairs": np.inf,
+    "tiles then pairs": 6,
+    "cover": 6,
+}
 
 
 def check_counts(granules, table):
@@ -64,14 +78,22 @@ def check_totals(granulation, granules, table):
 def check_method(method, rows, data):
     columns = st.sampled_from([1, 2, 3, 4, 6, 16, 17, 35])
     case = data.draw(cases(rows, columns, equivalence=method == "partition" or None))
+    if method == "cover":
+        case.radii[:] = 0
     drops_pure, n_threads = data.draw(st.booleans()), data.draw(st.sampled_from([1, 3]))
     granulation, table = Granulation(*case.encoded(), Threads(n_threads)), case.naive()
-    kind = _partition.Partition if method == "partition" else _tiles.Tiles
+    kind = {"partition": _partition.Partition, "cover": _cover.Cover}.get(
+        method, _tiles.Tiles
+    )
+    large = data.draw(st.sampled_from([0, _tiles.LARGE_TABLE]))
     root = kind.whole(granulation._layout, drops_pure and table.n > 1)
     order = data.draw(st.permutations(table.C))
     task_work = data.draw(st.sampled_from([3000, _threads.TASK_WORK]))
     with (
         mock.patch.object(_tiles, "longest_lists", lambda n: METHODS[method]),
+        mock.patch.object(_tiles, "LARGE_TABLE", large),
+        mock.patch.object(_layout, "_SMALL_COPY", large),
+        mock.patch.object(_cover, "TASK_WORK", task_work),
         mock.patch.object(_threads, "MIN_PARALLEL_WORK", 0),
         mock.patch.object(_base, "TASK_WORK", task_work),
         mock.patch.object(_partition, "TASK_WORK", task_work),

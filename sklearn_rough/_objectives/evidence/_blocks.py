@@ -22,7 +22,7 @@ class Block(ABC):
 
     @abstractmethod
     def codes_for(self, columns: Array) -> tuple[Array, Array]:
-        """Return a (some columns, n_rows) array of bins, and where `columns` are in it."""
+        """Return bins, (some columns, n_rows), and where `columns` are in them."""
 
     @abstractmethod
     def sum_by_bin(self, columns: Array, starts: Array, values: Array) -> Array:

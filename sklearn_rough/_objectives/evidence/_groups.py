@@ -65,7 +65,7 @@ def clustering(rows: Rows, prior: Prior) -> Array:
 
 
 def _of_categories(codes: Array, groups: Array, weights: Array, sizes: Array) -> float:
-    """Average kappa over the categories, each of which has rows in few of the groups."""
+    """Average kappa over the categories, each with rows in few of the groups."""
     counts = coo_array((weights, (codes, groups))).tocsr()
     totals, n = counts.sum(axis=1), sizes.sum()
     shares = (totals / n)[totals > 0]

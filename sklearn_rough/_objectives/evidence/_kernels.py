@@ -13,7 +13,7 @@ _COLUMNS_AT_ONCE = 8  # their histograms fit L1 cache, and their additions overl
 
 
 class Design(NamedTuple):
-    """Some features, each a value for every bin of a column, or a product of two such."""
+    """Features, each a value for every bin of a column, or a product of two."""
 
     columns: Array  # (n_features, 2) int64; the second is -1 where there is none
     starts: Array  # (n_features, 2) int64: where each factor's values start
@@ -72,7 +72,7 @@ def sum_by_stored_bin(
     totals: Array,  # (width,) float32: the values of all rows
     sums: Array,  # (n_bins, width) float32 zeros
 ) -> None:
-    """Do as `sum_by_bin` for sparse columns: the usual bin gets what the others leave."""
+    """Do as `sum_by_bin` for sparse columns: the usual bin gets what is left."""
     for j in range(len(columns)):
         column = columns[j]
         for cell in range(ends[column], ends[column + 1]):
@@ -156,7 +156,7 @@ class BinPrior(NamedTuple):
 
 @kernel
 def screen(
-    sums: Array,  # (n_bins, width) float64; r, h, then (r z, h z^2) by partner; by target
+    sums: Array,  # (n_bins, width) float64; r, h, partners' (r z, h z^2); by target
     starts: Array,  # (n_candidates + 1,) int64: where each one's bins start in sums
     columns: Array,  # (n_candidates,) int64
     prior: BinPrior,
@@ -166,7 +166,7 @@ def screen(
     alone: Array,  # (n_candidates,) float64, added to
     paired: Array,  # (n_candidates, n_partners) float64, added to
 ) -> None:
-    """Score candidates from their histograms, as if the model held only an intercept."""
+    """Score candidates by their histograms, as if the model were an intercept."""
     n_partners, scales = paired.shape[1], prior.scales
     for target in range(len(discounts)):
         at = target * 2 * (n_partners + 1)
@@ -200,7 +200,7 @@ PAIR_VARIANCE = 0.1  # of the product of two standard directions: a fifth of a s
 def _moments(
     sums: Array, at: int, basis: Array, d: int, worth: float, out: Array
 ) -> None:
-    """Write the information and the score of d directions, about their weighted mean."""
+    """Write the information and score of d directions, about their weighted mean."""
     residual, weight = 0.0, 1e-12
     for a in range(d + 2):
         for b in range(d):

@@ -68,7 +68,7 @@ class Model:
         return np.append(1e-3, np.full(self.coefficients.shape[1] - 1, PENALTY))
 
     def widened(self, design: Design, wide: dict[int, int]) -> "Model":
-        """Return the same model with more features, and more columns of so many bins."""
+        """Return the model with more features, and more columns of so many bins."""
         n_targets, n_features = self.coefficients.shape
         more = np.zeros((n_targets, len(design.columns) - n_features))
         variance = np.full((n_targets, 1), CATEGORY_VARIANCE)

@@ -9,18 +9,21 @@ from ..._relations import Bins
 from ..._typing import Array
 from ._kernels import PAIR_VARIANCE, BinPrior, Design
 
-# Prior variances. A numeric column has a slope, smooth bumps, and an effect of its gaps.
+# Prior variances. A numeric column has a slope, smooth bumps, and an effect of its
+# gaps.
 SLOPE_VARIANCE = 0.5
 BUMP_VARIANCE = 0.28
 GAP_VARIANCE = 0.5
 CATEGORY_VARIANCE = 0.36
 BUMP_CENTRES = np.array([-1.5, -0.5, 0.5, 1.5])  # in deviations; they span the bulk
 BUMP_WIDTH = 0.75  # neighbours overlap, so that their sum is smooth
-# Nobody knows the size of an effect, so the prior is an even mixture of these multiples.
+# Nobody knows the size of an effect, so the prior is an even mixture of these
+# multiples.
 SCALES = np.array([0.25, 1.0, 4.0])
 FURTHEST = 4  # deviations: a rare value is not expected to have a huge effect
 FAINTEST = 0.01  # directions with less of a column's variance than this are left out
-# A column with more categories joins the model with an effect for each, not as features.
+# A column with more categories joins the model with an effect for each, not as
+# features.
 MAX_DIRECTIONS = 16
 
 
@@ -72,7 +75,7 @@ class Prior:
         self._directions: dict[int, list[Feature]] = {}
 
     def leading(self, column: int) -> Factor:
-        """Return a column's positions, which have a mean of 0 and a variance of about 1."""
+        """Return a column's positions, with a mean of 0 and a variance of about 1."""
         return Factor(column, self.of_bins.leading[self.bins.of(column)])
 
     def pair(self, column: int, partner: int) -> Feature:

@@ -52,7 +52,7 @@ class Target:
         return np.split(rows[np.argsort(pools, kind="stable")], ends[:-1])
 
     def encode(self, y: Array, pool: int) -> Array:
-        """Return a pool's targets, of shape (n_targets, n_rows); two classes are one."""
+        """Return a pool's targets, (n_targets, n_rows); two classes are one."""
         if not self.pools:
             return y[None].astype(np.float32)
         classes = self.pools[pool]
@@ -126,7 +126,6 @@ def arrange_rows(
     groups: Array | None = None,
     *,
     usable: Array | None = None,
-    max_rows: float = math.inf,
     threads: Threads = SERIAL,
 ) -> Rows:
     """Cut rows into blocks, in an order that depends on their content alone."""
@@ -136,8 +135,6 @@ def arrange_rows(
         bits = values.astype(np.float32).view(np.uint32)
         hashes = hashes * np.uint64(0x9E3779B97F4A7C15) + bits
     order = np.argsort(hashes)
-    if len(y) > max_rows:
-        order = _thinned(order, y if target.pools else np.zeros(len(y), int), max_rows)
 
     def block(task: tuple[int, Array]) -> Block:
         pool, rows = task
@@ -149,12 +146,8 @@ def arrange_rows(
         )
         if isinstance(codes, SparseCodes):
             return SparseBlock(*shared, SparseCodes(codes.stored[rows], codes.usual))
-        return DenseBlock(*shared, np.ascontiguousarray(by_row[rows].T))
+        return DenseBlock(*shared, codes.take(rows, axis=1))
 
-    # A row's codes are fetched with one cache miss, not with one for each column.
-    by_row: Any = None if isinstance(codes, SparseCodes) else codes.T
-    if by_row is not None and len(order) > len(y) / 8:
-        by_row = np.ascontiguousarray(by_row)
     tasks = [
         (pool, some)
         for pool, rows in enumerate(target.split(y, order))
@@ -180,17 +173,3 @@ def _hashes(bins: Bins, codes: Array | SparseCodes, usable: Array | None) -> Arr
     changes = keys[bins.starts[:-1].repeat(sizes) + stored.data] - usual.repeat(sizes)
     matrix = csc_array((changes, stored.indices, stored.indptr), stored.shape)
     return matrix @ np.ones(len(usual), np.uint64) + usual.sum()
-
-
-def _thinned(order: Array, classes: Array, max_rows: float) -> Array:
-    """Keep evenly spaced rows of each class, and spare the rare classes."""
-    sizes = np.bincount(classes)
-    cap = np.maximum(sizes * max_rows / len(order), max_rows / (4 * len(sizes)))
-    quota = np.minimum(np.ceil(cap), sizes).astype(int)
-    narrow = classes.astype(np.min_scalar_type(len(sizes)))
-    by_class = np.split(np.argsort(narrow[order], kind="stable"), sizes.cumsum()[:-1])
-    kept = [
-        places[np.arange(k) * len(places) // max(k, 1)]
-        for places, k in zip(by_class, quota, strict=True)
-    ]
-    return order[np.sort(np.concatenate(kept))]

@@ -88,7 +88,8 @@ def from_json(text: str | bytes) -> Model:
     if document.pop("sha256", None) != _checksum(document):
         raise ValueError(
             "The rules are damaged, or were edited: their content does not match "
-            "their 'sha256'. Export them again with to_json, after with_rules if need be."
+            "their 'sha256'. Export them again with to_json, after with_rules "
+            "if need be."
         )
     return read_model(_from_format_1(document) if version == 1 else Node(document))
 

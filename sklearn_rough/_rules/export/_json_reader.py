@@ -1,4 +1,4 @@
-"""Build a model from a JSON document, and name the key that is wrong with it, if any."""
+"""Build a model from a JSON document, or name the key that is wrong with it."""
 
 import math
 from collections.abc import Callable

@@ -104,7 +104,7 @@ class _Query:
         return self.rules[rule].eq(1)
 
     def _rule_columns(self) -> list[Any]:
-        """Return 1 or 0 for each rule; under a vote, the share of its conditions met."""
+        """Return 1 or 0 for each rule; under a vote, the share of it that is met."""
         rules = [
             list(map(self.conditions.write, x.conditions)) for x in self.model.rules
         ]
@@ -137,7 +137,7 @@ class _Query:
         return _ratio(_real(1), _fold(exp.Add, odds))
 
     def _means(self, vote: Vote) -> dict[str, Any]:
-        """Return each class's mean over the fired rules, and over all by their nearness.
+        """Return each class's mean over the fired rules, and over all by nearness.
 
         Either is NULL where no rule has a say in it.
         """

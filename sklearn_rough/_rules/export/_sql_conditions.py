@@ -19,7 +19,7 @@ def refuse(reason: str) -> NoReturn:
 
 
 def column(name: object) -> Any:
-    """Refer to a column through the table, or SQLite would take a wrong name as text."""
+    """Refer to a column through the table, or SQLite takes a wrong name as text."""
     return exp.Column(
         this=exp.to_identifier(str(name), quoted=True), table=exp.to_identifier(ALIAS)
     )
@@ -108,7 +108,8 @@ class ConditionWriter:
         is_duration = isinstance(time, np.timedelta64)
         if rounded != time or (is_duration and self.dialect == "sqlite"):
             refuse(
-                f"{self.dialect} cannot hold {time}, for column {self.names[position]!r}"
+                f"{self.dialect} cannot hold {time}, for column "
+                f"{self.names[position]!r}"
             )
         if is_duration:
             return exp.cast(

@@ -21,12 +21,13 @@ def to_text(model: Model, merged: bool) -> str:
     if not model.rules:
         prior = model.prior.copy()
         prior[[] if model.target is None else model.target] = -1
-        return f"(no rules: every row gets {show(as_label(model.classes[prior.argmax()]))})"
+        label = as_label(model.classes[prior.argmax()])
+        return f"(no rules: every row gets {show(label)})"
     return "\n".join(map(str, model.rules.merged())) if merged else repr(model.rules)
 
 
 def _scorecard(model: Model, points: Points) -> str:
-    """Write the points of each class; of two classes, of the second against the first."""
+    """Write the points of each class; of two, those of the second against the first."""
     labels, effects = [show(as_label(x)) for x in model.classes], model.effects()
     if len(labels) == 2:
         cards = [

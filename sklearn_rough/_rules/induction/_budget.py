@@ -38,7 +38,7 @@ def most_useful(drafts: list[Draft], census: Census, count: int) -> Array:
 
 
 def not_subsumed(drafts: list[Draft], census: Census) -> Array:
-    """Mask the rules whose rows are not all met by one other rule with their decision."""
+    """Mask the rules whose rows no one other rule with their decision all meets."""
     kept, labels = np.ones(len(drafts), bool), np.array([x.label for x in drafts])
     for label in np.unique(labels):
         places = np.flatnonzero(labels == label)

@@ -220,7 +220,7 @@ _OPERATORS: list[Any] = ["in", "not in", "<=", ">", "is missing", "is known"]
 
 
 def _clear_change(codes: Array, is_member: Array, cut: int) -> int:
-    """Return a cut among sorted codes that parts the members clearly better, or `cut`."""
+    """Return a cut in sorted codes that parts members clearly better, or `cut`."""
     n, members = len(codes), np.append(0, is_member.cumsum())
     sizes = np.stack([np.arange(n + 1), np.arange(n, -1, -1)])
     inside = np.stack([members, members[-1] - members])

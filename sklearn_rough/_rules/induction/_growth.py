@@ -189,7 +189,8 @@ def best_tests(
                     kept_a, kept_b = (known_a - a, known_b - b) if rest else (a, b)
                     gain = _gain(criterion, kept_a, kept_b, all_a, all_b, best) - price
                     if gain > best * MARGIN:
-                        # Name the shorter side; of two values, name the one that is kept.
+                        # Name the shorter side; of two values, name the one that is
+                        # kept.
                         names_head = 2 * k < n_present + 1 - rest or n_present == 1
                         low, high = (0, k) if names_head else (k, n_present)
                         op = _IN + (names_head == bool(rest))

@@ -16,7 +16,7 @@ MAX_CELLS = {"lem2": 1_000_000, "mlem2": 100_000}
 
 
 class _Conditions:
-    """Every condition of a table, each a range of codes; in order of column and value."""
+    """Every condition of a table, each a range of codes; by column and value."""
 
     def __init__(self, sample: Sample, cuts_numbers: bool) -> None:
         self.sample = sample
@@ -83,7 +83,8 @@ def learn_lem2(
     )
     if n_cells > MAX_CELLS[algorithm]:
         raise ValueError(
-            f"algorithm={algorithm!r} takes at most {MAX_CELLS[algorithm]:,} cells, and "
+            f"algorithm={algorithm!r} takes at most {MAX_CELLS[algorithm]:,} "
+            "cells, and "
             f"this table has {n_cells:,}. Use 'covering', or a selector."
         )
     if not n_cells:
@@ -125,7 +126,7 @@ def _cover(conditions: _Conditions, concept: Array) -> list[list[int]]:
 def _grow(
     conditions: _Conditions, concept: Array, goal: Array
 ) -> tuple[list[int], Array]:
-    """Return a rule, or none if tolerated gaps leave the last goal rows no way to one."""
+    """Return a rule, or none if tolerated gaps leave the goal rows no way to one."""
     rule: list[int] = []
     outside, is_used = ~concept, np.zeros(len(conditions.sizes), bool)
     while not rule or outside.any():

@@ -107,7 +107,8 @@ def _candidates(
             False, 1e-9, SET_PRICE * limits.pruning, h.sum(), h.mean()
         )
         for test in grower.best(rows, values, criterion, 2):
-            # The purer side goes first: it is less likely to be parted, and to lengthen.
+            # The purer side goes first: it is less likely to be parted, and to
+            # lengthen.
             sides = [test, opposite(test)]
             sides.sort(
                 key=lambda x: _impurity(_sizes(sample, rows[grower.passes(x, rows)]))

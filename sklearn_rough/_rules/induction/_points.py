@@ -33,7 +33,7 @@ def fit_points(
     n_classes: int,
     guess: Array | None = None,
 ) -> tuple[Array, Array]:
-    """Return each rule's points and each class's starting points, by Newton's method."""
+    """Return the rules' points and the classes' starting ones, by Newton steps."""
     fired, y, weights = _merged(fired, y, weights)
     n_rules, rows = len(fired), np.arange(len(y))
     design = np.vstack([fired, np.ones((n_classes, len(y)))])

@@ -12,8 +12,8 @@ from ..._table import Table, hash_of_each_row, plain
 from ..._typing import Array
 from ..model import Condition, Operator
 
-# A handful of rows, as in a textbook, is all signal: no rule in it could beat chance. So
-# pruning fades out below this many.
+# A handful of rows, as in a textbook, is all signal: no rule in it could beat chance.
+# So pruning fades out below this many.
 FEW_ROWS = 60
 
 
@@ -36,7 +36,7 @@ class Limits:
     target: int | None = None  # the only class to learn rules for
 
     def on(self, sample: "Sample") -> "Limits":
-        """Return the limits in rows of a sample, with the pruning that its size bears."""
+        """Return the limits in rows of a sample, with the pruning its size bears."""
         n_rows = float(sample.class_sizes.sum())
         return replace(
             self,
@@ -85,7 +85,7 @@ class Sample:
 
     @cached_property
     def lots(self) -> Array:
-        """A number from 0 to 1 for each row, as if at random, but the same for copies."""
+        """A number from 0 to 1 for each row, as if at random; the same for copies."""
         codes = [self.table.columns[j].codes for j in self.columns]
         return hash_of_each_row([self.labels, *codes]) / 2.0**64
 

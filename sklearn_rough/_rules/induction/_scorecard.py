@@ -102,7 +102,7 @@ class _Card:
             self._insert(len(self.rules), rule)
 
     def revise(self) -> None:
-        """Take out each rule in turn, and put the best one in its place, if any pays."""
+        """Take out each rule in turn, and put the best in its place, if any pays."""
         for old in self.rules[:]:
             place = [rule is old for rule in self.rules].index(True)
             others = self.rules[:place] + self.rules[place + 1 :]
@@ -147,7 +147,7 @@ class _Card:
     def _candidates(
         self, label: int, longest: int, old: _Rule | None
     ) -> Iterator[tuple[Test, ...]]:
-        """Grow rules from the best single conditions, and from parts of the old rule."""
+        """Grow rules from the best single conditions and parts of the old rule."""
         grower, h = self.grower, self.curvatures[label]
         values = np.column_stack([self.residuals[label], h])
         price = SET_PRICE * self.limits.pruning
@@ -175,7 +175,7 @@ class _Card:
                 yield tests
 
     def _gains(self, rules: list[_Rule], label: int) -> Array:
-        """Return what a Newton step on each would gain, beside the class's other rules."""
+        """Return each one's gain from a Newton step, beside the class's others."""
         h, ridge = self.curvatures[label], ridge_for(self.n_classes)
         new = np.array([x.fired for x in rules], float).reshape(-1, len(h))
         held = np.vstack([self.fired[self.labels == label], np.ones(len(h))])

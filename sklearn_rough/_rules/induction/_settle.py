@@ -80,7 +80,7 @@ def _with_decisions_leading(
 def with_last_else(
     drafts: list[Draft], census: Census, target: int | None
 ) -> list[Draft]:
-    """Return a list that ends in a rule for the likeliest class of the rows left over."""
+    """Return a list that ends in a rule for the likeliest class of the rows left."""
     drafts = drafts[:-1] if drafts and not drafts[-1].conditions else drafts
     if not all(draft.conditions for draft in drafts):
         raise ValueError("A rule without conditions can only be the last of a list.")

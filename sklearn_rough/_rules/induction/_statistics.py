@@ -21,7 +21,7 @@ UNCOVERED_ROWS = 3  # the same, for the rows that no rule covers
 
 @dataclass(frozen=True)
 class Census:
-    """Rows to measure rules on. With `in_order`, a row counts for its first rule only."""
+    """Rows to measure rules on. With `in_order`, a row counts for its first only."""
 
     encoder: TableEncoder
     columns: Mapping[int, Column]
@@ -75,8 +75,8 @@ class Census:
     ) -> Array:
         """Estimate the classes of the new rows that each rule will match.
 
-        A rule was chosen for doing well, so it is drawn towards the prior. The luck that a search finds grows as the root of its rows and of
-        its conditions.
+        A rule was chosen for doing well, so it is drawn towards the prior. The luck
+        that a search finds grows as the root of its rows and of its conditions.
         """
         counts = counts * self.class_weights
         sizes = counts.sum(axis=1, keepdims=True)

@@ -65,14 +65,16 @@ def _typed(condition: Condition, encoder: TableEncoder, known: list[Any]) -> Con
         if condition.operator[0] in "<>":
             if not fitted.order:
                 raise ValueError(
-                    f"In {condition}: the column's categories have no order. Use 'in', or "
+                    f"In {condition}: the column's categories have no order. "
+                    "Use 'in', or "
                     "make it an ordered category at fit."
                 )
             known = list(fitted.order)
         codes = np.array(list(map(category_lookup(known), values)))
         if not codes.all():
             raise ValueError(
-                f"In {condition}: {values[codes.argmin()]!r} does not occur in X. It has "
+                f"In {condition}: {values[codes.argmin()]!r} does not occur in "
+                "X. It has "
                 f"{list(dict.fromkeys(known))[:20]}."
             )
         values = [known[code - 1] for code in codes]

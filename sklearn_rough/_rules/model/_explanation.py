@@ -34,9 +34,9 @@ class Explanation:
         What each of them added to each class: probability, or a scorecard's points.
     baseline : ndarray of shape (n_classes,)
         What was added besides. For a scorecard, the starting points. Otherwise the near
-        misses' part for a full match, the classes of the training rows that no rule covers for a
-        partial one, and for none the prior, updated by the training rows that met no
-        condition either.
+        misses' part for a full match, the classes of the training rows that no rule
+        covers for a partial one, and for none the prior, updated by the training rows
+        that met no condition either.
     probabilities : ndarray of shape (n_classes,)
         This row of ``predict_proba``: the sum of the votes and the baseline or, for a
         scorecard, its softmax.
@@ -63,7 +63,8 @@ class Explanation:
         ]
         for rule, vote in zip(self.rules, self.votes.sum(axis=1), strict=True):
             lines.append(
-                f"  {vote:+5.2f} for {show(rule.decision)}  {conjunction(rule.conditions)}"
+                f"  {vote:+5.2f} for {show(rule.decision)}  "
+                f"{conjunction(rule.conditions)}"
                 if self.in_points
                 else f"  {vote:4.0%}  {rule}"
             )

@@ -78,7 +78,7 @@ class Matcher:
 
 
 def categories_of(condition: Condition, order: Sequence[Any]) -> tuple[Any, ...]:
-    """Return the categories that a condition names, or that its range in `order` has."""
+    """Return the categories that a condition names, or its range in `order` has."""
     if condition.operator not in _COMPARE:
         return condition.values
     compare, bound = (
@@ -89,7 +89,7 @@ def categories_of(condition: Condition, order: Sequence[Any]) -> tuple[Any, ...]
 
 
 def _as_codes(column: Column, conditions: list[Condition]) -> tuple[Array, list[Any]]:
-    """Return the rows' codes, and each condition's flags, or range and excluded code."""
+    """Return rows' codes, and each condition's flags, or range and excluded code."""
     tests = {"is missing": (0, 0, _ANY_CODE), "is known": (1, _ANY_CODE, 0)}
     if column.kind != "categorical":
         return column.codes, [

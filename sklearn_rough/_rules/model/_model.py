@@ -45,7 +45,8 @@ class Model:
         kinds = {isinstance(plain(x[0]), str) for x in (labels.classes, self.classes)}
         if len(kinds) > 1:
             raise ValueError(
-                f"y has labels such as {as_label(labels.classes[0])!r}, but those at fit "
+                f"y has labels such as {as_label(labels.classes[0])!r}, but "
+                "those at fit "
                 f"were like {as_label(self.classes[0])!r}. Convert it to the same type."
             )
         return self.places(labels.classes)[labels.codes]
@@ -116,7 +117,7 @@ class Model:
         return effects
 
     def importances(self) -> Array:
-        """Share out among its columns how far each rule moves the odds over the rows."""
+        """Share among its columns how far each rule moves the odds of the rows."""
         importances = np.zeros(len(self.encoder.names))
         for rule in self.rules:
             if rule.conditions and rule.support:
