@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
+from narwhals.dependencies import get_pandas, is_dask_dataframe
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -18,7 +19,7 @@ READING_PARAMETERS = """\
 epsilon : "auto", float, list or dict, default="auto"
     The neighborhood radius of numeric columns: one for all, one per column, or
     a dict by name, in which case the others stay "auto". 0 is equality. "auto"
-    is equality for whole numbers with at most 10 distinct values, and
+    keeps apart at most 10 distinct values that are whole or repeat, and is
     otherwise 0.5 standard deviations, measured without outliers; less on a
     skewed column. A given radius is also the width of the evidence's granules.
 scale : {"robust", "range", "std"} or None, default="robust"
@@ -64,6 +65,13 @@ def fill_docstring(**sections: str) -> Callable[[Documented], Documented]:
         return documented
 
     return fill
+
+
+def outline(X: Any) -> Any:
+    """Return X or, of a Dask frame, a made-up row under the same column names."""
+    if not is_dask_dataframe(X):
+        return X
+    return get_pandas().DataFrame(index=[0], columns=X.columns)
 
 
 class TableEstimator(BaseEstimator):

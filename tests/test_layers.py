@@ -20,7 +20,7 @@ LAYERS = [
         "_relations",
         "_granules",
     ),
-    *("_objectives", "_search", "_estimator", "_selectors"),
+    *("_objectives", "_search", "_cluster", "_estimator", "_selectors"),
     *("_rules.model", "_rules.induction", "_rules.export", "_rules"),
     *("_theory", "datasets", "plot"),
 ]

@@ -115,7 +115,10 @@ def report(collection, results, n_empty, per_table):
     summary["own size"] = own.mean()
     summary["median share"] = by_table("own", "share").median().map("{:.0%}".format)
     suite.print_table(
-        pd.DataFrame(summary).reindex(results["method"].unique()).astype(object).fillna("")
+        pd.DataFrame(summary)
+        .reindex(results["method"].unique())
+        .astype(object)
+        .fillna("")
     )
     print(
         f"With shuffled targets, GranularSelector is empty in {sum(n_empty)} of "

@@ -14,6 +14,7 @@ from .._threads import SERIAL, Threads
 from .._typing import Array
 
 FEW_WHOLE_NUMBERS = 10  # codes, counts and ratings, whose every step matters
+ROWS_PER_STEP = 5  # with fewer, only whole numbers show that they are such steps
 AUTO_RADIUS = 0.5  # deviations; accuracy levels off here, and larger radii are slower
 CLIPPED_SHARE = 0.01  # at each end, so that a long tail does not set the deviation
 # The automatic radius relates 28% of the pairs of a normal column, and most pairs of a
@@ -115,6 +116,8 @@ def _radius(
     if epsilon is None:
         if is_few_whole(levels):
             return 0.0
+        if 1 < len(levels) <= min(FEW_WHOLE_NUMBERS, counts.sum() / ROWS_PER_STEP):
+            return float(np.diff(values).min()) / 2  # the same steps, in another unit
         return _capped(AUTO_RADIUS * _clipped_deviation(values, counts), values, counts)
     if scale == "std":
         return epsilon * _deviation(values, counts)

@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+from narwhals.dependencies import is_dask_dataframe
 from sklearn.base import ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from .._estimator import INPUT_ATTRIBUTES, TableEstimator
+from .._estimator import INPUT_ATTRIBUTES, TableEstimator, outline
 from .._params import check_option
 from .._records import Records
 from .._relations import gaps_as_values, given_radii
@@ -196,7 +197,7 @@ class BaseRuleClassifier(ClassifierMixin, TableEstimator):
         )
         self.feature_importances_ = model.importances()
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: Any) -> Any:
         """Return the probability of each class for each row.
 
         Parameters
@@ -207,12 +208,14 @@ class BaseRuleClassifier(ClassifierMixin, TableEstimator):
         Returns
         -------
         probabilities : ndarray of shape (n_samples, n_classes)
-            In the order of `classes_`.
+            In the order of `classes_`. A Dask DataFrame gives a lazy one.
         """
+        if is_dask_dataframe(X):
+            return self._lazily(X, "predict_proba")
         source = self._open_fitted(X)
         return self._model.predict_proba(source, self._threads)
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Any) -> Any:
         """Return the class of each row.
 
         Parameters
@@ -224,9 +227,22 @@ class BaseRuleClassifier(ClassifierMixin, TableEstimator):
         -------
         y : ndarray of shape (n_samples,)
             The most probable class, unless `target_class` or a written rule overrules.
+            A Dask DataFrame gives a lazy Series.
         """
+        if is_dask_dataframe(X):
+            return self._lazily(X, "predict")
         source = self._open_fitted(X)
         return self.classes_[self._model.predict_codes(source, self._threads)]
+
+    def _lazily(self, X: Any, method: str) -> Any:
+        from .._cluster import map_rows
+
+        self._open_fitted(outline(X))
+        frozen, classes = copy.copy(self), self.classes_  # a later fit changes nothing
+        frozen.n_jobs = 1  # the scheduler has the threads
+        if method == "predict":
+            return map_rows(frozen.predict, X, classes[:0], None)
+        return map_rows(frozen.predict_proba, X, np.empty((0, len(classes))), classes)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy, for labels of any type that `fit` takes.
@@ -293,7 +309,7 @@ class BaseRuleClassifier(ClassifierMixin, TableEstimator):
         measured = census.rules(drafts, census.counts(drafts), probabilities)
         pairs = zip(measured, model.rules, strict=True)
         return RuleSet(
-            replace(new, points=old.points) for new, old in pairs
+            replace(new, points=old.points, expected=old.expected) for new, old in pairs
         ).to_records()
 
     def with_rules(

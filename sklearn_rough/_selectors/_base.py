@@ -4,9 +4,12 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import wraps
+from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from narwhals.dependencies import is_dask_dataframe
 from scipy.sparse import csr_array, eye_array
 from sklearn import get_config
 from sklearn.feature_selection import SelectorMixin
@@ -14,7 +17,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from .._estimator import TableEstimator
+from .._estimator import TableEstimator, outline
 from .._objectives import Measure
 from .._params import check_count, check_option, warn
 from .._records import Records
@@ -55,6 +58,28 @@ _WHY_EMPTY = {
 }
 
 
+def _keeping_dask_lazy(cls: Any) -> Any:
+    """Lead Dask frames past the wrappers of `set_output`, which would collect them."""
+    eager_transform, eager_fit_transform = cls.transform, cls.fit_transform
+
+    @wraps(eager_transform)
+    def transform(self: Any, X: Any) -> Any:
+        if not is_dask_dataframe(X):
+            return eager_transform(self, X)
+        self._open_fitted(outline(X))
+        return X[list(X.columns[self.get_support()])]
+
+    @wraps(eager_fit_transform)
+    def fit_transform(self: Any, X: Any, y: Any = None, **fit_params: Any) -> Any:
+        if not is_dask_dataframe(X):
+            return eager_fit_transform(self, X, y, **fit_params)
+        return self.fit(X, y, **fit_params).transform(X)
+
+    cls.transform, cls.fit_transform = transform, fit_transform
+    return cls
+
+
+@_keeping_dask_lazy
 class BaseSelector(SelectorMixin, TableEstimator):
     """A selector on raw tables. Subclasses choose the columns of an encoded one."""
 
@@ -86,7 +111,8 @@ class BaseSelector(SelectorMixin, TableEstimator):
         Parameters
         ----------
         X : array-like or data frame of shape (n_samples, n_features)
-            A raw table: numbers, text, categories, dates and gaps.
+            A raw table: numbers, text, categories, dates and gaps. A Dask DataFrame
+            stays on its cluster, and y is then a Dask Series.
         y : array-like of shape (n_samples,), default=None
             The target of each row.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -115,7 +141,7 @@ class BaseSelector(SelectorMixin, TableEstimator):
         """Fit on X, or on its encoding if the caller has already read it."""
         y = y if self._uses_labels() else None
         with self._fitting(), self._running() as (threads, progress):
-            source = self._open_for_fit(X, y)
+            source = self._open_for_fit(outline(X), y)
             self._check_parameters(source, supervised=y is not None)
             constraints = read_constraints(
                 source.names,
@@ -123,21 +149,52 @@ class BaseSelector(SelectorMixin, TableEstimator):
                 self.feature_costs,
                 self.n_features_to_select,
             )
-            table = encoded or self._reading().read(
-                *(source, y, sample_weight, groups),
-                **self._reading_options(),
-                threads=threads,
-            )
-            if encoded is None:
-                table.warn_of_doubts()
-            if y is None:
-                table = replace(table, labels=None)
-            else:
-                table = without_blank_rows(table, self.missing)
-            self._adopt_encoder(table.encoder)
             alikeness = self.epsilon, self.scale, self.missing, self._prefers_tolerance
-            self._select(Problem(table, constraints, *alikeness, threads, progress))
+            settings = constraints, *alikeness, threads, progress
+            rows = y, sample_weight, groups
+            if is_dask_dataframe(X):
+                problem = self._on_cluster(X, source, *rows, settings)
+            else:
+                table = encoded or self._read(source, *rows, threads)
+                if y is None:
+                    table = replace(table, labels=None)
+                else:
+                    table = without_blank_rows(table, self.missing)
+                problem = Problem(table, *settings)
+            if encoded is None:
+                problem.table.warn_of_doubts()
+            self._adopt_encoder(problem.table.encoder)
+            self._select(problem)
         return self
+
+    def _read(
+        self, source: Source, y: Any, weights: Any, groups: Any, threads: Threads
+    ) -> Table:
+        options = self._reading_options()
+        return self._reading().read(
+            source, y, weights, groups, **options, threads=threads
+        )
+
+    def _on_cluster(
+        self, X: Any, source: Source, y: Any, weights: Any, groups: Any, settings: Any
+    ) -> Problem:
+        from .._cluster import read_cluster_table
+        from ._cluster_problem import ClusterProblem
+
+        if y is None or not self._is_by_evidence():
+            raise ValueError(
+                "A Dask table needs y, and GranularSelector or a reduct selector with "
+                "heuristic='evidence'. Or fit on a sample that fits in memory."
+            )
+        is_simple = isinstance(self.epsilon, str | Real)
+        if weights is not None or groups is not None or not is_simple:
+            raise ValueError(
+                "A Dask table takes no sample_weight, groups, or epsilon by column. "
+                "Leave them out, or fit on a sample that fits in memory."
+            )
+        target_type = self._reading_options().get("target_type", "classes")
+        whole = read_cluster_table(X, y, source.names, self._reading(), target_type)
+        return ClusterProblem(whole.outline(), *settings, whole)  # type: ignore[call-arg]
 
     @abstractmethod
     def _select(self, problem: Problem) -> None:
@@ -145,6 +202,9 @@ class BaseSelector(SelectorMixin, TableEstimator):
 
     def _uses_labels(self) -> bool:
         return True
+
+    def _is_by_evidence(self) -> bool:
+        return False
 
     def _reading_options(self) -> dict[str, Any]:
         return {}
@@ -207,7 +267,7 @@ class BaseSelector(SelectorMixin, TableEstimator):
         may_estimate: bool,
     ) -> Array:
         """Set the attributes of an exact measure; return each column's gain in it."""
-        usable = np.flatnonzero(problem.relation.separates).tolist()
+        usable = np.flatnonzero(problem.separates).tolist()
         if (
             may_estimate
             and objective.granulation.is_quadratic
@@ -307,7 +367,8 @@ class BaseSelector(SelectorMixin, TableEstimator):
         -------
         X_selected : ndarray or data frame of shape (n_samples, n_selected)
             An array, of dtype object if the columns are of mixed types. Under
-            `set_output` it is a frame, which keeps the dtypes and the index.
+            `set_output` it is a frame, which keeps the dtypes and the index. A Dask
+            DataFrame gives a lazy one.
         """
         container = self._container or get_config()["transform_output"]
         return self._open_fitted(X).take(self.get_support(indices=True), container)

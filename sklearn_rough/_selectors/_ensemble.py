@@ -9,7 +9,6 @@ from sklearn.utils import check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 
 from .._estimator import INPUT_ATTRIBUTES, READING_PARAMETERS, fill_docstring
-from .._granules import Granulation
 from .._objectives import ConditionalEntropy, HeldOutLoss, chance_level
 from .._objectives.evidence import overlaps
 from .._params import check_count, check_count_or_share, check_tol
@@ -152,7 +151,7 @@ class ReductEnsembleSelector(BaseSelector):
         return " members", self.n_estimators
 
     def _select(self, problem: Problem) -> None:
-        self.epsilon_, is_usable = problem.radii, problem.relation.separates
+        self.epsilon_, is_usable = problem.radii, problem.separates
         sizes, forced = (
             (self.max_samples, self.max_features),
             problem.constraints.forced,
@@ -163,13 +162,14 @@ class ReductEnsembleSelector(BaseSelector):
         mean = _mean_where_seen(credit)
         deviation = np.sqrt(_mean_where_seen((credit - mean) ** 2))
 
-        granulation = Granulation(problem.relation, sampler.labels, problem.threads)
+        granulation = problem.granulation
         free = np.setdiff1d(usable, forced)
         held_out, alone = HeldOutLoss(granulation), np.zeros(len(mean))
         alone[free] = -Path().losses(held_out, free) / held_out.term.unit
         is_strong, costs = alone > chance_level(len(usable)), problem.constraints.costs
-        worth = mean if costs is None else mean / costs
-        ranked = free[np.lexsort((-alone[free], -worth[free]))]
+        is_useful = self._beat_chance(gains, len(usable))
+        worth = mean if costs is None else is_useful * mean / costs
+        ranked = free[np.lexsort((-alone[free], -mean[free], -worth[free]))]
         evidence = problem.evidence(is_usable, MAX_ROWS)
         find_overlaps = partial(overlaps, evidence.rows, evidence.prior)
         copies = _copies(
@@ -189,7 +189,6 @@ class ReductEnsembleSelector(BaseSelector):
         self.feature_importances_std_ = deviation / (mean.sum() or 1)
         self.ranking_ = np.argsort(order) + 1
 
-        is_useful = self._beat_chance(gains, len(usable))
         is_wanted = is_useful & (mean > 0)
         size, reason = self._size(is_wanted[order], self.feature_importances_[order])
         columns = order[: max(size, len(forced))]
@@ -214,7 +213,7 @@ class ReductEnsembleSelector(BaseSelector):
         gains = np.full((self.n_estimators, self.n_features_in_), np.nan)
         rng = check_random_state(self.random_state)
         seeds = rng.randint(np.iinfo(np.int32).max, size=self.n_estimators)
-        if not problem.relation.separates.any():
+        if not problem.separates.any():
             return gains
         jobs = (delayed(run_member)(sampler.draw(seed)) for seed in seeds)
         problem.progress("searching", 0)

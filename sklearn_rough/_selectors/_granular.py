@@ -114,6 +114,9 @@ class GranularSelector(BaseSelector):
         ):
             raise ValueError("A sparse matrix takes no epsilon. Leave it at 'auto'.")
 
+    def _is_by_evidence(self) -> bool:
+        return True
+
     def _reading_options(self) -> dict[str, Any]:
         is_auto = isinstance(self.epsilon, str) and self.epsilon == "auto"
         return {

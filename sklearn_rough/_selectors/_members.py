@@ -165,9 +165,9 @@ def run_member(member: Member) -> dict[int, float]:
     def gain(before: Path, after: Path) -> float:
         return loss.value(before.loss(loss) - after.loss(loss))
 
-    def descend(path: Path) -> Path:
+    def descend(path: Path, luck: float = 0) -> Path:
         for longer in search.steps(path, columns, while_improving):
-            gains[longer.columns[-1]] = gain(path, longer)
+            gains[longer.columns[-1]] = max(gain(path, longer) - luck, 0)
             path = longer
         return path
 
@@ -187,8 +187,9 @@ def run_member(member: Member) -> dict[int, float]:
             found = next(search.steps(probe, columns, any_step))
             if gain(path, found) > chance_level(member.n_usable ** (size + 1)):
                 added = found.columns[len(base.columns) :]
-                needed = prune(loss, added, found.loss(loss), base.columns)
+                luck = chance_level(member.n_usable) * loss.term.unit
+                needed = prune(loss, added, found.loss(loss) + luck, base.columns)
                 found = base.add(needed)
                 gains.update({j: gain(base, found) / len(needed) for j in needed})
-                path = descend(found)
+                path = descend(found, math.log(len(PROBES)))  # it has so many tries
     return {int(member.columns[j]): gains.get(j, 0.0) for j in columns}

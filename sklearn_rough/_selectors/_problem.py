@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .._granules import Granulation
 from .._objectives.evidence import Evidence, Prior, Target, arrange_rows, standardised
 from .._relations import (
     Relation,
@@ -49,6 +50,17 @@ class Problem:
             self.table, self.missing, prefer_tolerance=self.prefers_tolerance
         )
         return build_relation(self.table, self.radii, gap_is_value, self.threads)
+
+    @cached_property
+    def separates(self) -> Array:
+        """The mask of the columns that tell some two rows apart."""
+        return self.relation.separates
+
+    @cached_property
+    def granulation(self) -> Granulation:
+        """The granules of the rows under any set of columns."""
+        labels = None if self.table.labels is None else self.table.labels.codes
+        return Granulation(self.relation, labels, self.threads)
 
     def has_one_class(self) -> bool:
         """Tell whether there is a target, and it is the same in all rows."""

@@ -134,26 +134,24 @@ class ReductSelector(BaseSelector):
             )
 
     def _takes(self, weights: Array | None) -> bool:
-        by_evidence = self.heuristic == "evidence" and self._uses_labels()
-        return by_evidence or weights is None or _are_copies(weights)
+        return self._is_by_evidence() or weights is None or _are_copies(weights)
+
+    def _is_by_evidence(self) -> bool:
+        return self.heuristic == "evidence" and self._uses_labels()
 
     def _select(self, problem: Problem) -> None:
         supervised = problem.table.labels is not None
         by_evidence = supervised and self.heuristic == "evidence"
         if not by_evidence:
             problem = replace(problem, table=_with_copies(problem.table))
-        self.epsilon_, labels = problem.radii, problem.table.labels
-        granulation = Granulation(
-            problem.relation, None if labels is None else labels.codes, problem.threads
-        )
-        strategy = self._strategy(supervised)
+        self.epsilon_, strategy = problem.radii, self._strategy(supervised)
         select = self._by_evidence if by_evidence else self._by_own_heuristic
-        select(problem, strategy, strategy.measure(granulation))
+        select(problem, strategy, strategy.measure(problem.granulation))
 
     def _by_evidence(
         self, problem: Problem, strategy: Strategy, measure: Measure
     ) -> None:
-        is_usable, size = problem.relation.separates, self.n_features_to_select
+        is_usable, size = problem.separates, self.n_features_to_select
         n_rows = PROPOSING_ROWS / max(len(measure.granulation.class_sizes) - 1, 1)
         evidence = problem.evidence(is_usable, max(n_rows, FEWEST_PROPOSING_ROWS))
         state = search_by_evidence(problem, evidence, size)
@@ -180,7 +178,7 @@ class ReductSelector(BaseSelector):
         self, problem: Problem, strategy: Strategy, measure: Measure
     ) -> None:
         make = self._search_to_chance if self.tol == "auto" else self._exact_search
-        search, is_usable = make(problem, strategy, measure), problem.relation.separates
+        search, is_usable = make(problem, strategy, measure), problem.separates
         usable = np.flatnonzero(is_usable).tolist()
         reduct = search.run(usable)
         columns, reason = reduct.columns, reduct.reason
@@ -253,9 +251,8 @@ def _with_copies(table: Table) -> Table:
         return replace(table, weights=None)
     if not _are_copies(weights):
         raise ValueError(
-            "The papers' searches can use sample_weight only as whole numbers "
-            "of copies, "
-            f"and at most {MAX_COPIES:,} further rows. {remedy}"
+            "The papers' searches can use sample_weight only as whole numbers of "
+            f"copies, and at most {MAX_COPIES:,} further rows. {remedy}"
         )
     rows = np.arange(table.n_rows).repeat(weights.astype(np.intp))
     return replace(table.take(rows), weights=None)

@@ -40,6 +40,7 @@ class Column:
     spelling: Spelling = Spelling()
     texts: tuple[str, ...] = ()  # the categories that are text, in every spelling seen
     order: tuple[Any, ...] = ()  # all categories, if they are ordered
+    padded_gaps: tuple[str, ...] = ()  # markers of a gap with a tab or the like
 
     @property
     def counts(self) -> Array:
@@ -63,7 +64,7 @@ def infer_column(
     """Type a column: as a category, as a quantity, or (None) as its cells suggest."""
     if cells.levels.dtype != object and not categorical:
         return quantity_column(cells.keep(~markers.among(cells.levels)), name)
-    cells, values = known_values(cells, name, markers)
+    stored, (cells, values) = cells.levels, known_values(cells, name, markers)
     if categorical is None and (cells.typed_categorical or _is_plain_text(values)):
         categorical = True
     if not categorical:
@@ -84,7 +85,10 @@ def infer_column(
     declared = (unwidened(plain(x)) for x in cells.order)
     order = tuple(x for x in declared if not markers.is_gap(x))
     codes = cells.recode(levels, codes).codes
-    return Column(name, "categorical", levels, codes, texts=texts, order=order)
+    column = Column(name, "categorical", levels, codes, texts=texts, order=order)
+    some = stored if len(values) < len(stored) else ()
+    padded = (x for x in some if isinstance(x, str) and x.strip() != x.strip(" "))
+    return replace(column, padded_gaps=tuple(sorted(filter(markers.is_gap, padded))))
 
 
 def known_values(

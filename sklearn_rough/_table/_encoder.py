@@ -37,6 +37,7 @@ class ColumnType:
     stored_as: Literal["text", "other", "mixed"] = "other"  # what the categories are
     order: tuple[Any, ...] = ()  # all categories, if they are ordered
     texts: tuple[str, ...] = ()  # the categories to recognise, as they were spelled
+    padded_gaps: tuple[str, ...] = ()  # those that SQL's TRIM would not recognise
     # Rules stored in format 1 read their columns as they did when they were learned.
     words_are_gaps: bool = False
     widens_float32: bool = False
@@ -54,6 +55,7 @@ class ColumnType:
             is_identifier,
             stored_as,
             column.order,
+            padded_gaps=column.padded_gaps,
         )
 
 

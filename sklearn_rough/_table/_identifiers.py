@@ -39,10 +39,9 @@ def find_identifiers(columns: Sequence[Column], eligible: Sequence[bool]) -> lis
         return first_of_each_row(column.codes for column in columns)
 
     def is_identifier(column: Column) -> bool:
-        is_text = len(column.texts) >= len(column.levels)
-        if not (is_text or _is_numbering(column)):
+        if not (_is_text(column) or _is_numbering(column)):
             return False
-        if _identifies(column.counts, is_text):
+        if identifies(column, column.counts):
             return True
         # Repeated rows count once, as after oversampling. But where most rows are
         # repeats, the table is one of few kinds of row, and this column is the kind.
@@ -50,7 +49,7 @@ def find_identifiers(columns: Sequence[Column], eligible: Sequence[bool]) -> lis
             return False
         rows = distinct_rows()
         counts = np.bincount(column.codes[rows])[1:]
-        return 2 * len(rows) >= len(column.codes) and _identifies(counts, is_text)
+        return 2 * len(rows) >= len(column.codes) and identifies(column, counts)
 
     return [ok and is_identifier(x) for x, ok in zip(columns, eligible, strict=True)]
 
@@ -69,11 +68,16 @@ def hash_of_each_row(codes: Iterable[Array]) -> Array:
     return hashes
 
 
-def _identifies(counts: Array, is_text: bool) -> bool:
+def identifies(column: Column, counts: Array) -> bool:
+    """Tell whether a column whose values occur so often is an identifier."""
     n_known, n_single = int(counts.sum()), int((counts == 1).sum())
-    if is_text:
+    if _is_text(column):
         return n_known >= MIN_TEXTS and n_single > UNIQUE_SHARE * n_known
-    return n_single == n_known >= MIN_NUMBERS
+    return _is_numbering(column) and n_single == n_known >= MIN_NUMBERS
+
+
+def _is_text(column: Column) -> bool:
+    return len(column.texts) >= len(column.levels)
 
 
 def _is_numbering(column: Column) -> bool:

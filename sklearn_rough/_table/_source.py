@@ -117,6 +117,12 @@ def _as_eager_frame(X: Any) -> Any:
     """Return a table for what streams Arrow, such as a record batch or DuckDB."""
     if nw.dependencies.is_polars_lazyframe(X):
         raise TypeError("X is a lazy frame. Use X.collect().")
+    if nw.dependencies.is_dask_dataframe(X):
+        raise TypeError(
+            "A Dask DataFrame is taken by GranularSelector and the reduct selectors, "
+            "and by transform, predict and predict_proba. Here, pass a part that fits "
+            "in memory, such as X.sample(frac=0.01).compute()."
+        )
     is_known = is_into_dataframe(X) or nw.dependencies.is_into_series(X)
     if is_known or not hasattr(X, "__arrow_c_stream__"):
         return X

@@ -106,3 +106,9 @@ def test_epsilon_per_column():
     assert DecisionTable(X, epsilon=series, scale=None).epsilon == auto | dict(series)
     listed = DecisionTable(X, epsilon=[9, 3, 9, "auto", 1, 9], scale=None).epsilon
     assert listed == auto | {"age": 3, "calls": 1}
+
+
+@pytest.mark.parametrize("unit", [0.3048, 1e-6])
+def test_few_steps_stay_apart_in_any_unit(unit):
+    sizes = np.array([1, 10, 20, 100, 500, 1000, 5000, 10_000]).repeat(10)
+    assert radii(sizes * unit)[0] < 9 * unit

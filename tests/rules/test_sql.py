@@ -152,3 +152,9 @@ def test_what_cannot_be_exact_is_refused():
         with pytest.raises(ValueError, match=f"cannot be written exactly.*{message}"):
             model.to_sql("t", dialect)
     assert '"sales"."t" AS t' in model.to_sql(("sales", "t"), "postgres")
+
+
+@each_dialect
+def test_gaps_padded_with_other_space(dialect):
+    X = pd.DataFrame({"x": ["a", "b", "c", "?\t", "\xa0"] * 40})
+    check(RoughRuleClassifier().fit(X, ~X["x"].isin(["b", "c"])), X, dialect)

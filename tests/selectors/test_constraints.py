@@ -187,3 +187,12 @@ def test_the_papers_searches_refuse_what_they_cannot_use(make):
     ):
         with pytest.raises(ValueError, match="heuristic='evidence'"):
             make().fit(*clinic(), **fit)
+
+
+@pytest.mark.parametrize("make", PREDICTIVE, ids=name_of)
+def test_free_noise_takes_no_place(make):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1000, 5))
+    y = X[:, 0] + X[:, 1] > rng.normal(size=1000)
+    selector = make(feature_costs=[1, 1, 1, 0, 0], n_features_to_select=2).fit(X, y)
+    assert sorted(selector.reduct_) == [0, 1]

@@ -14,15 +14,11 @@ from ..._typing import Array
 from ._blocks import Block, DenseBlock, SparseBlock
 from ._kernels import hash_rows
 
-BLOCK_ROWS = (
-    8192  # enough work to pay for a dozen NumPy calls, and still near the cache
-)
+BLOCK_ROWS = 8192  # enough work to pay for a dozen NumPy calls, and near the cache
 # Each class is set against the others in its pool. Up to 20 classes are one pool; with
 # more, pools shrink down to pairs, so that the work stops growing with the classes.
 POOL_BUDGET = 400
-CLIPPED_SHARE = (
-    1 / 64
-)  # of a numeric target at each end, so that a wild value has no say
+CLIPPED_SHARE = 1 / 64  # of a numeric target at each end, so wild values have no say
 
 
 @dataclass(frozen=True)
@@ -107,11 +103,16 @@ def add_up(totals: list[Array], part: Sequence[Any]) -> list[Array]:
     return totals
 
 
-def standardised(y: Array, weights: Array | None) -> Array:
-    """Return a numeric target with a variance of 1, once its tails are clipped."""
+def clipping_bounds(y: Array, weights: Array | None) -> tuple[float, float]:
+    """Return where a numeric target is clipped, unless that leaves it constant."""
     shares = [CLIPPED_SHARE, 1 - CLIPPED_SHARE]
     low, high = np.quantile(y, shares, weights=weights, method="inverted_cdf")
-    y = np.clip(y, low, high) if low < high else y
+    return (low, high) if low < high else (-math.inf, math.inf)
+
+
+def standardised(y: Array, weights: Array | None) -> Array:
+    """Return a numeric target with a variance of 1, once its tails are clipped."""
+    y = np.clip(y, *clipping_bounds(y, weights))
     y = y / (np.abs(y).max() or 1)  # keeps the squares in range
     y = y - np.average(y, weights=weights)
     return y / (math.sqrt(np.average(y**2, weights=weights)) or 1)

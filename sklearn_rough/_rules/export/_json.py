@@ -60,6 +60,7 @@ def _rule(rule: Rule, decision: Any) -> dict[str, Any]:
         **{name: encode(getattr(rule, name)) for name in STATISTICS},
         "weight": rule.weight,
         "probabilities": rule.probabilities,
+        "expected": rule.expected,
         "points": rule.points,
     }
 
@@ -105,10 +106,11 @@ def _from_format_1(document: dict[str, Any]) -> Node:
             is_identifier=False,
             stored_as="mixed",
             texts=[],
+            padded_gaps=[],
             order=[],
         )
     for rule in old["rules"].items():
-        rule.of_type(dict)["points"] = None
+        rule.of_type(dict).update(points=None, expected=None)
     fallback = old["fallback"]
     added = {
         "prior": fallback["prior"].value,

@@ -147,6 +147,7 @@ def _encoder(document: Node) -> TableEncoder:
             stored_as=item["stored_as"].one_of("text", "other", "mixed"),
             order=tuple(x.decoded() for x in item["order"].items()),
             texts=tuple(x.of_type(str) for x in item["texts"].items()),
+            padded_gaps=tuple(x.of_type(str) for x in item["padded_gaps"].items()),
             words_are_gaps=item["words_are_gaps"].of_type(bool),
             widens_float32=item["widens_float32"].of_type(bool),
         )
@@ -211,7 +212,9 @@ def _rule(node: Node, model: Model) -> Rule:
         },
         weight=node["weight"].number(0 if has_points else 1e-300),
         probabilities=tuple(probabilities),
-        expected=probabilities[place],
+        expected=probabilities[place]
+        if node["expected"].value is None
+        else node["expected"].number(0, 1),
         points=node["points"].number() if has_points else None,
     )
 

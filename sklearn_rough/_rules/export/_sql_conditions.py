@@ -76,6 +76,7 @@ class ConditionWriter:
             refuse(f"column {self.names[position]!r} mixes text and other values")
         if fitted.kind == "categorical" and fitted.stored_as == "text":
             texts = dict.fromkeys([*(str(x).strip() for x in markers), "nan", "NaN"])
+            texts |= dict.fromkeys(x.strip(" ") for x in fitted.padded_gaps)
             trimmed = exp.Trim(this=exp.cast(value, "text"))
             tests.append(exp.In(this=trimmed, expressions=list(map(literal, texts))))
         elif fitted.kind in ("number", "categorical"):
@@ -90,9 +91,7 @@ class ConditionWriter:
     def _operand(self, position: int, values: tuple[Any, ...]) -> Any:
         value = column(self.names[position])
         if self.dialect == "sqlite" and any(as_time(x) is not None for x in values):
-            return exp.Anonymous(
-                this="JULIANDAY", expressions=[value]
-            )  # it stores text
+            return exp.Anonymous(this="JULIANDAY", expressions=[value])  # from text
         is_text = self.encoder.types[position].stored_as == "text"
         return exp.cast(value, "text") if is_text else value  # it may be an ENUM
 

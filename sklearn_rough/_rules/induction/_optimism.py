@@ -26,7 +26,8 @@ def estimate_optimism(
     threads: Threads,
 ) -> float:
     """Learn on each two folds, and return the discount that best predicts the third."""
-    lots = sample.lots / min(MAX_ROWS / len(sample.lots), 1)
+    sample, lots = sample.in_lots()
+    lots = lots / min(MAX_ROWS / len(lots), 1)
     if lots.max() > 1:
         sample, lots = sample.take(np.flatnonzero(lots < 1)), lots[lots < 1]
     folds, census = (lots * N_FOLDS).astype(int), Census.of(sample, in_order)

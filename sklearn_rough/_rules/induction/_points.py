@@ -1,4 +1,4 @@
-"""A scorecard's points: a ridge-penalised softmax regression on its rules."""
+"""A scorecard's points: a penalised softmax regression on its rules."""
 
 import numpy as np
 
@@ -7,6 +7,9 @@ from ..._typing import Array
 _FAINT_RIDGE = 1e-4  # on the starting points, which are free only up to a constant
 _CONVERGED = 1e-4  # nats
 _MAX_STEPS = 50
+# Beyond these many points the penalty grows only linearly (it is Huber's), or a strong
+# rule would fall short, and others would have to repeat it.
+_ORDINARY_POINTS = 0.7
 
 
 def ridge_for(n_classes: int) -> float:
@@ -47,19 +50,22 @@ def fit_points(
 
     def evaluate(values: Array) -> tuple[float, Array]:
         p = class_probabilities(design[:n_rules], labels, *np.split(values, [n_rules]))
-        return ridge @ values**2 / 2 - weights @ np.log(p[y, rows] + 1e-300), p
+        inner = np.clip(values, -_ORDINARY_POINTS, _ORDINARY_POINTS)
+        penalty = ridge @ (inner * (values - inner / 2))
+        return penalty - weights @ np.log(p[y, rows] + 1e-300), p
 
     values, (loss, p) = guess, evaluate(guess)
     for _ in range(_MAX_STEPS):
         expected = design * p[owners]
+        pull = ridge / np.maximum(np.abs(values) / _ORDINARY_POINTS, 1)
         gradient = (
             design * (owners[:, None] == y) - expected
-        ) @ weights - ridge * values
+        ) @ weights - pull * values
         weighted = expected * weights
         curvature = (weighted @ design.T) * (
             owners[:, None] == owners
         ) - weighted @ expected.T
-        step = np.linalg.solve(curvature + np.diag(ridge), gradient)
+        step = np.linalg.solve(curvature + np.diag(pull), gradient)
         if gradient @ step < _CONVERGED:
             break
         while (tried := evaluate(values + step))[0] > loss + _CONVERGED:

@@ -15,6 +15,10 @@ from ..model import Condition, Operator
 # A handful of rows, as in a textbook, is all signal: no rule in it could beat chance.
 # So pruning fades out below this many.
 FEW_ROWS = 60
+# Equal rows are no copies if independent columns would give this many of them, or if
+# they are so many rows and such a share of the table.
+COINCIDENCE, COMMON_ROWS, COMMON_SHARE = 0.1, 10, 0.01
+MAX_PIECES = 100_000  # that large weights are broken into
 
 
 class Draft(NamedTuple):
@@ -83,11 +87,33 @@ class Sample:
         weighted = self.class_sizes * self.class_weights
         return weighted / (weighted.sum() or 1)
 
-    @cached_property
-    def lots(self) -> Array:
-        """A number from 0 to 1 for each row, as if at random; the same for copies."""
-        codes = [self.table.columns[j].codes for j in self.columns]
-        return hash_of_each_row([self.labels, *codes]) / 2.0**64
+    def in_lots(self) -> tuple["Sample", Array]:
+        """Return the same rows, and a number from 0 to 1 for each, as if at random.
+
+        Copies of a row, as from oversampling, become one row, so that no fold is tested
+        on what it was trained on. Rows that are equal by coincidence are drawn apart.
+        """
+        codes = [self.labels, *(self.table.columns[j].codes for j in self.columns)]
+        hashes = hash_of_each_row(codes)
+        hashes, first, kinds = np.unique(hashes, return_index=True, return_inverse=True)
+        sizes = np.bincount(kinds, self.row_weights)
+        total, repeated = sizes.sum(), np.flatnonzero(sizes > 1)
+        expected = np.full(len(repeated), total)  # if the columns were independent
+        for x in codes if len(repeated) else ():
+            expected *= np.bincount(x, self.row_weights)[x[first[repeated]]] / total
+        is_common = sizes >= max(COMMON_ROWS, COMMON_SHARE * total)
+        is_common[repeated] |= expected > COINCIDENCE
+
+        scale = min(max(len(kinds), MAX_PIECES) / total, 1)
+        n_pieces = np.maximum(np.rint(sizes * scale * is_common), 1).astype(np.intp)
+        kind = np.arange(len(sizes)).repeat(n_pieces)
+        piece = np.arange(len(kind)) - (n_pieces.cumsum() - n_pieces)[kind]
+        apart = hash_of_each_row([hashes[kind], *[piece.astype(np.uint64)] * 3])
+        lots = np.where(piece > 0, apart, hashes[kind]) / 2.0**64
+        if len(sizes) == len(kind) == len(kinds):
+            return self, lots[kinds]
+        table = replace(self.table.take(first[kind]), weights=(sizes / n_pieces)[kind])
+        return replace(self, table=table), lots
 
     def take(self, rows: Array) -> "Sample":
         """Return the sample of some rows."""

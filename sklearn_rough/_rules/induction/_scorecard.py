@@ -19,9 +19,7 @@ FIRST_PRICE, CONDITION_PRICE = 0.6, 4.0
 AUTO_CONDITIONS = 24  # what a person will add up by hand, for two classes
 N_STARTS = 5  # columns to grow rules from; more seldom find a better one
 N_CLASSES_TRIED = 3  # at each step: those that are explained worst
-MAX_ROWS = (
-    10_000  # enough to choose two dozen conditions; the points come from all rows
-)
+MAX_ROWS = 10_000  # enough to choose two dozen conditions; points come from all rows
 CUTS = 32  # finer cuts only add luck
 LEAST_NOVELTY = 0.1  # a rule nearer than this to others would only loosen their ridge
 
@@ -53,10 +51,11 @@ def _thinned(sample: Sample) -> Sample:
     """Keep some of a large table's rows: of a rare class more, with less weight."""
     if sample.table.n_rows <= MAX_ROWS:
         return sample
+    sample, lots = sample.in_lots()
     sizes = np.maximum(np.bincount(sample.labels), 1)
-    usual = MAX_ROWS / sample.table.n_rows
+    usual = min(MAX_ROWS / len(lots), 1)
     shares = np.clip(MAX_ROWS / (4 * len(sizes) * sizes), usual, 1)[sample.labels]
-    rows = np.flatnonzero(sample.lots < shares)
+    rows = np.flatnonzero(lots < shares)
     weights = (sample.row_weights / shares)[rows] * shares.max()
     return replace(sample, table=replace(sample.table.take(rows), weights=weights))
 
@@ -181,8 +180,12 @@ class _Card:
         held = np.vstack([self.fired[self.labels == label], np.ones(len(h))])
         weighted, penalties = held * h, np.append(np.full(len(held) - 1, ridge), 1e-4)
         cross = weighted @ new.T
-        spanned = cross * np.linalg.solve(weighted @ held.T + np.diag(penalties), cross)
-        novelty = np.maximum(new @ h - spanned.sum(axis=0), 0)
-        gains = (new @ self.residuals[label]) ** 2 / (2 * (novelty + ridge))
+
+        def beyond(penalties: Array) -> Array:
+            fitted = np.linalg.solve(weighted @ held.T + np.diag(penalties), cross)
+            return np.maximum(new @ h - (cross * fitted).sum(axis=0), 0)
+
+        gains = (new @ self.residuals[label]) ** 2 / (2 * (beyond(penalties) + ridge))
+        novelty = beyond(np.full(len(held), 1e-6))
         alone = new @ h * (1 - new @ h / max(h.sum(), 1e-9))
-        return np.where(novelty > LEAST_NOVELTY * alone, gains, 0)
+        return np.where(novelty > LEAST_NOVELTY * alone + 1e-4, gains, 0)

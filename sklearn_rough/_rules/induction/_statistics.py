@@ -97,6 +97,10 @@ class Census:
             [probabilities[draft.label], self.prior[draft.label]], 1e-6, 1 - 1e-6
         )
         odds_ratio = expected / (1 - expected) * (1 - prior) / prior
+        n_classes = len(probabilities)
+        unweighted = probabilities / self.class_weights[:n_classes].clip(1e-300)
+        is_plain = (self.class_weights == 1).all() or not self.class_weights.all()
+        shares = probabilities if is_plain else unweighted / unweighted.sum()
         return Rule(
             draft.conditions,
             as_label(self.classes[draft.label]),
@@ -108,7 +112,7 @@ class Census:
             else math.nan,
             weight=float(max(odds_ratio, 1 / odds_ratio)),
             probabilities=tuple(probabilities.tolist()),
-            expected=float(probabilities[draft.label]),
+            expected=float(shares[draft.label]),
         )
 
     def model(

@@ -35,7 +35,8 @@ class Rule:
     probabilities : tuple of float
         The shares of ``classes_`` to expect among new rows that pass the tests.
     expected : float
-        The decision's entry in `probabilities`: the confidence to expect on new rows.
+        The confidence to expect on new rows: the decision's entry in `probabilities`,
+        but without the tilt that `class_weight` gives those.
     points : float or None
         In a scorecard, what the rule adds to the log odds of its decision.
     """

@@ -1,0 +1,107 @@
+"""Type the columns of a partitioned table as a whole, and code each partition alike."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._table import (
+    Column,
+    ColumnNames,
+    ColumnType,
+    Markers,
+    Source,
+    TableEncoder,
+    identifies,
+    infer_column,
+)
+from .._typing import Array
+from ._quantiles import as_quantities, quantities, stretches
+from ._sketch import Sketch
+from ._tasks import Parts
+
+MAX_CATEGORIES = 2**16 - 2  # codes have 16 bits
+# A column with more numbers is cut at its quantiles. That fetches about 130 in so many
+# of its values.
+MAX_NUMBERS = 2**14
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """The levels of a whole column. Without `stored`, each starts a stretch."""
+
+    column: Column  # its codes are those of the `stored` values
+    counts: Array  # (n_levels + 1,): the rows with each code; 0 is a gap
+    stored: Array | None
+
+    def code(self, encoder: TableEncoder, source: Source, position: int) -> Array:
+        """Return the code of each row of a partition."""
+        if self.stored is not None:
+            return look_up(source, position, self.stored, self.column.codes)
+        if not len(self.column.levels):
+            return np.zeros(source.n_rows, np.uint16)
+        values = quantities(encoder, source, position)
+        return self.column.levels.searchsorted(values, "right") * ~np.isnan(values)
+
+
+def look_up(source: Source, position: int, stored: Array, codes: Array) -> Array:
+    """Give each row the entry of `codes` for its stored value, or 0 for a gap."""
+    cells = source.cells(position)
+    places = pd.Index(stored, stored.dtype).get_indexer(cells.levels)
+    if (places < 0).any():
+        raise ValueError(
+            f"Column {source.names[position]!r} changed between two passes over the "
+            "table. Seed whatever is random in it, or persist it."
+        )
+    return np.append(0, codes[places])[cells.codes]
+
+
+def room_for(dtype: Any, is_categorical: bool | None) -> int:
+    """Return how many distinct values of a column are counted."""
+    is_quantity = dtype.kind in "iufMm" and not is_categorical
+    return MAX_NUMBERS if is_quantity else MAX_CATEGORIES
+
+
+def catalogue_columns(
+    frames: Parts,
+    sketches: list[Sketch],
+    names: ColumnNames,
+    markers: Markers,
+    declared: list[bool | None],
+) -> tuple[TableEncoder, list[Catalogue]]:
+    """Fit an encoder on the sketches, and complete those that are only samples."""
+    given = zip(sketches, names, declared, strict=True)
+    typed = [_typed(sketch, name, markers, kind) for sketch, name, kind in given]
+    encoder = TableEncoder(names, tuple(kind for kind, _ in typed), markers)
+    catalogues = [catalogue for _, catalogue in typed]
+    samples = {
+        j: as_quantities(x.column.levels)
+        for j, x in enumerate(catalogues)
+        if x.stored is None and len(x.column.levels)
+    }
+    for j, (starts, counts) in stretches(frames, encoder, samples).items():
+        column = replace(catalogues[j].column, levels=starts)
+        catalogues[j] = Catalogue(column, counts, None)
+    return encoder, catalogues
+
+
+def _typed(
+    sketch: Sketch, name: Hashable, markers: Markers, categorical: bool | None
+) -> tuple[ColumnType, Catalogue]:
+    column = infer_column(sketch.cells, name, markers, categorical)
+    counts = np.bincount(column.codes, sketch.counts, len(column.levels) + 1)
+    counts[0] += sketch.n_gaps
+    kind = ColumnType.of(column, categorical is None and identifies(column, counts[1:]))
+    if sketch.is_complete:
+        return kind, Catalogue(column, counts, sketch.levels)
+    if kind.is_identifier:
+        blank = replace(column, levels=column.levels[:0])
+        return kind, Catalogue(blank, counts.sum(keepdims=True), None)
+    if kind.kind == "categorical":
+        raise ValueError(
+            f"Column {name!r} has over {MAX_CATEGORIES:,} categories, which is the "
+            "limit for a Dask table. Drop it, or merge its rare values."
+        )
+    return kind, Catalogue(column, counts, None)

@@ -1,0 +1,113 @@
+"""A Dask DataFrame and its target, as lazy partitions of integer codes."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from dask.dataframe import Series
+from dask.delayed import delayed
+
+from .._table import (
+    Column,
+    ColumnNames,
+    Labels,
+    Markers,
+    Reading,
+    Source,
+    Table,
+    TableEncoder,
+)
+from .._typing import Array
+from ._columns import Catalogue, catalogue_columns, room_for
+from ._sketch import survey
+from ._target import ClusterTarget, read_target
+from ._tasks import Parts, each, keep, total
+
+_ALIGN = "Take both from one frame, as in X, y = df.drop(columns=name), df[name]."
+
+
+@dataclass(frozen=True)
+class ClusterTable:
+    """Each part is its codes, of shape (n_columns, n_rows), and its y."""
+
+    encoder: TableEncoder
+    catalogues: list[Catalogue]
+    target: ClusterTarget
+    n_rows: int
+    parts: Parts
+
+    def kept(self) -> "ClusterTable":
+        """Return the table with its codes held by the workers."""
+        return replace(self, parts=keep(self.parts))
+
+    def outline(self) -> Table:
+        """Return a table with these types, levels and classes, but no rows."""
+        return self._table(np.empty((len(self.catalogues), 0)), np.empty(0))
+
+    def sample(self, count: float) -> Table:
+        """Fetch about so many rows; a rare class gets more than its share."""
+        sizes = self.target.counts
+        shares = np.maximum(count / self.n_rows, count / (4 * len(sizes) * sizes))
+        table = self._table(*total(join, each(_thinned, self.parts, shares)))
+        return table.take(np.arange(table.n_rows))  # without the levels that it lacks
+
+    def _table(self, codes: Array, y: Array) -> Table:
+        columns: list[Column] = [
+            replace(x.column, codes=some.astype(np.uint32))
+            for x, some in zip(self.catalogues, codes, strict=True)
+        ]
+        if self.target.classes is None:
+            return Table(self.encoder, columns, None, numbers=y)
+        labels = Labels(self.target.classes, y.astype(np.uint32))
+        return Table(self.encoder, columns, labels)
+
+
+def read_cluster_table(
+    X: Any, y: Any, names: ColumnNames, reading: Reading, target_type: str
+) -> ClusterTable:
+    """Type the columns and the target, in up to three passes over the table."""
+    if not isinstance(y, Series):
+        raise TypeError(f"With a Dask DataFrame, y must be a Dask Series. {_ALIGN}")
+    if X.npartitions != y.npartitions:
+        raise ValueError(
+            f"X has {X.npartitions} partitions, and y has {y.npartitions}. {_ALIGN}"
+        )
+    markers, declared = Markers(reading.missing_values), reading.declared(names)
+    target = read_target(y, markers, target_type)
+    # Dask's optimiser would join the partitions of narrow y, but not those of X.
+    frames, series = (x.to_delayed(optimize_graph=False) for x in (X, y))
+    n_rows, sketches = survey(frames, list(map(room_for, X.dtypes, declared)))
+    encoder, catalogues = catalogue_columns(frames, sketches, names, markers, declared)
+    pairs = [delayed(pair) for pair in zip(frames, series, strict=True)]
+    parts = each(_coded, pairs, encoder, catalogues, target)
+    return ClusterTable(encoder, catalogues, target, n_rows, parts)
+
+
+def _coded(
+    pair: Any, encoder: TableEncoder, catalogues: list[Catalogue], target: ClusterTarget
+) -> tuple[Array, Array]:
+    X, y = pair
+    if len(X) != len(y):
+        raise ValueError(
+            f"A partition of X has {len(X)} rows, and that of y has {len(y)}. {_ALIGN}"
+        )
+    dtype = np.min_scalar_type(max(len(x.counts) for x in catalogues))
+    codes = np.empty((len(catalogues), len(X)), dtype)
+    if not len(X):
+        return codes, np.empty(0, np.int32)
+    source = Source(X)
+    for j, catalogue in enumerate(catalogues):
+        codes[j] = catalogue.code(encoder, source, j)
+    values = target.read(Source(y.to_frame("y")))
+    return codes, values if target.classes is None else values.astype(np.int32)
+
+
+def _thinned(part: tuple[Array, Array], shares: Array) -> tuple[Array, Array]:
+    codes, y = part
+    is_taken = np.random.default_rng(len(y)).random(len(y)) < shares[y]
+    return codes[:, is_taken], y[is_taken]
+
+
+def join(*parts: tuple[Array, ...]) -> tuple[Array, ...]:
+    """Put the rows of some parts together; they are each array's last axis."""
+    return tuple(np.concatenate(x, axis=-1) for x in zip(*parts, strict=True))

@@ -1,0 +1,71 @@
+"""Run a function on every partition, under whichever scheduler the user has set.
+
+Tasks keep no state, so one whose worker dies is simply run again elsewhere.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from typing import Any, TypeAlias
+
+import dask
+import pandas as pd
+from dask.delayed import Delayed, delayed
+
+from .._typing import Array
+
+Parts: TypeAlias = Sequence[Delayed]
+
+FAN_IN = 4  # results that one task merges, and so holds at once
+
+
+def each(function: Callable[..., Any], parts: Parts, *args: Any) -> list[Any]:
+    """Return ``function(part, *args)`` for each part, without running it."""
+    # Wrapped, so that Dask sends the arguments once, and does not look inside them.
+    shared = delayed(partial(_call, function, args), traverse=False)
+    return [delayed(_apply)(shared, part) for part in parts]
+
+
+def total(merge: Callable[[Any, Any], Any], parts: Parts) -> Any:
+    """Run the parts, and merge their results in a fixed order, on the cluster."""
+    while len(parts) > 1:
+        groups = (parts[i : i + FAN_IN] for i in range(0, len(parts), FAN_IN))
+        parts = [delayed(reduce)(merge, list(group)) for group in groups]
+    return parts[0].compute()
+
+
+def keep(parts: Parts) -> Parts:
+    """Hold the results in the workers' memory, or on their disks."""
+    return dask.persist(*parts)
+
+
+def _call(function: Callable[..., Any], args: tuple[Any, ...], part: Any) -> Any:
+    return function(part, *args)
+
+
+def _apply(function: Callable[[Any], Any], part: Any) -> Any:
+    return function(part)
+
+
+def map_rows(function: Callable[[Any], Array], X: Any, empty: Array, names: Any) -> Any:
+    """Return a lazy series, or with `names` a frame, of what each row gives.
+
+    `empty` is the result for no rows.
+    """
+    meta = _labelled(empty, None, names)
+    return X.map_partitions(_Mapper(function, meta, names), meta=meta)
+
+
+class _Mapper:
+    def __init__(self, function: Callable[[Any], Array], meta: Any, names: Any) -> None:
+        self.function, self.meta, self.names = function, meta, names
+
+    def __call__(self, part: Any) -> Any:
+        if not len(part):
+            return self.meta.set_axis(part.index)
+        return _labelled(self.function(part), part.index, self.names)
+
+
+def _labelled(values: Array, index: Any, names: Any) -> Any:
+    if names is None:
+        return pd.Series(values, index, name="prediction")
+    return pd.DataFrame(values, index, names)

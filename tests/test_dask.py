@@ -1,0 +1,231 @@
+"""A Dask table gives what the same table gives in memory, and stays where it is."""
+
+import os
+import threading
+import time
+
+import dask
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+
+from sklearn_rough import (
+    GranularSelector,
+    KnowledgeDistanceSelector,
+    MetricReductSelector,
+    NeighborhoodEntropySelector,
+    PositiveRegionSelector,
+    ReductEnsembleSelector,
+    RoughRuleClassifier,
+    RoughScorecardClassifier,
+)
+from sklearn_rough._cluster import _columns, _granules
+
+pytestmark = pytest.mark.slow
+
+REDUCTS = [
+    MetricReductSelector,
+    NeighborhoodEntropySelector,
+    KnowledgeDistanceSelector,
+    PositiveRegionSelector,
+]
+
+
+@pytest.fixture(autouse=True)
+def small_limits(monkeypatch):
+    """Reach on small tables the paths of large ones."""
+    monkeypatch.setattr(_columns, "MAX_NUMBERS", 200)
+    monkeypatch.setattr(_columns, "MAX_CATEGORIES", 300)
+    monkeypatch.setattr(_granules, "BUCKET_ROWS", 700)
+    monkeypatch.setattr(_granules, "CONFLICTING_ROWS", 100)
+
+
+def raw_table(n=3000):
+    rng = np.random.default_rng(0)
+    a, b, days = rng.normal(size=n), rng.exponential(size=n), rng.integers(0, 900, n)
+    city = rng.choice(["Oslo", " Oslo", "Lima", "?", "Pune"], n)
+    X = pd.DataFrame(
+        {
+            "noise": rng.random(n),
+            "a": np.where(rng.random(n) < 0.1, np.nan, a),
+            "mostly zero": b * (b > 1),
+            "city": city,
+            "price": [f"${x:,.2f}" for x in 1000 * b],
+            "day": pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D"),
+            "plan": pd.Categorical(rng.choice(["free", "paid"], n)),
+            "customer_id": rng.permutation(n),
+            "name": [f"name {i}" for i in range(n)],
+            "flag": rng.random(n) < 0.3,
+            "empty": np.nan,
+        }
+    )
+    signal = a + np.log(b) + (city == "Lima") + days / 400 + X["flag"]
+    return X, signal + rng.logistic(size=n) / 2
+
+
+def categories(n=2000, n_columns=14):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.integers(0, 4, (n, n_columns))).add_prefix("x")
+    X["x1"] = X["x1"].map(dict(enumerate("abcd")))
+    X[n // 2 :] = X[: n // 2].to_numpy()  # some of these copies conflict
+    y = (X["x0"] + X["x5"] + (rng.random(n) < 0.1)) % 3
+    return X.infer_objects(), y
+
+
+def partitioned(X, y):
+    """Sort by the target, and cut unevenly, with empty partitions among the others."""
+    frame = X.assign(target=y).sort_values("target", kind="stable")
+    cuts = (np.array([0, 0, 0.01, 0.4, 0.4, 0.7, 1]) * len(X)).astype(int)
+    parts = [frame.iloc[cuts[k] : cuts[k + 1]] for k in range(6)]
+    whole = dd.from_map(lambda k: parts[k], range(6), meta=frame[:0])
+    return whole.drop(columns="target"), whole["target"]
+
+
+@pytest.mark.parametrize("kind", ["two", "text", "many", "numbers"])
+def test_the_evidence_is_that_in_memory(kind):
+    X, signal = raw_table()
+    y = {
+        "two": signal > 1,
+        "text": pd.qcut(signal, 3, labels=list("abc")).astype(str),
+        "many": pd.qcut(signal, 30, labels=False),
+        "numbers": signal,
+    }[kind]
+    expected = GranularSelector().fit(X, y)
+    selector = GranularSelector().fit(*partitioned(X, y))
+    assert len(expected.reduct_) >= 3
+    for name in ("reduct_", "is_categorical_", "ignored_features_", "target_type_"):
+        assert_array_equal(getattr(selector, name), getattr(expected, name))
+    assert_allclose(selector.score_path_, expected.score_path_, rtol=1e-3)
+    assert [x["reason"] for x in selector.report()] == [
+        x["reason"] for x in expected.report()
+    ]
+
+
+def test_types_are_decided_for_the_whole_table():
+    y = pd.Series(np.arange(600) // 200)
+    X = pd.DataFrame({"code": y.map({0: "1", 1: "2", 2: "x"}), "n": y.astype(str)})
+    selector = GranularSelector().fit(*partitioned(X, y))
+    assert selector.is_categorical_.tolist() == [True, False]
+
+
+@pytest.mark.parametrize("kind", REDUCTS)
+def test_a_reduct_is_exact_and_minimal(kind):
+    X, y = categories()
+    selector = kind(force_features=["x2"]).fit(*partitioned(X, y))
+
+    def measure(columns):
+        return kind().fit(X.iloc[:, list(columns)], y).full_score_
+
+    reduct, goal = selector.reduct_.tolist(), measure(range(X.shape[1]))
+    assert reduct[0] == 2
+    assert selector.full_score_ == pytest.approx(goal, rel=1e-12)
+    assert_allclose(
+        selector.score_path_[1:], [measure(reduct[: k + 1]) for k in range(len(reduct))]
+    )
+    assert measure(reduct) == pytest.approx(goal, rel=1e-12)
+    for column in reduct[1:]:
+        assert measure(set(reduct) - {column}) != pytest.approx(goal, rel=1e-12)
+
+
+def test_one_pair_in_different_partitions_keeps_its_column():
+    X = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (30_000, 70)))
+    X[69], y = 0, X[3].copy()
+    X.loc[0], y[0] = X.loc[1], 1 - y[1]
+    X.loc[0, 69] = 1
+    selector = MetricReductSelector().fit(*partitioned(X.add_prefix("x"), y))
+    assert sorted(selector.reduct_) == [3, 69]
+
+
+def test_gaps_can_be_values():
+    X, y = categories()
+    X.loc[:50, "x1"] = None
+    with pytest.raises(ValueError, match=r"'x1' has gaps.*missing='value'"):
+        MetricReductSelector().fit(*partitioned(X, y))
+    selector = MetricReductSelector(missing="value")
+    expected = clone(selector).fit(X, y).full_score_
+    assert selector.fit(*partitioned(X, y)).score_path_[-1] == expected
+
+
+@pytest.mark.parametrize(
+    ("estimator", "message"),
+    [
+        (MetricReductSelector(), "'noise' is compared within a radius.*Granular"),
+        (MetricReductSelector(heuristic="metric"), "heuristic='evidence'"),
+        (ReductEnsembleSelector(), "GranularSelector"),
+        (GranularSelector(epsilon=0.1), "no epsilon"),
+        (GranularSelector(categorical_features=["name"]), "over 300 categories"),
+        (RoughRuleClassifier(), "fits in memory"),
+    ],
+)
+def test_what_cannot_be_exact_is_refused(estimator, message):
+    X, signal = raw_table(1000)
+    with pytest.raises((ValueError, TypeError), match=message):
+        estimator.fit(*partitioned(X, signal > 1))
+
+
+def test_a_target_that_does_not_fit_is_refused():
+    X, y = partitioned(*categories())
+    for other, message in [
+        (y.compute(), "Dask Series"),
+        (y.repartition(npartitions=2), "partitions"),
+        (y[y > 0], "rows, and that of y"),
+        (y.where(y > 0), "y has gaps"),
+    ]:
+        with pytest.raises((ValueError, TypeError), match=message):
+            GranularSelector().fit(X, other)
+    with pytest.raises(ValueError, match="no sample_weight"):
+        GranularSelector().fit(X, y, sample_weight=y)
+
+
+def test_transform_and_predict_are_lazy():
+    X, signal = raw_table(500)
+    y = pd.Series(np.where(signal > 1, "high", "low"))
+    lazy, _ = partitioned(X, y)
+    selector = GranularSelector().set_output(transform="pandas").fit(X, y)
+    card = RoughScorecardClassifier().fit(X, y)
+    with dask.config.set(scheduler=lambda *_, **__: pytest.fail("It computed.")):
+        results = selector.transform(lazy), card.predict(lazy), card.predict_proba(lazy)
+    columns, labels, probabilities = (x.compute().sort_index() for x in results)
+    assert list(columns) == list(selector.get_feature_names_out())
+    assert_array_equal(labels, card.predict(X))
+    assert_array_equal(probabilities, card.predict_proba(X))
+    assert isinstance(selector.fit_transform(*partitioned(X, y)), dd.DataFrame)
+    with pytest.raises(ValueError, match="feature names"):
+        card.predict(lazy.drop(columns="a"))
+
+
+@pytest.mark.parametrize("kind", [GranularSelector, MetricReductSelector])
+def test_a_fit_on_parquet_outlives_a_worker(kind, tmp_path, monkeypatch):
+    monkeypatch.undo()  # the workers have the usual limits
+    X, y = categories(6000)
+    dd.from_pandas(X.assign(y=y), npartitions=6).to_parquet(tmp_path / "table")
+    frame = dd.read_parquet(tmp_path / "table")
+    data = frame.drop(columns="y"), frame["y"]
+    expected = kind().fit(*data)
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
+        pids, killed = client.run(os.getpid), []
+
+        def kill_a_holder_of_rows():
+            while not (killed or done.is_set()):
+                for future in list(client.futures):
+                    for worker in client.who_has().get(future, ())[:1]:
+                        if not killed and "apply" in str(future):
+                            os.kill(pids[worker], 9)
+                            killed.append(worker)
+                time.sleep(0.01)
+
+        done, killer = threading.Event(), threading.Thread(target=kill_a_holder_of_rows)
+        killer.start()
+        try:
+            selector = kind().fit(*data)
+        finally:
+            done.set()
+            killer.join()
+    assert killed
+    assert_array_equal(selector.reduct_, expected.reduct_)
+    assert_allclose(selector.score_path_, expected.score_path_, rtol=1e-5)
