@@ -4,7 +4,8 @@
 
 Every measurement has a process of its own, so that its peak memory is its own. It
 times the whole fit, warm, with n_jobs=-1, and takes the best of three where a run is
-short. ReliefF needs ``pip install fast-select``. scikit-rough needs an environment of
+short. Peers need ``pip install lightgbm fast-select``.
+ scikit-rough needs an environment of
 its own, with scikit-rough==0.1.3 and scikit-learn==1.7.2. Public sets need
 SKLEARN_ROUGH_DATA (see suite.py). Whatever is absent is left out. Unix only.
 """
@@ -30,6 +31,13 @@ import workloads
 
 THREE = ["MetricReduct", "NeighborhoodEntropy", "KnowledgeDistance"]
 WITHOUT_Y = [f"{name} without y" for name in THREE[1:]]
+OWN = {
+    "MetricReduct": "metric",
+    "NeighborhoodEntropy": "entropy",
+    "KnowledgeDistance": "distance",
+}
+PAPERS = [f"{name}, own heuristic" for name in THREE]
+PACKAGES = {"ReliefF": "fast_select", "LightGBM": "lightgbm"}
 PEER_PYTHON = "SKLEARN_ROUGH_PEER_PYTHON"
 
 
@@ -46,6 +54,12 @@ def as_array(name):
 def many_classes(table, n):
     X, _ = table(n)
     return X, np.random.default_rng(0).integers(0, 500, n)
+
+
+def one_gap(n):
+    X, y = workloads.incomplete(n, 0)
+    X[0, workloads.TRUE_COLUMNS[0]] = np.nan
+    return X, y
 
 
 def many_categories(table, n):
@@ -91,6 +105,10 @@ def method(name, options):
         from fast_select import ReliefF
 
         return ReliefF(backend="cpu", n_jobs=-1).fit
+    if name == "LightGBM":
+        from lightgbm import LGBMClassifier
+
+        return LGBMClassifier(verbose=-1).fit
     if name == "forest":
         from sklearn.ensemble import RandomForestClassifier
 
@@ -99,14 +117,19 @@ def method(name, options):
 
     if name == "split_core":
         return lambda X, y: rough.DecisionTable(X, y, n_jobs=-1).split_core()
-    selector = getattr(rough, name.split()[0] + "Selector")(**{"n_jobs": -1, **options})
+    short, options = name.split()[0].rstrip(","), {"n_jobs": -1, **options}
+    if short.startswith("Rough"):
+        return getattr(rough, short + "Classifier")(**options).fit
+    if name in PAPERS:
+        options["heuristic"] = OWN[short]
+    selector = getattr(rough, short + "Selector")(**options)
     return (lambda X, y: selector.fit(X)) if name in WITHOUT_Y else selector.fit
 
 
 def measure_here(workload, name, options):
     X, y = load(workload)
     fit = method(name, options)
-    fit(X[:2000], y[:2000])
+    fit(X[:25_000], y[:25_000]) if len(y) > 50_000 else fit(X[:2000], y[:2000])
     times = []
     while len(times) < 3 and sum(times) < 12:
         start = time.perf_counter()
@@ -135,7 +158,7 @@ def compare(
 ):
     if peer == "scikit-rough" and PEER_PYTHON not in os.environ:
         return
-    if peer == "ReliefF" and not find_spec("fast_select"):
+    if peer in PACKAGES and not find_spec(PACKAGES[peer]):
         return
     theirs, _ = measure(peer_workload or workload, peer, **(peer_options or {}))
     for name in names:
@@ -156,10 +179,10 @@ def compare(
 def peers():
     yield ["Work", "Ours", "Seconds", "Peak GB", "Peer, seconds", "Ratio"]
     for n in (100_000, 1_000_000):
-        yield from compare(None, f"discrete({n:_})", THREE[:2], "scikit-rough")
+        yield from compare(None, f"discrete({n:_})", PAPERS[:2], "scikit-rough")
     for name in ("letter", "connect-4") if suite.FOLDER else ():
         yield from compare(
-            name, f"by_equality({name!r})", THREE[:2], "scikit-rough", epsilon=0
+            name, f"by_equality({name!r})", PAPERS[:2], "scikit-rough", epsilon=0
         )
     yield from compare(None, "numeric(10_000)", THREE, "MI")
     yield from compare(None, "numeric(10_000)", THREE, "ReliefF")
@@ -176,6 +199,16 @@ def peers():
         None, "numeric(100_000)", ["ReductEnsemble"], "forest", None, {"n_jobs": -1}
     )
     yield from compare(None, "conflicts(1_000_000)", ["split_core"], "MetricReduct")
+
+
+def scale():
+    yield ["Work", "Ours", "Seconds", "Peak GB", "Peer, seconds", "Ratio"]
+    selectors = ["Granular", "ReductEnsemble", *THREE[:2]]
+    yield from compare(None, "numeric(1_000_000)", selectors, "LightGBM")
+    names = [*selectors, "RoughScorecard", "RoughRule"]
+    yield from compare(None, "numeric(100_000)", names, "LightGBM")
+    words = "bag_of_words(20_000, 50_000)"
+    yield from compare(None, words, ["Granular"], "LightGBM", n_features_to_select=50)
 
 
 def by_codes(name):
@@ -231,32 +264,30 @@ def variants():
 
 
 def cliffs():
-    yield ["Work", "Hard case", "Seconds", "Peak GB", "Times the plain table"]
-    n = 50_000
-    hard = {
+    yield ["Work", "Hard case", "Ours", "Seconds", "Times the plain table"]
+    default, own = THREE[1], PAPERS[1]
+    spoilers = {
         "many_classes": "500 classes",
         "many_categories": "10,000 categories",
         "duplicates": "200 distinct rows",
     }
     cases = [
-        (table, label, f"{spoil}({table}, {n})", {})
+        (f"{table}(50_000)", label, f"{spoil}({table}, 50_000)", name, {})
         for table in ("discrete", "numeric")
-        for spoil, label in hard.items()
+        for spoil, label in spoilers.items()
+        for name in ((default, "Granular") if spoil == "many_classes" else (default,))
     ]
-    cases += [
-        ("incomplete", "50% missing", f"incomplete({n}, 0.5)", {}),
-        ("numeric", "epsilon=0.5", f"numeric({n})", {"epsilon": 0.5}),
-    ]
-    for table, label, workload, options in cases:
-        seconds, peak = measure(workload, "NeighborhoodEntropy", **options)
-        plain = measure(f"{table}({n})", "NeighborhoodEntropy")[0]
-        yield [
-            f"{table}({n:_})",
-            label,
-            seconds,
-            f"{peak:.2f}",
-            f"{seconds / plain:.1f}",
+    for name in (default, own):
+        plain = "incomplete(400_000, 0)"
+        cases += [
+            (plain, "one gap", "one_gap(400_000)", name, {}),
+            (plain, "0.1% missing", "incomplete(400_000, 0.001)", name, {}),
+            ("incomplete(50_000)", "50% missing", "incomplete(50_000, 0.5)", name, {}),
+            ("numeric(50_000)", "epsilon=0.5", "numeric(50_000)", name, {"epsilon": 0.5}),
         ]
+    for plain, label, workload, name, options in cases:
+        seconds = measure(workload, name, **options)[0]
+        yield [plain, label, name, seconds, f"{seconds / measure(plain, name)[0]:.1f}"]
 
 
 def reading():
@@ -344,7 +375,7 @@ def interrupt():
 def main():
     sections = {
         f.__name__: f
-        for f in (peers, growth, variants, cliffs, reading, start_up, interrupt)
+        for f in (scale, peers, growth, variants, cliffs, reading, start_up, interrupt)
     }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(sections)}")

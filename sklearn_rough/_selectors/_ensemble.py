@@ -10,7 +10,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from .._estimator import INPUT_ATTRIBUTES, READING_PARAMETERS, fill_docstring
 from .._objectives import ConditionalEntropy, HeldOutLoss, chance_level
-from .._objectives.evidence import overlaps
+from .._objectives.evidence import Evidence, overlaps
 from .._params import check_count, check_count_or_share, check_tol
 from .._search import Path
 from .._table import DEFAULT_MARKERS, Source
@@ -25,6 +25,7 @@ from ._report import Findings
 # over the rate at which noise may pass.
 QUORUM = 0.06
 COPY_OVERLAP = 0.95  # a column is a copy of one whose granules explain this share of it
+MAX_SURE = 20  # beside more columns, the evidence is no longer asked about the rest
 MAX_COMPARED = 300  # copies further down the ranking take nobody's place
 
 
@@ -167,10 +168,10 @@ class ReductEnsembleSelector(BaseSelector):
         held_out, alone = HeldOutLoss(granulation), np.zeros(len(mean))
         alone[free] = -Path().losses(held_out, free) / held_out.term.unit
         is_strong, costs = alone > chance_level(len(usable)), problem.constraints.costs
-        is_useful = self._beat_chance(gains, len(usable))
+        evidence = problem.evidence(is_usable, MAX_ROWS)
+        is_useful = self._beat_chance(gains, len(usable), evidence, forced)
         worth = mean if costs is None else is_useful * mean / costs
         ranked = free[np.lexsort((-alone[free], -mean[free], -worth[free]))]
-        evidence = problem.evidence(is_usable, MAX_ROWS)
         find_overlaps = partial(overlaps, evidence.rows, evidence.prior)
         copies = _copies(
             [*forced, *ranked[(is_strong | (mean > 0))[ranked]][:MAX_COMPARED]],
@@ -222,11 +223,23 @@ class ReductEnsembleSelector(BaseSelector):
             problem.progress("searching", 1)
         return gains
 
-    def _beat_chance(self, gains: Array, n_usable: int) -> Array:
-        """Mask the columns that often beat chance, or once did so beyond all doubt."""
+    def _beat_chance(
+        self, gains: Array, n_usable: int, evidence: Evidence, forced: tuple[int, ...]
+    ) -> Array:
+        """Mask the columns that often beat chance, or once did so beyond all doubt.
+
+        Members share most of their rows, and so their luck, and their granules soon run
+        out of rows. So the evidence beside the sure columns has a say on the others.
+        """
         share = _mean_where_seen(np.heaviside(gains - chance_level(n_usable), 0))
         beyond_doubt = chance_level(self.n_estimators * n_usable**3)
-        return (share >= QUORUM) | (gains > beyond_doubt).any(axis=0)
+        is_sure, is_likely = (gains > beyond_doubt).any(axis=0), share >= QUORUM
+        if not 0 < is_sure.sum() <= MAX_SURE:
+            return is_sure | is_likely
+        sure = np.argsort(-_mean_where_seen(gains) * is_sure)[: is_sure.sum()]
+        further = evidence.empty.add([*forced, *sure]).verdict.evidence
+        is_clear = further > chance_level(n_usable**2)
+        return is_sure | is_clear | (is_likely & (further > 0))
 
     def _size(self, is_wanted: Array, importances: Array) -> tuple[int, str]:
         """Return how many of the ranked columns to keep, and why."""

@@ -165,9 +165,9 @@ def run_member(member: Member) -> dict[int, float]:
     def gain(before: Path, after: Path) -> float:
         return loss.value(before.loss(loss) - after.loss(loss))
 
-    def descend(path: Path, luck: float = 0) -> Path:
+    def descend(path: Path) -> Path:
         for longer in search.steps(path, columns, while_improving):
-            gains[longer.columns[-1]] = max(gain(path, longer) - luck, 0)
+            gains[longer.columns[-1]] = gain(path, longer)
             path = longer
         return path
 
@@ -191,5 +191,5 @@ def run_member(member: Member) -> dict[int, float]:
                 needed = prune(loss, added, found.loss(loss) + luck, base.columns)
                 found = base.add(needed)
                 gains.update({j: gain(base, found) / len(needed) for j in needed})
-                path = descend(found, math.log(len(PROBES)))  # it has so many tries
+                path = descend(found)
     return {int(member.columns[j]): gains.get(j, 0.0) for j in columns}

@@ -194,14 +194,14 @@ def test_a_scorecard_is_added_up_as_printed():
     assert log_loss(y_new, by_hand) < log_loss(y_new, 1 - truth) + 0.02
 
 
-def test_a_scorecard_of_three_classes_has_the_points_of_a_ridge_fit():
+def test_a_scorecard_of_three_classes_has_the_points_of_a_penalised_fit():
     X, y = load_wine(return_X_y=True)
     card = RoughScorecardClassifier(max_rules=6, max_conditions=1).fit(X, y)
     fires, p = fired(card.rules_, X), card.predict_proba(X)
     assert [len(rule.conditions) for rule in card.rules_] == [1] * 6
     for rule, rows in zip(card.rules_, fires, strict=True):
         residual = ((y == rule.decision) - p[:, rule.decision])[rows].sum()
-        assert residual == approx(8 / 3 * rule.points, abs=0.2)
+        assert residual == approx(8 / 3 * np.clip(rule.points, -0.7, 0.7), abs=0.2)
     for explanation, row in zip(card.explain(X[::30]), p[::30], strict=True):
         odds = np.exp(explanation.votes.sum(axis=0) + explanation.baseline)
         assert_allclose(odds / odds.sum(), row)
