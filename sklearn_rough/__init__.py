@@ -1,6 +1,7 @@
 """Rough-set feature selection and decision rules for scikit-learn."""
 
 from . import datasets
+from ._discretize import DiscernibilityDiscretizer
 from ._rules import (
     Condition,
     Disjunction,
@@ -11,6 +12,7 @@ from ._rules import (
     RuleSet,
 )
 from ._selectors import (
+    FuzzyRoughSelector,
     GranularSelector,
     KnowledgeDistanceSelector,
     MetricReductSelector,
@@ -18,18 +20,29 @@ from ._selectors import (
     PositiveRegionSelector,
     ReductEnsembleSelector,
 )
-from ._theory import Approximation, DecisionTable, ShortestReduct, SplitCore
+from ._theory import (
+    Approximation,
+    Bireduct,
+    DecisionTable,
+    LocalReduct,
+    ShortestReduct,
+    SplitCore,
+)
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Approximation",
+    "Bireduct",
     "Condition",
     "DecisionTable",
+    "DiscernibilityDiscretizer",
     "Disjunction",
     "Explanation",
+    "FuzzyRoughSelector",
     "GranularSelector",
     "KnowledgeDistanceSelector",
+    "LocalReduct",
     "MetricReductSelector",
     "NeighborhoodEntropySelector",
     "PositiveRegionSelector",

@@ -3,11 +3,12 @@
 import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from narwhals.dependencies import get_pandas, is_dask_dataframe
-from sklearn.base import BaseEstimator
+from sklearn import get_config
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -15,7 +16,7 @@ from ._table import Reading, Source, TableEncoder
 
 Documented = TypeVar("Documented")
 
-READING_PARAMETERS = """\
+_RADIUS_PARAMETERS = """\
 epsilon : "auto", float, list or dict, default="auto"
     The neighborhood radius of numeric columns: one for all, one per column, or
     a dict by name, in which case the others stay "auto". 0 is equality. "auto"
@@ -25,7 +26,9 @@ epsilon : "auto", float, list or dict, default="auto"
 scale : {"robust", "range", "std"} or None, default="robust"
     The unit of a given `epsilon`: the column's range without its wild outliers,
     its range, its standard deviation, or the column's own units (seconds for
-    dates and durations).
+    dates and durations)."""
+
+TYPING_PARAMETERS = """\
 categorical_features : "auto", "all" or array-like, default="auto"
     Names, positions or a mask of columns to read as categorical. The others are
     typed by their dtype and their values.
@@ -39,6 +42,8 @@ missing : {"auto", "tolerance", "value"}, default="auto"
     gaps tell the class, or that has just one value and gaps.
 missing_values : scalar or sequence, default=("?", "*", "")
     What counts as a gap besides NaN, None, ``pd.NA``, NaT and null."""
+
+READING_PARAMETERS = f"{_RADIUS_PARAMETERS}\n{TYPING_PARAMETERS}"
 
 INPUT_ATTRIBUTES = """\
 is_categorical_ : ndarray of bool of shape (n_features,)
@@ -128,3 +133,33 @@ class TableEstimator(BaseEstimator):
         validate_data(self, source.for_validation(), reset=False, skip_check_array=True)
         self._encoder.check_names(source)
         return source
+
+
+class TableTransformer(TransformerMixin, TableEstimator):
+    """One that builds the container of `set_output` itself, to keep the dtypes."""
+
+    _container: str | None = None
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Set the container that `transform` returns.
+
+        Parameters
+        ----------
+        transform : {"default", "pandas", "polars"}, default=None
+            The container. None leaves the setting as it is.
+
+        Returns
+        -------
+        self : object
+            This transformer.
+        """
+        # Noted here too, since scikit-learn has no public way to ask for it.
+        self._container = transform or self._container
+        return super().set_output(transform=transform)
+
+    def __sklearn_clone__(self) -> Self:
+        copy: Self = super().__sklearn_clone__()
+        return copy.set_output(transform=self._container) if self._container else copy
+
+    def _output(self) -> str:
+        return self._container or get_config()["transform_output"]

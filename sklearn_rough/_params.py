@@ -39,6 +39,16 @@ def check_tol(tol: Any) -> None:
         raise ValueError(f"tol must be 'auto' or from 0 to 1; got {tol!r}.")
 
 
+def check_beta(beta: Any) -> None:
+    """Raise unless `beta` is a share of under a half."""
+    check_scalar(beta, "beta", Real)
+    if not 0 <= beta < 0.5:
+        raise ValueError(
+            f"beta is the share of errors that a granule may hold, from 0 to below "
+            f"0.5; got {beta!r}."
+        )
+
+
 def check_count(value: Any, name: str, *, optional: bool = False) -> None:
     """Raise unless `value` is a positive integer, or None where `optional`."""
     if not (optional and value is None):

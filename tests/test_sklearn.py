@@ -17,9 +17,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sklearn_rough import (
+    DiscernibilityDiscretizer,
+    FuzzyRoughSelector,
     KnowledgeDistanceSelector,
     MetricReductSelector,
     NeighborhoodEntropySelector,
+    PositiveRegionSelector,
     ReductEnsembleSelector,
     RoughRuleClassifier,
 )
@@ -44,6 +47,12 @@ def expected_failures(estimator):
     [
         *(make() for make in SELECTORS + CLASSIFIERS),
         MetricReductSelector(heuristic="entropy", tol="auto"),
+        PositiveRegionSelector(beta=0.1),
+        FuzzyRoughSelector(),
+        FuzzyRoughSelector(heuristic="dependency", n_neighbors=3),
+        DiscernibilityDiscretizer(),
+        DiscernibilityDiscretizer(method="local", tol=0),
+        RoughRuleClassifier(algorithm="mlem2"),
         NeighborhoodEntropySelector(supervised=True),
         KnowledgeDistanceSelector(supervised=False),
     ],

@@ -283,7 +283,13 @@ def cliffs():
             (plain, "one gap", "one_gap(400_000)", name, {}),
             (plain, "0.1% missing", "incomplete(400_000, 0.001)", name, {}),
             ("incomplete(50_000)", "50% missing", "incomplete(50_000, 0.5)", name, {}),
-            ("numeric(50_000)", "epsilon=0.5", "numeric(50_000)", name, {"epsilon": 0.5}),
+            (
+                "numeric(50_000)",
+                "epsilon=0.5",
+                "numeric(50_000)",
+                name,
+                {"epsilon": 0.5},
+            ),
         ]
     for plain, label, workload, name, options in cases:
         seconds = measure(workload, name, **options)[0]

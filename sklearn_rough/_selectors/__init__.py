@@ -2,6 +2,7 @@
 
 from ._base import BaseSelector
 from ._ensemble import ReductEnsembleSelector
+from ._fuzzy import FuzzyRoughSelector
 from ._granular import GranularSelector
 from ._reducts import (
     KnowledgeDistanceSelector,
@@ -12,6 +13,7 @@ from ._reducts import (
 
 __all__ = [
     "BaseSelector",
+    "FuzzyRoughSelector",
     "GranularSelector",
     "KnowledgeDistanceSelector",
     "MetricReductSelector",

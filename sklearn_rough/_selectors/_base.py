@@ -11,14 +11,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from narwhals.dependencies import is_dask_dataframe
 from scipy.sparse import csr_array, eye_array
-from sklearn import get_config
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from .._estimator import TableEstimator, outline
-from .._objectives import Measure
+from .._estimator import TableTransformer, outline
+from .._objectives import Measure, Objective
 from .._params import check_count, check_option, warn
 from .._records import Records
 from .._relations import without_blank_rows
@@ -80,7 +79,7 @@ def _keeping_dask_lazy(cls: Any) -> Any:
 
 
 @_keeping_dask_lazy
-class BaseSelector(SelectorMixin, TableEstimator):
+class BaseSelector(SelectorMixin, TableTransformer):
     """A selector on raw tables. Subclasses choose the columns of an encoded one."""
 
     epsilon: Any
@@ -93,7 +92,6 @@ class BaseSelector(SelectorMixin, TableEstimator):
     verbose: bool
     support_: Array
     _prefers_tolerance = False  # what missing="auto" means
-    _container: str | None = None
     # Groups that are routed to a splitter matter to the selection too.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
@@ -181,10 +179,10 @@ class BaseSelector(SelectorMixin, TableEstimator):
         from .._cluster import read_cluster_table
         from ._cluster_problem import ClusterProblem
 
-        if y is None or not self._is_by_evidence():
+        if y is None or not self._takes_dask():
             raise ValueError(
-                "A Dask table needs y, and GranularSelector or a reduct selector with "
-                "heuristic='evidence'. Or fit on a sample that fits in memory."
+                "A Dask table needs y, and GranularSelector or a crisp reduct selector "
+                "with heuristic='evidence' and no beta. Or fit on a sample in memory."
             )
         is_simple = isinstance(self.epsilon, str | Real)
         if weights is not None or groups is not None or not is_simple:
@@ -203,7 +201,7 @@ class BaseSelector(SelectorMixin, TableEstimator):
     def _uses_labels(self) -> bool:
         return True
 
-    def _is_by_evidence(self) -> bool:
+    def _takes_dask(self) -> bool:
         return False
 
     def _reading_options(self) -> dict[str, Any]:
@@ -260,16 +258,17 @@ class BaseSelector(SelectorMixin, TableEstimator):
     def _record(
         self,
         problem: Problem,
-        objective: Measure,
+        objective: Objective,
         empty: Path,
         columns: list[int],
         *,
-        may_estimate: bool,
+        may_estimate: bool = False,
     ) -> Array:
         """Set the attributes of an exact measure; return each column's gain in it."""
         usable = np.flatnonzero(problem.separates).tolist()
         if (
             may_estimate
+            and isinstance(objective, Measure)
             and objective.granulation.is_quadratic
             and problem.table.n_rows > EXACT_PATH_ROWS
         ):
@@ -334,27 +333,6 @@ class BaseSelector(SelectorMixin, TableEstimator):
         check_is_fitted(self, "support_")
         return self.support_
 
-    def set_output(self, *, transform: str | None = None) -> Self:
-        """Set the container that `transform` returns.
-
-        Parameters
-        ----------
-        transform : {"default", "pandas", "polars"}, default=None
-            The container. None leaves the setting as it is.
-
-        Returns
-        -------
-        self : object
-            This selector.
-        """
-        # Noted here too, since scikit-learn has no public way to ask for it.
-        self._container = transform or self._container
-        return super().set_output(transform=transform)
-
-    def __sklearn_clone__(self) -> Self:
-        copy: Self = super().__sklearn_clone__()
-        return copy.set_output(transform=self._container) if self._container else copy
-
     def transform(self, X: Any) -> Any:
         """Return the selected columns of X, untouched and in their original order.
 
@@ -370,8 +348,7 @@ class BaseSelector(SelectorMixin, TableEstimator):
             `set_output` it is a frame, which keeps the dtypes and the index. A Dask
             DataFrame gives a lazy one.
         """
-        container = self._container or get_config()["transform_output"]
-        return self._open_fitted(X).take(self.get_support(indices=True), container)
+        return self._open_fitted(X).take(self.get_support(indices=True), self._output())
 
     def inverse_transform(self, X: Any) -> Array:
         """Put the selected columns back in their places, with zeros between them.

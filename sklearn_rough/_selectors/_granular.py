@@ -114,7 +114,7 @@ class GranularSelector(BaseSelector):
         ):
             raise ValueError("A sparse matrix takes no epsilon. Leave it at 'auto'.")
 
-    def _is_by_evidence(self) -> bool:
+    def _takes_dask(self) -> bool:
         return True
 
     def _reading_options(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """A selector that runs the search once."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
@@ -10,7 +11,7 @@ import numpy as np
 
 from .._estimator import INPUT_ATTRIBUTES, READING_PARAMETERS, fill_docstring
 from .._granules import Granulation
-from .._objectives import HeldOutLoss, Measure, distinct_rows
+from .._objectives import HeldOutLoss, Objective, distinct_rows
 from .._objectives.evidence import overlaps
 from .._params import check_option, check_tol
 from .._search import AtChance, AtGoal, Order, Search
@@ -72,14 +73,14 @@ document_selector = fill_docstring(parameters=_PARAMETERS, attributes=_ATTRIBUTE
 class Strategy:
     """What makes one reduct selector differ from another."""
 
-    measure: type[Measure]
-    order: tuple[type[Measure], ...] = ()  # later ones break ties; default: `measure`
+    measure: Callable[..., Objective]  # of a granulation
+    order: tuple[Callable[..., Objective], ...] = ()  # later ones break ties
     must_improve: bool = False  # choose among the columns that improve `measure`
     core_first: bool = False
 
-    def make_order(self, measure: Measure, problem: Problem) -> Order:
+    def make_order(self, measure: Objective, problem: Problem) -> Order:
         """Return the order on the table that `measure` belongs to."""
-        objectives = tuple(kind(measure.granulation) for kind in self.order)
+        objectives = tuple(kind(problem.granulation) for kind in self.order)
         must_improve = measure if self.must_improve else None
         return Order(objectives or (measure,), must_improve, problem.constraints.costs)
 
@@ -136,6 +137,9 @@ class ReductSelector(BaseSelector):
     def _takes(self, weights: Array | None) -> bool:
         return self._is_by_evidence() or weights is None or _are_copies(weights)
 
+    def _takes_dask(self) -> bool:
+        return self._is_by_evidence()
+
     def _is_by_evidence(self) -> bool:
         return self.heuristic == "evidence" and self._uses_labels()
 
@@ -143,16 +147,16 @@ class ReductSelector(BaseSelector):
         supervised = problem.table.labels is not None
         by_evidence = supervised and self.heuristic == "evidence"
         if not by_evidence:
-            problem = replace(problem, table=_with_copies(problem.table))
+            problem = replace(problem, table=with_copies(problem.table))
         self.epsilon_, strategy = problem.radii, self._strategy(supervised)
         select = self._by_evidence if by_evidence else self._by_own_heuristic
         select(problem, strategy, strategy.measure(problem.granulation))
 
     def _by_evidence(
-        self, problem: Problem, strategy: Strategy, measure: Measure
+        self, problem: Problem, strategy: Strategy, measure: Objective
     ) -> None:
         is_usable, size = problem.separates, self.n_features_to_select
-        n_rows = PROPOSING_ROWS / max(len(measure.granulation.class_sizes) - 1, 1)
+        n_rows = PROPOSING_ROWS / max(len(problem.granulation.class_sizes) - 1, 1)
         evidence = problem.evidence(is_usable, max(n_rows, FEWEST_PROPOSING_ROWS))
         state = search_by_evidence(problem, evidence, size)
         usable = np.flatnonzero(is_usable).tolist()
@@ -175,7 +179,7 @@ class ReductSelector(BaseSelector):
         )
 
     def _by_own_heuristic(
-        self, problem: Problem, strategy: Strategy, measure: Measure
+        self, problem: Problem, strategy: Strategy, measure: Objective
     ) -> None:
         make = self._search_to_chance if self.tol == "auto" else self._exact_search
         search, is_usable = make(problem, strategy, measure), problem.separates
@@ -190,9 +194,7 @@ class ReductSelector(BaseSelector):
         if strategy.core_first:
             self.core_ = np.array(reduct.core, np.intp)
         gains = np.zeros(len(is_usable))
-        gains[columns] = self._record(
-            problem, measure, search.empty, columns, may_estimate=False
-        )
+        gains[columns] = self._record(problem, measure, search.empty, columns)
         self._share_out(columns, gains[columns])
 
         def find_overlaps(*some: Any) -> Any:
@@ -214,7 +216,7 @@ class ReductSelector(BaseSelector):
         self._keep(problem, columns, reason, findings)
 
     def _exact_search(
-        self, problem: Problem, strategy: Strategy, measure: Measure
+        self, problem: Problem, strategy: Strategy, measure: Objective
     ) -> Search:
         stop = partial(AtGoal, tol=0 if self.tol == "auto" else self.tol)
         constraints = replace(problem.constraints, core_first=strategy.core_first)
@@ -222,9 +224,9 @@ class ReductSelector(BaseSelector):
         return Search(order, measure, stop, constraints, progress=problem.progress)
 
     def _search_to_chance(
-        self, problem: Problem, strategy: Strategy, measure: Measure
+        self, problem: Problem, strategy: Strategy, measure: Objective
     ) -> Search:
-        relation, labels = problem.relation, measure.granulation.labels
+        relation, labels = problem.relation, problem.granulation.labels
         if len(rows := distinct_rows(relation, labels)) < len(labels):
             relation, labels = (
                 relation.select(range(relation.n_columns), rows),
@@ -242,7 +244,7 @@ def _are_copies(weights: Array) -> bool:
     return not (weights % 1).any() and weights.sum() <= len(weights) + MAX_COPIES
 
 
-def _with_copies(table: Table) -> Table:
+def with_copies(table: Table) -> Table:
     """Turn weights into copies of rows, since an exact measure only counts rows."""
     weights, remedy = table.weights, "Give y, and use heuristic='evidence'."
     if table.groups is not None:

@@ -1,12 +1,13 @@
 """The selectors of the papers. Each is a choice of measure and of starting point."""
 
+from functools import partial
 from typing import Any, Literal
 
 from sklearn.utils import Tags
 
 from .. import _objectives as objectives
-from .._params import check_option
-from .._table import DEFAULT_MARKERS
+from .._params import check_beta, check_option
+from .._table import DEFAULT_MARKERS, Source
 from ._reduct_base import ReductSelector, Strategy, document_selector
 
 
@@ -69,6 +70,11 @@ class PositiveRegionSelector(ReductSelector):
         How to choose columns. With "evidence", those that beat chance come first, the
         measure completes the reduct, and pruning drops the least evident first.
         "dependency" is QuickReduct, with ties going to the lower entropy.
+    beta : float, default=0.0
+        Ziarko's variable precision: the share of other classes, below 0.5, that a
+        granule may hold. Above 0 the measure is not monotone. At `tol=0` the result
+        then has at least the dependency of all columns, and no single column can go
+        without lowering the one that the search reached. A smaller set may exist.
     {parameters}
 
     Attributes
@@ -86,11 +92,53 @@ class PositiveRegionSelector(ReductSelector):
 
     _own_heuristics = ("dependency",)
 
-    def _strategy(self, supervised: bool) -> Strategy:
-        return Strategy(
-            objectives.Dependency,
-            (objectives.Dependency, objectives.ConditionalEntropy),
+    def __init__(
+        self,
+        *,
+        heuristic: str = "evidence",
+        beta: float = 0.0,
+        epsilon: Any = "auto",
+        scale: str | None = "robust",
+        categorical_features: Any = "auto",
+        numeric_features: Any = None,
+        missing: str = "auto",
+        missing_values: Any = DEFAULT_MARKERS,
+        tol: float | Literal["auto"] = 0.0,
+        n_features_to_select: int | None = None,
+        force_features: Any = None,
+        feature_costs: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(
+            heuristic=heuristic,
+            epsilon=epsilon,
+            scale=scale,
+            categorical_features=categorical_features,
+            numeric_features=numeric_features,
+            missing=missing,
+            missing_values=missing_values,
+            tol=tol,
+            n_features_to_select=n_features_to_select,
+            force_features=force_features,
+            feature_costs=feature_costs,
+            n_jobs=n_jobs,
+            verbose=verbose,
         )
+        self.beta = beta
+
+    def _takes_dask(self) -> bool:
+        return super()._takes_dask() and not self.beta
+
+    def _check_parameters(self, source: Source, supervised: bool) -> None:
+        super()._check_parameters(source, supervised)
+        check_beta(self.beta)
+
+    def _strategy(self, supervised: bool) -> Strategy:
+        measure: Any = objectives.Dependency
+        if self.beta:
+            measure = partial(objectives.VariablePrecision, beta=self.beta)
+        return Strategy(measure, (measure, objectives.ConditionalEntropy))
 
 
 class _OptionallySupervised(ReductSelector):

@@ -7,6 +7,7 @@ from ._encoder import ColumnType, TableEncoder
 from ._identifiers import first_of_each_row, hash_of_each_row, identifies
 from ._labels import Labels, as_label, read_labels
 from ._names import ColumnNames
+from ._output import numbers_if_possible
 from ._source import Source
 from ._spelling import Spelling
 from ._table import Reading, Table, check_weights, column_work
@@ -48,6 +49,7 @@ __all__ = [
     "identifies",
     "infer_column",
     "normal_form",
+    "numbers_if_possible",
     "plain",
     "read_labels",
     "read_numbers_if_meant",

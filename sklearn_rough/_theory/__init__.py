@@ -1,6 +1,14 @@
 """The quantities of rough-set theory, for one table."""
 
 from ._decision_table import DecisionTable
-from ._results import Approximation, ShortestReduct, SplitCore
+from ._local import LocalReduct
+from ._results import Approximation, Bireduct, ShortestReduct, SplitCore
 
-__all__ = ["Approximation", "DecisionTable", "ShortestReduct", "SplitCore"]
+__all__ = [
+    "Approximation",
+    "Bireduct",
+    "DecisionTable",
+    "LocalReduct",
+    "ShortestReduct",
+    "SplitCore",
+]

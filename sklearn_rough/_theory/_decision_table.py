@@ -12,12 +12,13 @@ from .._table import DEFAULT_MARKERS, Reading, Source
 from .._threads import count_threads
 from .._typing import Array
 from . import _pairs_of_rows as pairs
+from ._local import Local
 from ._quantities import Quantities
 from ._reducts import Reducts
 
 
 @fill_docstring(parameters=READING_PARAMETERS)
-class DecisionTable(Quantities, Reducts):
+class DecisionTable(Quantities, Reducts, Local):
     """A table, encoded once, and the quantities of rough-set theory on it.
 
     Columns go in and come out by name for a data frame, and by position for an array.
@@ -83,6 +84,7 @@ class DecisionTable(Quantities, Reducts):
         radii = radii_of(table, epsilon, scale, threads)
         gap_is_value = gaps_as_values(table, missing, prefer_tolerance=True)
         self._relation = build_relation(table, radii, gap_is_value, threads)
+        self._radii, self._gap_is_value = radii, gap_is_value
         self._all = np.flatnonzero(~table.encoder.is_ignored).tolist()
         self._usable = np.flatnonzero(self._relation.separates).tolist()
         self.columns = self._names(self._all)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from .. import _objectives as objectives
-from .._granules import Granules
-from .._params import check_option
+from .._granules import Granulation, Granules
+from .._params import check_beta, check_option
 from .._search import without_each
 from .._table import as_label
 from .._typing import Array
@@ -137,45 +137,60 @@ class Quantities(EncodedTable):
             distances[a, b] = distances[b, a] = between(alone[a], alone[b], together)
         return distances
 
-    def dependency(self, B: Any = None) -> float:
+    def dependency(self, B: Any = None, *, beta: float = 0.0) -> float:
         """Return the share of the rows that are in the positive region.
 
         Parameters
         ----------
         B : set of columns, default=None
             The columns.
+        beta : float, default=0.0
+            Ziarko's variable precision: the share of other classes, below 0.5, that a
+            granule may hold.
 
         Returns
         -------
         dependency : float
             From 0 to 1.
         """
-        return self._value("dependency", self._positions(B))
+        return len(self.positive_region(B, beta=beta)) / self.n_rows
 
-    def positive_region(self, B: Any = None) -> Array:
+    def positive_region(self, B: Any = None, *, beta: float = 0.0) -> Array:
         """Return the rows whose granule holds one class only.
 
         Parameters
         ----------
         B : set of columns, default=None
             The columns.
+        beta : float, default=0.0
+            Ziarko's variable precision: the share of other classes, below 0.5, that a
+            granule may hold.
 
         Returns
         -------
         rows : ndarray of int
             Their positions.
         """
+        check_beta(beta)
+        if beta:
+            lowers = [x.lower for x in self.approximations(B, beta=beta).values()]
+            return np.sort(np.concatenate(lowers))
         return np.flatnonzero(
             ~self._in_conflict(self._positions(B), self._labels().codes)
         )
 
-    def approximations(self, B: Any = None) -> dict[Any, Approximation]:
+    def approximations(
+        self, B: Any = None, *, beta: float = 0.0
+    ) -> dict[Any, Approximation]:
         """Return the lower and upper approximations of each class.
 
         Parameters
         ----------
         B : set of columns, default=None
             The columns.
+        beta : float, default=0.0
+            Ziarko's variable precision: the share of other classes, below 0.5, that a
+            granule may hold.
 
         Returns
         -------
@@ -183,10 +198,12 @@ class Quantities(EncodedTable):
             The lower, upper and boundary rows, by class.
         """
         columns, labels, result = self._positions(B), self._labels(), {}
+        check_beta(beta)
+        part = Granulation(self._relation.select(columns), None, self._threads)
         for code, label in enumerate(labels.classes):
-            member = labels.codes == code
-            boundary = self._in_conflict(columns, member)
-            masks = member & ~boundary, member | boundary, boundary
+            empty = objectives.against_the_rest(part, labels.codes == code)
+            lower, upper = objectives.approximate(empty.add(range(len(columns))), beta)
+            masks = lower, upper, upper & ~lower
             result[as_label(label)] = Approximation(*map(np.flatnonzero, masks))
         return result
 

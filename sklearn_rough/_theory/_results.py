@@ -25,6 +25,21 @@ class Approximation(NamedTuple):
     boundary: Array
 
 
+class Bireduct(NamedTuple):
+    """Columns, and the rows among which they determine the class.
+
+    Parameters
+    ----------
+    columns : list
+        The columns, none of which can be removed.
+    rows : ndarray of int
+        The positions of the rows, to which none can be added.
+    """
+
+    columns: list[Hashable]
+    rows: Array
+
+
 @dataclass(frozen=True)
 class SplitCore:
     """Chen Fengjuan's two cores. A column can be in both.

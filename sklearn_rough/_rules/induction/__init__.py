@@ -9,6 +9,7 @@ from ._sample import Draft, Limits, Sample
 from ._scorecard import learn_scorecard
 from ._settle import settle, with_last_else
 from ._statistics import Census
+from ._thresholds import midpoint
 from ._written import as_drafts
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "learn_lem2",
     "learn_list",
     "learn_scorecard",
+    "midpoint",
     "rules_from_rows",
     "settle",
     "with_last_else",

@@ -84,8 +84,7 @@ def learn_lem2(
     if n_cells > MAX_CELLS[algorithm]:
         raise ValueError(
             f"algorithm={algorithm!r} takes at most {MAX_CELLS[algorithm]:,} "
-            "cells, and "
-            f"this table has {n_cells:,}. Use 'covering', or a selector."
+            f"cells, and this table has {n_cells:,}. Use 'covering', or a selector."
         )
     if not n_cells:
         return []

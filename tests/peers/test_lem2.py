@@ -5,6 +5,8 @@ import pytest
 
 from sklearn_rough import RoughRuleClassifier
 
+from peer_results import RESULTS, load
+
 
 def naive_lem2(X, y, approximation):
     everything = set(range(len(y)))
@@ -68,3 +70,13 @@ def test_mlem2_cuts_midway_and_fits_every_row():
         "x0 <= 3 -> 0",
         "x0 > 7 -> 0",
     ]
+
+
+@pytest.mark.parametrize("name", RESULTS["lem2"]["cases"])
+def test_worked_tables(name):
+    model = RoughRuleClassifier(algorithm="lem2", categorical_features="all")
+    found = [
+        [str(rule.decision), [[x.position, str(x.value)] for x in rule.conditions]]
+        for rule in model.fit(*load(name)).rules_
+    ]
+    assert found == RESULTS["lem2"]["cases"][name]["naive_paper"]

@@ -1,0 +1,219 @@
+"""The scikit-learn side of the discretizer."""
+
+from itertools import chain, islice, pairwise
+from typing import Any, Literal, Self
+
+import narwhals as nw
+import numpy as np
+from sklearn.base import OneToOneFeatureMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._estimator import INPUT_ATTRIBUTES, TableTransformer, fill_docstring
+from .._params import check_count, check_option, check_tol, warn
+from .._rules.induction import midpoint
+from .._table import DEFAULT_MARKERS, Source, Table, numbers_if_possible
+from .._threads import Threads, count_threads
+from .._typing import Array
+from ._cuts import find_cuts
+
+
+@fill_docstring(attributes=INPUT_ATTRIBUTES)
+class DiscernibilityDiscretizer(OneToOneFeatureMixin, TableTransformer):
+    """Cut numbers and dates where that parts the most pairs of different classes.
+
+    Categorical columns and gaps pass through. A numeric column that gets no cut is
+    dropped, and so is an identifier.
+
+    Parameters
+    ----------
+    method : {"global", "local"}, default="global"
+        "global" splits all blocks of rows by one cut at a time. "local" splits each
+        block by its own best cut, as a tree does, and so gives more cuts.
+    tol : "auto" or float, default="auto"
+        "auto" takes only cuts that beat chance. A number is the share of the pairs of
+        rows of different classes that may stay together; 0 is the exact method.
+    max_cuts : int, default=None
+        The most cuts, in all columns together.
+    encode : {"ordinal", "labels"}, default="ordinal"
+        Whether `transform` gives an interval's number, or its entry in `labels_`.
+        Under `set_output`, labels are ordered categories.
+    categorical_features : "auto", "all" or array-like, default="auto"
+        Names, positions or a mask of columns to pass through as categorical.
+    numeric_features : array-like, default=None
+        Names, positions or a mask of columns to cut, whatever they look like.
+    missing_values : scalar or sequence, default=("?", "*", "")
+        What counts as a gap besides NaN, None, ``pd.NA``, NaT and null.
+    n_jobs : int, default=None
+        The number of threads, with joblib's meaning.
+
+    Attributes
+    ----------
+    cuts_ : list of ndarray
+        Each column's cuts, rising. A value on a cut belongs to the lower interval.
+    labels_ : list of list of str
+        The names of each column's intervals, such as "(2.45, 4.95]".
+    {attributes}
+
+    References
+    ----------
+    Hung Son Nguyen, "On Efficient Handling of Continuous Attributes in Large Data
+    Bases".
+
+    Examples
+    --------
+    >>> from sklearn_rough import DiscernibilityDiscretizer
+    >>> X, y = [[1, 1], [2, 3], [3, 2], [4, 4], [5, 1], [6, 3]], [0, 0, 1, 1, 0, 1]
+    >>> discretizer = DiscernibilityDiscretizer(tol=0, encode="labels").fit(X, y)
+    >>> discretizer.cuts_
+    [array([2.5]), array([1.5])]
+    >>> discretizer.transform([[2, 7]]).tolist()
+    [['<= 2.5', '> 1.5']]
+    """
+
+    def __init__(
+        self,
+        *,
+        method: str = "global",
+        tol: float | Literal["auto"] = "auto",
+        max_cuts: int | None = None,
+        encode: str = "ordinal",
+        categorical_features: Any = "auto",
+        numeric_features: Any = None,
+        missing_values: Any = DEFAULT_MARKERS,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.method = method
+        self.tol = tol
+        self.max_cuts = max_cuts
+        self.encode = encode
+        self.categorical_features = categorical_features
+        self.numeric_features = numeric_features
+        self.missing_values = missing_values
+        self.n_jobs = n_jobs
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Find the cuts.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            A raw table: numbers, text, categories, dates and gaps.
+        y : array-like of shape (n_samples,)
+            The class of each row.
+
+        Returns
+        -------
+        self : object
+            The fitted discretizer.
+        """
+        check_option(self.method, "method", ("global", "local"))
+        check_option(self.encode, "encode", ("ordinal", "labels"))
+        check_count(self.max_cuts, "max_cuts", optional=True)
+        check_tol(self.tol)
+        with self._fitting():
+            source, threads = (
+                self._open_for_fit(X, y),
+                Threads(count_threads(self.n_jobs)),
+            )
+            table = self._reading().read(source, y, threads=threads)
+            table.warn_of_doubts()
+            self._adopt_encoder(table.encoder)
+            self.cuts_ = self._cut(table, threads)
+            self.labels_ = list(map(_name_intervals, self.cuts_))
+        return self
+
+    def _cut(self, table: Table, threads: Threads) -> list[Array]:
+        assert table.labels is not None
+        is_used, is_categorical = ~table.encoder.is_ignored, self.is_categorical_
+        numeric = np.flatnonzero(is_used & ~is_categorical)
+        codes = [table.columns[j].codes for j in numeric]
+        rows = codes, table.labels.codes, self.method == "local"
+        cuts = find_cuts(*rows, self.tol, threads)
+        first = list(islice(cuts, 1))
+        if not first and not (is_used & is_categorical).any():
+            first = list(islice(find_cuts(*rows, 0, threads), 1))
+            warn("No cut is needed, or none beats chance. The best, if any, is kept.")
+        found, n_found = [set[Any]() for _ in table.columns], 0
+        for slot, low, high in chain(first, cuts):
+            own, levels = found[numeric[slot]], table.columns[numeric[slot]].levels
+            n_found += (value := midpoint(levels[[low - 1, high - 1]])) not in own
+            own.add(value)
+            if n_found == self.max_cuts:
+                break
+        return [np.array(sorted(values)) for values in found]
+
+    def _kept(self) -> Array:
+        check_is_fitted(self, "cuts_")
+        passes = self.is_categorical_ & ~self._encoder.is_ignored
+        return np.flatnonzero(passes | [len(cuts) > 0 for cuts in self.cuts_])
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Return the names of the columns that `transform` gives.
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            The names of all columns, if they are not those seen in `fit`.
+
+        Returns
+        -------
+        names : ndarray of str objects
+            Those of the categorical columns, and of the ones with cuts.
+        """
+        return super().get_feature_names_out(input_features)[self._kept()]
+
+    def transform(self, X: Any) -> Any:
+        """Replace each number and date by its interval.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            A table with the columns seen in `fit`.
+
+        Returns
+        -------
+        X_cut : ndarray or data frame of shape (n_samples, n_kept)
+            An array or, under `set_output`, a frame.
+        """
+        source, kept, container = self._open_fitted(X), self._kept(), self._output()
+        cut = {i: j for i, j in enumerate(kept.tolist()) if len(self.cuts_[j])}
+        columns = {i: self._intervals(source, j) for i, j in cut.items()}
+        if container == "default" or not source.is_frame:
+            are_numbers = len(cut) == len(kept) and self.encode == "ordinal"
+            out = np.empty((source.n_rows, len(kept)), float if are_numbers else object)
+            for i, j in enumerate(kept.tolist()):
+                out[:, i] = columns[i] if i in cut else source.take(np.array([j]))[:, 0]
+            return out if are_numbers else numbers_if_possible(out)
+        frame = nw.from_native(source.take(kept, container))
+        for i, j in cut.items():
+            values = [None if x != x else x for x in columns[i].tolist()]
+            dtype = nw.Enum(self.labels_[j]) if self.encode == "labels" else nw.Float64
+            name, backend = frame.columns[i], frame.implementation
+            series = nw.new_series(name, values, dtype, backend=backend)
+            frame = frame.with_columns(series)
+        return frame.to_native()
+
+    def _intervals(self, source: Source, position: int) -> Array:
+        column, cuts = self._encoder.encode(source, position), self.cuts_[position]
+        places: Any = cuts.searchsorted(column.levels) if len(column.levels) else []
+        if self.encode == "labels":
+            named = [np.nan, *(self.labels_[position][k] for k in places)]
+            return np.array(named, object)[column.codes]
+        return np.append(np.nan, places)[column.codes]
+
+
+def _name_intervals(cuts: Array) -> list[str]:
+    if not len(cuts):
+        return []
+    if cuts.dtype.kind == "M":
+        shown = np.datetime_as_string(cuts, "auto").tolist()
+    else:
+        shown = [str(x).removesuffix(".0") for x in cuts]
+    between = (f"({low}, {high}]" for low, high in pairwise(shown))
+    return [f"<= {shown[0]}", *between, f"> {shown[-1]}"]
