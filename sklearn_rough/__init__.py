@@ -1,7 +1,6 @@
 """Rough-set feature selection and decision rules for scikit-learn."""
 
 from . import datasets
-from ._discretize import DiscernibilityDiscretizer
 from ._rules import (
     Condition,
     Disjunction,
@@ -28,12 +27,14 @@ from ._theory import (
     ShortestReduct,
     SplitCore,
 )
+from ._transformers import ColumnTyper, DiscernibilityDiscretizer
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Approximation",
     "Bireduct",
+    "ColumnTyper",
     "Condition",
     "DecisionTable",
     "DiscernibilityDiscretizer",

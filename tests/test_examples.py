@@ -14,9 +14,14 @@ pytestmark = pytest.mark.slow
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 EXPECTED = {
-    "compare_selectors.py": "ensemble  ",
+    "compare_selectors.py": "Saved compare_selectors.png",
+    "before_boosting.py": "AUC 0.8",
+    "costs_and_forced_columns.py": "a cheaper column",
+    "dask_parquet.py": "Chosen: ['contract'",
+    "grouped_rows.py": "With groups: ['dose', 'weight']",
+    "rules_to_sql.py": "The database agrees: True",
     "epsilon_grid_search.py": "Saved epsilon_grid_search.png",
-    "pipeline_step.py": "Accuracy: 0.9",
+    "pipeline_step.py": "AUC 0.8",
     "quickstart.py": "-> malignant",
     "rules_from_an_incomplete_table.py": "From JSON: grant",
     "worked_examples.py": "D(C, C - Price) = 17/72",

@@ -22,7 +22,7 @@ LAYERS = [
     ),
     *("_objectives", "_search", "_cluster", "_estimator", "_selectors"),
     *("_rules.model", "_rules.induction", "_rules.export", "_rules"),
-    *("_discretize", "_theory", "datasets", "plot"),
+    *("_transformers", "_theory", "datasets", "plot"),
 ]
 
 

@@ -17,6 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sklearn_rough import (
+    ColumnTyper,
     DiscernibilityDiscretizer,
     FuzzyRoughSelector,
     KnowledgeDistanceSelector,
@@ -50,6 +51,7 @@ def expected_failures(estimator):
         PositiveRegionSelector(beta=0.1),
         FuzzyRoughSelector(),
         FuzzyRoughSelector(heuristic="dependency", n_neighbors=3),
+        ColumnTyper(),
         DiscernibilityDiscretizer(),
         DiscernibilityDiscretizer(method="local", tol=0),
         RoughRuleClassifier(algorithm="mlem2"),

@@ -9,6 +9,7 @@ own size. LightGBM needs ``pip install lightgbm``, or is left out.
 import argparse
 import warnings
 from importlib.util import find_spec
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -60,6 +61,17 @@ def at_own_size(selector):
     return lambda X, y, *_: (None, selector.fit(X, y).get_support(indices=True))
 
 
+def after_cuts(method, tol):
+    def select(X, y, *_):
+        cuts = rough.DiscernibilityDiscretizer(method=method, tol=tol)
+        named = X.set_axis([f"x{j}" for j in range(X.shape[1])], axis=1)
+        cut = cuts.set_output(transform="pandas").fit_transform(named, y)
+        selector = rough.NeighborhoodEntropySelector(epsilon=0).fit(cut, y)
+        return None, named.columns.get_indexer(selector.get_feature_names_out())
+
+    return select
+
+
 def methods(is_number):
     found = {"all columns": all_columns, "mutual information": mutual_information}
     if find_spec("lightgbm"):
@@ -74,8 +86,12 @@ def methods(is_number):
             rough.PositiveRegionSelector(),
             rough.MetricReductSelector(heuristic="metric"),
             rough.NeighborhoodEntropySelector(heuristic="entropy"),
+            rough.FuzzyRoughSelector(),
+            rough.FuzzyRoughSelector(heuristic="dependency"),
         ):
             found[repr(selector)] = at_own_size(selector)
+        for method, tol in product(("global", "local"), ("auto", 0)):
+            found[f"{method} cuts, tol={tol}, and a reduct"] = after_cuts(method, tol)
     return found
 
 

@@ -1,12 +1,13 @@
 """Time the selectors and their peers in one run, and record peak memory.
 
-    python examples/benchmarks/speed.py [SECTION ...] [--scikit-rough PYTHON]
+    python examples/benchmarks/speed.py [SECTION ...] [--PEER PYTHON ...]
 
 Every measurement has a process of its own, so that its peak memory is its own. It
 times the whole fit, warm, with n_jobs=-1, and takes the best of three where a run is
 short. Peers need ``pip install lightgbm fast-select``.
  scikit-rough needs an environment of
-its own, with scikit-rough==0.1.3 and scikit-learn==1.7.2. Public sets need
+its own, with scikit-rough==0.1.3 and scikit-learn==1.7.2, and so does
+fuzzy-rough-learn, with numpy==1.26.4. Public sets need
 SKLEARN_ROUGH_DATA (see suite.py). Whatever is absent is left out. Unix only.
 """
 
@@ -38,7 +39,8 @@ OWN = {
 }
 PAPERS = [f"{name}, own heuristic" for name in THREE]
 PACKAGES = {"ReliefF": "fast_select", "LightGBM": "lightgbm"}
-PEER_PYTHON = "SKLEARN_ROUGH_PEER_PYTHON"
+APART = ("scikit-rough", "fuzzy-rough-learn")  # each has an environment of its own
+PEER_PYTHONS = {}
 
 
 def by_equality(name):
@@ -84,6 +86,10 @@ def conflicts(n):
     return X, y
 
 
+def shuffled(X):
+    return np.random.default_rng(0).permutation(sum(X.shape))
+
+
 def load(workload):
     return eval(workload, {**vars(workloads), **globals()})
 
@@ -97,6 +103,18 @@ def method(name, options):
         from skrough.disorder_measures import gini_impurity
 
         return lambda X, y: search(X, y, gini_impurity, epsilon=0.0, seed=0)
+    if name == "scikit-rough's bireduct":
+        from skrough.algorithms.bireduct_ordering import get_bireduct_ordering_heuristic
+
+        return lambda X, y: get_bireduct_ordering_heuristic(X, y, shuffled(X))
+    if name == "fuzzy-rough-learn":
+        from frlearn.feature_preprocessors import FRFS
+
+        return FRFS(owa_weights=lambda k: np.eye(1, k)[0])
+    if name == "tree":
+        from sklearn.tree import DecisionTreeClassifier
+
+        return DecisionTreeClassifier().fit
     if name == "MI":
         from sklearn.feature_selection import mutual_info_classif
 
@@ -117,6 +135,10 @@ def method(name, options):
 
     if name == "split_core":
         return lambda X, y: rough.DecisionTable(X, y, n_jobs=-1).split_core()
+    if name == "bireduct":
+        return lambda X, y: rough.DecisionTable(X, y).bireduct(shuffled(X))
+    if name.startswith("Discretizer"):
+        return rough.DiscernibilityDiscretizer(n_jobs=-1, **options).fit
     short, options = name.split()[0].rstrip(","), {"n_jobs": -1, **options}
     if short.startswith("Rough"):
         return getattr(rough, short + "Classifier")(**options).fit
@@ -129,9 +151,10 @@ def method(name, options):
 def measure_here(workload, name, options):
     X, y = load(workload)
     fit = method(name, options)
-    fit(X[:25_000], y[:25_000]) if len(y) > 50_000 else fit(X[:2000], y[:2000])
+    n_warm = min(len(y) // 4, 25_000)  # enough to reach the kernels of a large table
+    fit(X[:n_warm], y[:n_warm])
     times = []
-    while len(times) < 3 and sum(times) < 12:
+    while len(times) < 3 and sum(times) < 5:
         start = time.perf_counter()
         fit(X, y)
         times.append(time.perf_counter() - start)
@@ -146,7 +169,7 @@ def measure_here(workload, name, options):
 @cache
 def measure(workload, name, cpu=(), **options):
     """Return the seconds of a fit, and the peak gigabytes of its whole process."""
-    python = os.environ[PEER_PYTHON] if name == "scikit-rough" else sys.executable
+    python = PEER_PYTHONS.get(name.removesuffix("'s bireduct"), sys.executable)
     command = [python, __file__, "--here", json.dumps([workload, name, options])]
     environment = os.environ | dict(cpu)
     done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True)
@@ -156,15 +179,15 @@ def measure(workload, name, cpu=(), **options):
 def compare(
     label, workload, names, peer, peer_workload=None, peer_options=None, **options
 ):
-    if peer == "scikit-rough" and PEER_PYTHON not in os.environ:
+    if peer.startswith(APART) and not peer.startswith(tuple(PEER_PYTHONS)):
         return
     if peer in PACKAGES and not find_spec(PACKAGES[peer]):
         return
     theirs, _ = measure(peer_workload or workload, peer, **(peer_options or {}))
     for name in names:
         ours, peak = measure(workload, name, **options)
-        ratio = f"{ours / theirs:.3f}x its time" if peer != "scikit-rough" else ""
-        if peer in ("scikit-rough", "ReliefF"):
+        ratio = f"{ours / theirs:.3f}x its time"
+        if peer.startswith((*APART, "ReliefF")):
             ratio = f"{theirs / ours:.1f}x faster"
         yield [
             label or workload,
@@ -176,14 +199,25 @@ def compare(
         ]
 
 
-def peers():
+def rough_sets():
     yield ["Work", "Ours", "Seconds", "Peak GB", "Peer, seconds", "Ratio"]
-    for n in (100_000, 1_000_000):
-        yield from compare(None, f"discrete({n:_})", PAPERS[:2], "scikit-rough")
+    fuzzy, own = ["FuzzyRough"], {"heuristic": "dependency"}
+    yield from compare(None, "numeric(2000, 20)", fuzzy, "fuzzy-rough-learn", **own)
+    yield from compare(None, "numeric(50_000)", fuzzy, "tree")
+    yield from compare(
+        None, "discrete(10_000)", ["bireduct"], "scikit-rough's bireduct"
+    )
+    for name, options in [("Discretizer", {}), ("Discretizer, exact", {"tol": 0})]:
+        yield from compare(None, "numeric(100_000)", [name], "tree", **options)
+    yield from compare(None, "discrete(1_000_000)", PAPERS[:2], "scikit-rough")
     for name in ("letter", "connect-4") if suite.FOLDER else ():
         yield from compare(
             name, f"by_equality({name!r})", PAPERS[:2], "scikit-rough", epsilon=0
         )
+
+
+def peers():
+    yield ["Work", "Ours", "Seconds", "Peak GB", "Peer, seconds", "Ratio"]
     yield from compare(None, "numeric(10_000)", THREE, "MI")
     yield from compare(None, "numeric(10_000)", THREE, "ReliefF")
     yield from compare(None, "numeric(100_000)", THREE, "MI")
@@ -381,19 +415,27 @@ def interrupt():
 def main():
     sections = {
         f.__name__: f
-        for f in (scale, peers, growth, variants, cliffs, reading, start_up, interrupt)
+        for f in (
+            scale,
+            rough_sets,
+            peers,
+            growth,
+            variants,
+            cliffs,
+            reading,
+            start_up,
+            interrupt,
+        )
     }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(sections)}")
-    parser.add_argument(
-        "--scikit-rough", metavar="PYTHON", help="its environment's Python"
-    )
+    for peer in APART:
+        parser.add_argument(f"--{peer}", dest=peer, help="its environment's Python")
     parser.add_argument("--here", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.here:
         return measure_here(*json.loads(args.here))
-    if args.scikit_rough:
-        os.environ[PEER_PYTHON] = args.scikit_rough
+    PEER_PYTHONS.update({x: vars(args)[x] for x in APART if vars(args)[x]})
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's & ignores it
     for name in args.sections or sections:
         header, *rows = sections[name]()

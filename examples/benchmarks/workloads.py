@@ -7,9 +7,9 @@ from sklearn.datasets import make_classification
 TRUE_COLUMNS = [8, 21, 34, 47]
 
 
-def discrete(n):
+def discrete(n, seed=0):
     """50 columns of 4 values, of which 4 matter; 5 classes; 5% label noise."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     X = rng.integers(0, 4, (n, 50))
     y = X[:, TRUE_COLUMNS].sum(axis=1) // 3
     noisy = rng.random(n) < 0.05

@@ -14,11 +14,12 @@ from .._table import (
     Markers,
     Source,
     TableEncoder,
+    as_quantities,
     identifies,
     infer_column,
 )
 from .._typing import Array
-from ._quantiles import as_quantities, quantities, stretches
+from ._quantiles import quantities, stretches
 from ._sketch import Sketch
 from ._tasks import Parts
 

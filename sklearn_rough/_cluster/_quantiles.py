@@ -10,18 +10,11 @@ from typing import Any
 import numpy as np
 
 from .._relations import N_QUANTILES
-from .._table import Source, TableEncoder
+from .._table import Source, TableEncoder, as_quantities
 from .._typing import Array
 from ._tasks import Parts, each, total
 
 LOWEST = np.finfo(np.float64).min
-
-
-def as_quantities(levels: Array) -> Array:
-    """Return numbers or times as floats, on the same scale in every partition."""
-    if levels.dtype.kind in "Mm":
-        return (levels - np.zeros((), levels.dtype)) / np.timedelta64(1, "s")
-    return levels.astype(np.float64)
 
 
 def quantities(encoder: TableEncoder, source: Source, position: int) -> Array:

@@ -13,12 +13,13 @@ from .._table import (
     Markers,
     Source,
     TableEncoder,
+    as_quantities,
     read_labels,
     read_numbers_if_meant,
 )
 from .._typing import Array
 from ._columns import catalogue_columns, look_up, room_for
-from ._quantiles import as_quantities, quantities
+from ._quantiles import quantities
 from ._sketch import Sketch, survey
 from ._tasks import Parts, each, total
 

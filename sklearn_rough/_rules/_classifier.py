@@ -10,7 +10,7 @@ from .._estimator import READING_PARAMETERS, fill_docstring
 from .._params import check_count, check_number, check_option
 from .._relations import radii_of
 from .._table import DEFAULT_MARKERS, plain
-from .._threads import Threads
+from .._threads import SERIAL, Threads
 from . import induction
 from ._base import SHARED_ATTRIBUTES, SHARED_PARAMETERS, BaseRuleClassifier
 from .induction import Census, Draft, Limits, Sample
@@ -164,9 +164,11 @@ class RoughRuleClassifier(BaseRuleClassifier):
             *(self.max_conditions, self.max_rules, target),
         )
 
-    def _draft(self, sample: Sample, limits: Limits) -> list[Draft]:
+    def _draft(
+        self, sample: Sample, limits: Limits, threads: Threads = SERIAL
+    ) -> list[Draft]:
         if self.algorithm == "covering":
-            return induction.learn_covering(sample, limits)
+            return induction.learn_covering(sample, limits, threads)
         if self.algorithm == "list":
             return induction.learn_list(sample, limits)
         if self.algorithm == "rows":
@@ -178,7 +180,10 @@ class RoughRuleClassifier(BaseRuleClassifier):
 
     def _learn(self, sample: Sample, threads: Threads) -> Model:
         limits, is_list = self._limits(sample), self.algorithm == "list"
-        drafts, census = self._draft(sample, limits), Census.of(sample, is_list)
+        drafts, census = (
+            self._draft(sample, limits, threads),
+            Census.of(sample, is_list),
+        )
         learn = partial(self._draft, limits=limits)
         optimism = induction.estimate_optimism(sample, learn, is_list, threads)
         is_ours = self.algorithm in ("covering", "list")

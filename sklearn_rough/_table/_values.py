@@ -138,3 +138,10 @@ class Markers:
             for marker in self._numbers:
                 found |= numbers == marker
         return found
+
+
+def as_quantities(levels: Array) -> Array:
+    """Return numbers or times as floats, with time in seconds since 1970."""
+    if levels.dtype.kind in "Mm":
+        return (levels - np.zeros((), levels.dtype)) / np.timedelta64(1, "s")
+    return levels.astype(np.float64)

@@ -1,13 +1,13 @@
-"""The small tables that the papers work through."""
+"""The small tables that the papers work through, and a made-up raw one."""
 
 import csv
 from importlib.resources import files
 from typing import Any
 
 import numpy as np
-from sklearn.utils import Bunch
+from sklearn.utils import Bunch, check_random_state
 
-__all__ = ["load_cars", "load_inconsistent"]
+__all__ = ["load_cars", "load_inconsistent", "make_customers"]
 
 
 def load_cars(*, return_X_y: bool = False, as_frame: bool = False) -> Any:
@@ -64,6 +64,48 @@ def load_inconsistent(
     if number not in (1, 2, 3):
         raise ValueError(f"number must be 1, 2 or 3; got {number!r}.")
     return _load(f"inconsistent-{number:.0f}.csv", int, return_X_y, as_frame)
+
+
+def make_customers(n_samples: int = 2000, *, random_state: Any = 0) -> tuple[Any, Any]:
+    """Make up a raw table of subscribers, and whether each leaves. This needs pandas.
+
+    It has an identifier, text, money as text, dates and gaps. Leaving depends on the
+    contract, the start date, the support calls and the monthly fee.
+
+    Parameters
+    ----------
+    n_samples : int, default=2000
+        The number of rows.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the table.
+
+    Returns
+    -------
+    X : pandas DataFrame
+        The subscribers.
+    y : pandas Series
+        "leaves" or "stays".
+    """
+    import pandas as pd
+
+    rng, n = check_random_state(random_state), n_samples
+    contract = rng.choice(["monthly", "one year", "two years"], n, p=[0.5, 0.3, 0.2])
+    days, calls, fee = rng.randint(0, 1500, n), rng.poisson(1.5, n), rng.gamma(9, 6, n)
+    X = pd.DataFrame(
+        {
+            "customer_id": 10_000 + rng.permutation(n),
+            "contract": contract,
+            "joined": pd.Timestamp("2025-01-01") - pd.to_timedelta(days, "D"),
+            "support_calls": np.where(rng.rand(n) < 0.05, np.nan, calls),
+            "monthly_fee": [f"${x:.2f}" for x in fee],
+            "yearly_fee": (12 * fee).round(2),
+            "region": rng.choice(["north", "south", "east", "?"], n),
+            "age": rng.randint(18, 80, n),
+        }
+    )
+    risk = 2 * (contract == "monthly") + 2 * (calls > 2) + 1.5 * (days < 365) + fee / 25
+    leaves = risk + rng.logistic(size=n) > 5.5
+    return X, pd.Series(np.where(leaves, "leaves", "stays"), name="outcome")
 
 
 def _load(name: str, dtype: type, return_X_y: bool, as_frame: bool) -> Any:

@@ -11,5 +11,12 @@ from ._epsilon import EpsilonDisplay
 from ._importance import ImportanceDisplay
 from ._path import SelectionPathDisplay
 from ._rules import RuleDisplay
+from ._scorecard import ScorecardDisplay
 
-__all__ = ["EpsilonDisplay", "ImportanceDisplay", "RuleDisplay", "SelectionPathDisplay"]
+__all__ = [
+    "EpsilonDisplay",
+    "ImportanceDisplay",
+    "RuleDisplay",
+    "ScorecardDisplay",
+    "SelectionPathDisplay",
+]

@@ -1,5 +1,6 @@
 """What the displays share."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, Self
@@ -11,6 +12,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._typing import Array
+
+NAME_WIDTH, RULE_WIDTH = 32, 72  # characters
+SMALLEST_FONT = 5  # points; if labels would have to be smaller, only some are shown
 
 
 class Display(ABC):
@@ -27,18 +31,43 @@ class Display(ABC):
         self : object
             This display.
         """
-        self.ax_ = plt.subplots(layout="constrained")[1] if ax is None else ax
-        self.figure_ = self.ax_.figure
-        self._draw(self.ax_)
+        if ax is None:
+            ax = plt.subplots(figsize=self._figure_size(), layout="constrained")[1]
+        self.ax_, self.figure_ = ax, ax.figure
+        self._draw(ax)
         return self
+
+    def _figure_size(self) -> tuple[float, float]:
+        return 7, 5
 
     @abstractmethod
     def _draw(self, ax: Axes) -> None: ...
 
 
-def literal(value: Any) -> str:
-    """Keep matplotlib from reading a user's text as a formula."""
-    return str(value).replace("$", r"\$")
+def literal(value: Any, width: int = NAME_WIDTH) -> str:
+    """Return a user's text on one short line, which is not read as a formula.
+
+    Control characters, which an SVG cannot hold, are spelled out.
+    """
+    text = "".join(x if x.isprintable() else repr(x)[1:-1] for x in str(value))
+    if len(text) > width:  # long names often differ only at the end
+        text = f"{text[: width // 2]}\u2026{text[-(width // 2) :]}"
+    return text.replace("$", r"\$")
+
+
+def fitting_labels(ax: Axes, count: int, axis: int) -> tuple[slice, float]:
+    """Return which of so many labels fit side by side along an axis, and their size."""
+    room = 0.6 * ax.bbox.size[axis] * 72 / ax.figure.dpi / max(count, 1)  # in points
+    usual = plt.rcParams["font.size"]
+    step = math.ceil(SMALLEST_FONT / room)
+    return slice(None, None, step), min(room * step, usual)
+
+
+def label_rows(ax: Axes, labels: list[str]) -> None:
+    """Name the bars of a plot, from the top down."""
+    some, size = fitting_labels(ax, len(labels), 1)
+    ax.set_yticks(range(len(labels))[some], labels[some], size=size)
+    ax.set_ylim(max(len(labels), 1) - 0.4, -0.6)
 
 
 def fitted_step(estimator: Any, attribute: str) -> Any:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from .._params import check_count
 from .._typing import Array
-from ._base import Display, fitted_step, literal, names_of
+from ._base import Display, fitted_step, label_rows, literal, names_of
 
 
 class ImportanceDisplay(Display):
@@ -82,6 +82,9 @@ class ImportanceDisplay(Display):
             selected=selector.get_support()[shown],
         ).plot(ax)
 
+    def _figure_size(self) -> tuple[float, float]:
+        return 7, min(1.5 + 0.25 * len(self.importances), 30)
+
     def _draw(self, ax: Axes) -> None:
         places = np.arange(len(self.importances))
         groups = (self.selected, "selected", "C0"), (~self.selected, "left out", "0.7")
@@ -99,6 +102,6 @@ class ImportanceDisplay(Display):
                 color="0.2",
                 label=label,
             )
-        ax.set_yticks(places, [literal(name) for name in self.feature_names])
-        ax.set(xlabel="Share of the importance", ylim=(len(places) - 0.4, -0.6))
+        label_rows(ax, [literal(name) for name in self.feature_names])
+        ax.set_xlabel("Share of the importance")
         ax.legend(loc="lower right")

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from .._typing import Array
-from ._base import Display, fitted_step, literal, names_of
-
-_MAX_NAMED_STEPS = 40  # more names than this overlap
+from ._base import Display, fitted_step, fitting_labels, literal, names_of
 
 
 class SelectionPathDisplay(Display):
@@ -26,6 +25,8 @@ class SelectionPathDisplay(Display):
         The measure's name.
     stop_reason : str
         Why the search ended.
+    chance_levels : ndarray of shape (n_selected,), default=None
+        The gain that each column had to exceed. Each one's own is then shown too.
 
     Attributes
     ----------
@@ -45,9 +46,11 @@ class SelectionPathDisplay(Display):
         target: float | None,
         measure: str,
         stop_reason: str,
+        chance_levels: Array | None = None,
     ) -> None:
         self.scores, self.feature_names, self.target = scores, feature_names, target
         self.measure, self.stop_reason = measure, stop_reason
+        self.chance_levels = chance_levels
 
     @classmethod
     def from_estimator(
@@ -80,7 +83,11 @@ class SelectionPathDisplay(Display):
             target=getattr(selector, "full_score_", None),
             measure=selector.measure_,
             stop_reason=selector.stop_reason_,
+            chance_levels=getattr(selector, "chance_levels_", None),
         ).plot(ax)
+
+    def _figure_size(self) -> tuple[float, float]:
+        return min(max(0.3 * len(self.scores), 7), 20), 5.5
 
     def _draw(self, ax: Axes) -> None:
         last = len(self.scores) - 1
@@ -88,6 +95,13 @@ class SelectionPathDisplay(Display):
         if self.target is not None:
             label = "target: all columns"
             ax.axhline(self.target, color="0.4", linestyle="--", label=label)
+        if self.chance_levels is not None:
+            steps, gains = np.arange(1, last + 1), np.diff(self.scores)
+            ax.bar(steps, gains, color="0.75", label="each column's own")
+            ax.plot(steps, self.chance_levels, "--", color="C1", label="chance")
+            ax.set_yscale("symlog", linthresh=1, linscale=0.3)
+            ax.yaxis.set_major_formatter("{x:g}")
+            ax.set_ylim(top=3 * max(self.scores.max(), 1))
         stop = f"stop: {self.stop_reason.replace('_', ' ')}"
         ax.plot(
             last,
@@ -98,11 +112,10 @@ class SelectionPathDisplay(Display):
             fillstyle="none",
             label=stop,
         )
-        if last <= _MAX_NAMED_STEPS:
-            names = ["(none)", *map(literal, self.feature_names)]
-            ax.set_xticks(
-                range(last + 1), names, rotation=45, ha="right", rotation_mode="anchor"
-            )
+        names = ["(none)", *map(literal, self.feature_names)]
+        some, size = fitting_labels(ax, round(1.3 * len(names)), 0)  # as they slant
+        slant: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+        ax.set_xticks(range(last + 1)[some], names[some], size=size, **slant)
         ax.set(
             xlabel="Columns added", ylabel=self.measure[:1].upper() + self.measure[1:]
         )

@@ -33,7 +33,9 @@ def naive_cuts(X, y, method):
         ]
         if choices and parted(best := max(choices, key=parted)):
             cuts[best[0]].add(best[1])
-            parts = [part for rows in blocks for part in sides(rows, *best)]
+            parts = [
+                part for rows in blocks for part in sides(rows, *best) if len(part)
+            ]
             for some in [parts] if method == "global" else [[x] for x in parts]:
                 split(some, X if method == "global" else X[some[0]])
 

@@ -1,9 +1,11 @@
 """The plots show the fitted numbers, and users' text as text."""
 
 import io
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.datasets import load_wine
@@ -12,14 +14,17 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from sklearn_rough import (
+    GranularSelector,
     MetricReductSelector,
     ReductEnsembleSelector,
     RoughRuleClassifier,
+    RoughScorecardClassifier,
 )
 from sklearn_rough.plot import (
     EpsilonDisplay,
     ImportanceDisplay,
     RuleDisplay,
+    ScorecardDisplay,
     SelectionPathDisplay,
 )
 
@@ -113,3 +118,46 @@ def test_nothing_to_show_and_wrong_estimators(ax):
         RuleDisplay.from_estimator(classifier.selector_)
     with pytest.raises(NotFittedError):
         RuleDisplay.from_estimator(RoughRuleClassifier())
+
+
+def test_the_evidence_path_has_its_chance_line(ax):
+    selector = GranularSelector().fit(*load_wine(return_X_y=True))
+    SelectionPathDisplay.from_estimator(selector, ax=ax)
+    assert_array_equal(ax.lines[1].get_ydata(), selector.chance_levels_)
+    assert_array_equal(
+        [x.get_height() for x in ax.patches], np.diff(selector.score_path_)
+    )
+
+
+def test_a_scorecard_shows_its_printed_points(ax):
+    card = RoughScorecardClassifier().fit(*mixed_frame())
+    ScorecardDisplay.from_estimator(card, ax=ax)
+    lines = [line.split(maxsplit=1) for line in card.export_text().splitlines()[2:-1]]
+    bars = zip(ax.patches, ax.get_yticklabels(), strict=True)
+    shown = [[f"{bar.get_width():+.2f}", text.get_text()] for bar, text in bars]
+    assert sorted(shown) == sorted(lines)
+    with pytest.raises(TypeError, match="no points"):
+        ScorecardDisplay.from_estimator(RoughRuleClassifier().fit(*mixed_frame()))
+
+
+def test_many_long_names_with_control_characters(ax):
+    names = [f"a\x01{'long ' * 40}{j}" for j in range(150)]
+    display = ImportanceDisplay(
+        importances=np.ones(150),
+        spread=None,
+        feature_names=names,
+        selected=np.ones(150, bool),
+    ).plot(ax)
+    with plt.rc_context({"svg.fonttype": "none"}):
+        display.figure_.savefig(svg := io.StringIO(), format="svg")
+    assert "a\\x01long" in "".join(ElementTree.fromstring(svg.getvalue()).itertext())
+    boxes = [text.get_window_extent() for text in ax.get_yticklabels()]
+    assert not any(a.overlaps(b) for a, b in pairwise(boxes))
+
+
+def test_rules_are_written_out_and_many_classes_are_pooled(ax):
+    X = np.arange(400)[:, None] // 2
+    model = RoughRuleClassifier(algorithm="rows", epsilon=0).fit(X, X[:, 0])
+    RuleDisplay.from_estimator(model, ax=ax)
+    assert ax.get_legend().get_texts()[10].get_text() == "190 others"
+    assert f"0: {model.rules_[0]}" in ax.texts[-1].get_text()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._threads import SERIAL, Threads
 from ..._typing import Array
 from ._candidate import Concept, evidence
 from ._grower import Grower, Test
@@ -24,19 +25,26 @@ class _Found(NamedTuple):
     is_certain: bool
 
 
-def learn_covering(sample: Sample, limits: Limits) -> list[Draft]:
+def learn_covering(
+    sample: Sample, limits: Limits, threads: Threads = SERIAL
+) -> list[Draft]:
     """Cover each class in turn, and return the rules."""
     limits = limits.on(sample)
     granulation = sample.granulation(sample.labels)
     is_certain = ~granulation.in_conflict(range(len(sample.columns)))
-    grower, drafts = Grower(sample, exact=not limits.pruning), []
-    for label in np.flatnonzero(sample.prior).tolist():
-        if limits.target in (None, label):
-            concept = Concept(grower, limits, label)
-            found = [*_cover(concept, is_certain), *_cover(concept, concept.is_member)]
-            needed = _without_redundant(found, sample.table.n_rows)
-            drafts += [Draft(grower.conditions(x.tests), label) for x in needed]
-    return drafts
+    shared = Grower(sample, exact=not limits.pruning)
+
+    def cover(label: int) -> list[Draft]:
+        grower = shared.for_another_thread()
+        concept = Concept(grower, limits, label)
+        found = [*_cover(concept, is_certain), *_cover(concept, concept.is_member)]
+        needed = _without_redundant(found, sample.table.n_rows)
+        return [Draft(grower.conditions(x.tests), label) for x in needed]
+
+    labels = np.flatnonzero(sample.prior).tolist()
+    wanted = [label for label in labels if limits.target in (None, label)]
+    by_class = threads.map(cover, wanted, work=10 * sample.table.n_rows)
+    return [draft for drafts in by_class for draft in drafts]
 
 
 def _cover(concept: Concept, rows_wanted: Array) -> Iterator[_Found]:

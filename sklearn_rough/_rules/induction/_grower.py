@@ -1,5 +1,6 @@
 """Tests on the codes of the training table: find them, apply them, and name them."""
 
+import copy
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -69,6 +70,16 @@ class Grower:
             has_sets=is_nominal | (sizes <= 2),
             gap_is_value=sample.gap_is_value[sample.columns],
         )
+        self._make_scratch()
+
+    def for_another_thread(self) -> "Grower":
+        """Return a grower that shares all but its scratch space."""
+        other = copy.copy(self)
+        other._make_scratch()
+        return other
+
+    def _make_scratch(self) -> None:
+        sizes = np.diff(self._table.starts)
         most = int(sizes.max(initial=1))
         self._scratch = Scratch(
             np.zeros((most, 2)),

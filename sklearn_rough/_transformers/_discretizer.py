@@ -3,23 +3,22 @@
 from itertools import chain, islice, pairwise
 from typing import Any, Literal, Self
 
-import narwhals as nw
 import numpy as np
-from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimator import INPUT_ATTRIBUTES, TableTransformer, fill_docstring
+from .._estimator import INPUT_ATTRIBUTES, fill_docstring
 from .._params import check_count, check_option, check_tol, warn
 from .._rules.induction import midpoint
-from .._table import DEFAULT_MARKERS, Source, Table, numbers_if_possible
+from .._table import DEFAULT_MARKERS, Source, Table
 from .._threads import Threads, count_threads
 from .._typing import Array
+from ._base import ColumnConverter, Converted
 from ._cuts import find_cuts
 
 
 @fill_docstring(attributes=INPUT_ATTRIBUTES)
-class DiscernibilityDiscretizer(OneToOneFeatureMixin, TableTransformer):
+class DiscernibilityDiscretizer(ColumnConverter):
     """Cut numbers and dates where that parts the most pairs of different classes.
 
     Categorical columns and gaps pass through. A numeric column that gets no cut is
@@ -153,59 +152,13 @@ class DiscernibilityDiscretizer(OneToOneFeatureMixin, TableTransformer):
         passes = self.is_categorical_ & ~self._encoder.is_ignored
         return np.flatnonzero(passes | [len(cuts) > 0 for cuts in self.cuts_])
 
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """Return the names of the columns that `transform` gives.
-
-        Parameters
-        ----------
-        input_features : array-like of str, default=None
-            The names of all columns, if they are not those seen in `fit`.
-
-        Returns
-        -------
-        names : ndarray of str objects
-            Those of the categorical columns, and of the ones with cuts.
-        """
-        return super().get_feature_names_out(input_features)[self._kept()]
-
-    def transform(self, X: Any) -> Any:
-        """Replace each number and date by its interval.
-
-        Parameters
-        ----------
-        X : array-like or data frame of shape (n_samples, n_features)
-            A table with the columns seen in `fit`.
-
-        Returns
-        -------
-        X_cut : ndarray or data frame of shape (n_samples, n_kept)
-            An array or, under `set_output`, a frame.
-        """
-        source, kept, container = self._open_fitted(X), self._kept(), self._output()
-        cut = {i: j for i, j in enumerate(kept.tolist()) if len(self.cuts_[j])}
-        columns = {i: self._intervals(source, j) for i, j in cut.items()}
-        if container == "default" or not source.is_frame:
-            are_numbers = len(cut) == len(kept) and self.encode == "ordinal"
-            out = np.empty((source.n_rows, len(kept)), float if are_numbers else object)
-            for i, j in enumerate(kept.tolist()):
-                out[:, i] = columns[i] if i in cut else source.take(np.array([j]))[:, 0]
-            return out if are_numbers else numbers_if_possible(out)
-        frame = nw.from_native(source.take(kept, container))
-        for i, j in cut.items():
-            values = [None if x != x else x for x in columns[i].tolist()]
-            dtype = nw.Enum(self.labels_[j]) if self.encode == "labels" else nw.Float64
-            name, backend = frame.columns[i], frame.implementation
-            series = nw.new_series(name, values, dtype, backend=backend)
-            frame = frame.with_columns(series)
-        return frame.to_native()
-
-    def _intervals(self, source: Source, position: int) -> Array:
-        column, cuts = self._encoder.encode(source, position), self.cuts_[position]
+    def _convert(self, source: Source, position: int) -> Converted | None:
+        if not len(cuts := self.cuts_[position]):
+            return None
+        column = self._encoder.encode(source, position)
         places: Any = cuts.searchsorted(column.levels) if len(column.levels) else []
-        if self.encode == "labels":
-            named = [np.nan, *(self.labels_[position][k] for k in places)]
-            return np.array(named, object)[column.codes]
-        return np.append(np.nan, places)[column.codes]
+        names = self.labels_[position] if self.encode == "labels" else None
+        return Converted(np.append(np.nan, places)[column.codes], names)
 
 
 def _name_intervals(cuts: Array) -> list[str]:

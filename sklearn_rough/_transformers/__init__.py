@@ -1,0 +1,6 @@
+"""Transformers that change the values of columns."""
+
+from ._discretizer import DiscernibilityDiscretizer
+from ._typer import ColumnTyper
+
+__all__ = ["ColumnTyper", "DiscernibilityDiscretizer"]

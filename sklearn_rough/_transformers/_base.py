@@ -1,0 +1,93 @@
+"""A transformer that converts some columns, passes some through, and drops the rest."""
+
+from abc import abstractmethod
+from typing import Any, NamedTuple
+
+import narwhals as nw
+import numpy as np
+from sklearn.base import OneToOneFeatureMixin
+
+from .._estimator import TableTransformer
+from .._table import Source, numbers_if_possible
+from .._typing import Array
+
+
+class Converted(NamedTuple):
+    """A column's new values, with NaN for gaps."""
+
+    values: Array  # floats; with `categories`, their positions in it
+    categories: list[str] | None = None
+
+    def objects(self) -> Array:
+        """Return the values, with each category by its name."""
+        if self.categories is None:
+            return self.values
+        places = np.nan_to_num(self.values, nan=-1).astype(np.intp)
+        return np.array([*self.categories, np.nan], object)[places]
+
+
+class ColumnConverter(OneToOneFeatureMixin, TableTransformer):
+    """Subclasses say which columns stay, and what becomes of each."""
+
+    @abstractmethod
+    def _kept(self) -> Array: ...
+
+    @abstractmethod
+    def _convert(self, source: Source, position: int) -> Converted | None:
+        """Return None for a column that passes through."""
+
+    def _container_for(self, source: Source) -> str:
+        return self._output()
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Return the names of the columns that `transform` gives.
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            The names of all columns, if they are not those seen in `fit`.
+
+        Returns
+        -------
+        names : ndarray of str objects
+            Those of the columns that are not dropped.
+        """
+        return super().get_feature_names_out(input_features)[self._kept()]
+
+    def transform(self, X: Any) -> Any:
+        """Convert the columns of X.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            A table with the columns seen in `fit`.
+
+        Returns
+        -------
+        X_new : ndarray or data frame of shape (n_samples, n_kept)
+            The columns that are not dropped, in their order.
+        """
+        source, kept = self._open_fitted(X), self._kept()
+        new = [self._convert(source, j) for j in kept.tolist()]
+        container = self._container_for(source)
+        if container == "default" or not source.is_frame:
+            return _as_array(source, kept, new)
+        frame = nw.from_native(source.take(kept, container))
+        for name, column in zip(frame.columns, new, strict=True):
+            if column is not None:
+                names = column.categories
+                dtype = nw.Float64 if names is None else nw.Enum(names)
+                values = column.objects().astype(object)
+                values[np.isnan(column.values)] = None
+                backend = frame.implementation
+                series = nw.new_series(name, values.tolist(), dtype, backend=backend)
+                frame = frame.with_columns(series)
+        return frame.to_native()
+
+
+def _as_array(source: Source, kept: Array, new: list[Converted | None]) -> Array:
+    are_numbers = all(x is not None and x.categories is None for x in new)
+    out = np.empty((source.n_rows, len(kept)), float if are_numbers else object)
+    for i, column in enumerate(new):
+        out[:, i] = column.objects() if column else source.take(kept[[i]])[:, 0]
+    return out if are_numbers else numbers_if_possible(out)

@@ -1,0 +1,105 @@
+"""The encoder's reading of a raw table, for estimators that have none of their own."""
+
+from typing import Any, Self
+
+import numpy as np
+from narwhals.dependencies import is_polars_dataframe
+from sklearn.utils.validation import check_is_fitted
+
+from .._estimator import INPUT_ATTRIBUTES, fill_docstring
+from .._table import DEFAULT_MARKERS, Source, as_quantities, category_lookup
+from .._typing import Array
+from ._base import ColumnConverter, Converted
+
+
+@fill_docstring(attributes=INPUT_ATTRIBUTES)
+class ColumnTyper(ColumnConverter):
+    """Give each column of a raw table the type that the selectors read it as.
+
+    Categories get a category dtype, in which an unseen value is a gap. Numbers, also
+    those in text, become floats, and so do dates, as seconds since 1970. Identifiers
+    are dropped. A frame gives a frame, ready for an encoder or for gradient boosting.
+
+    Parameters
+    ----------
+    categorical_features : "auto", "all" or array-like, default="auto"
+        Names, positions or a mask of columns to read as categorical.
+    numeric_features : array-like, default=None
+        Names, positions or a mask of columns to read as numbers or dates.
+    missing_values : scalar or sequence, default=("?", "*", "")
+        What counts as a gap besides NaN, None, ``pd.NA``, NaT and null.
+
+    Attributes
+    ----------
+    categories_ : list of list
+        The values of each categorical column. They are given out as text.
+    {attributes}
+
+    Examples
+    --------
+    >>> from sklearn_rough import ColumnTyper
+    >>> ColumnTyper().fit_transform([["$1,200", " red"], ["?", "red"]]).tolist()
+    [[1200.0, 'red'], [nan, 'red']]
+    """
+
+    def __init__(
+        self,
+        *,
+        categorical_features: Any = "auto",
+        numeric_features: Any = None,
+        missing_values: Any = DEFAULT_MARKERS,
+    ) -> None:
+        self.categorical_features = categorical_features
+        self.numeric_features = numeric_features
+        self.missing_values = missing_values
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Decide the type of each column.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            A raw table: numbers, text, categories, dates and gaps.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : object
+            The fitted transformer.
+        """
+        with self._fitting():
+            table = self._reading().read(self._open_for_fit(X, None))
+            table.warn_of_doubts()
+            self._adopt_encoder(table.encoder)
+            has_values = self.is_categorical_ & ~table.encoder.is_ignored
+            self.categories_ = [
+                list(column.order or column.levels) if has else []
+                for column, has in zip(table.columns, has_values, strict=True)
+            ]
+            columns = dict(enumerate(table.columns))
+            values = dict(enumerate(self.categories_))
+            self._encoder = table.encoder.knowing(columns, values)
+        return self
+
+    def _kept(self) -> Array:
+        check_is_fitted(self, "categories_")
+        return np.flatnonzero(~self._encoder.is_ignored)
+
+    def _container_for(self, source: Source) -> str:
+        if self._output() != "default":
+            return self._output()
+        return "polars" if is_polars_dataframe(source.data) else "pandas"
+
+    def _convert(self, source: Source, position: int) -> Converted:
+        column, known = (
+            self._encoder.encode(source, position),
+            self.categories_[position],
+        )
+        if column.kind != "categorical":
+            return Converted(
+                np.append(np.nan, as_quantities(column.levels))[column.codes]
+            )
+        codes = np.array([0, *map(category_lookup(known), column.levels)])
+        places = np.where(codes > 0, codes - 1, np.nan)
+        return Converted(places[column.codes], list(map(str, known)))
