@@ -26,10 +26,13 @@ def main(folder):
         table[[*chosen.columns, "outcome"]].sample(frac=0.2, random_state=0).compute()
     )
     card = RoughScorecardClassifier().fit(sample[chosen.columns], sample["outcome"])
-    print(card.predict(chosen).value_counts().compute())
+    print(card.predict(chosen).head())
 
 
 if __name__ == "__main__":
-    options = {"n_workers": 2, "host": "127.0.0.1", "dashboard_address": None}
-    with tempfile.TemporaryDirectory() as folder, Client(processes=False, **options):
+    local = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Client(n_workers=2, processes=False, **local),
+    ):
         main(folder)

@@ -11,8 +11,8 @@ from sklearn.utils import check_scalar
 
 def warn(message: str) -> None:
     """Warn, pointing at the line outside this package that led here."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals["__name__"].startswith(f"{__package__}."):
+    frame, level, own = sys._getframe(), 1, f"{__package__}."
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(own):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, UserWarning, stacklevel=level)
 

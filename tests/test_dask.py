@@ -12,6 +12,7 @@ import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
 
 from sklearn_rough import (
     GranularSelector,
@@ -229,3 +230,10 @@ def test_a_fit_on_parquet_outlives_a_worker(kind, tmp_path, monkeypatch):
     assert killed
     assert_array_equal(selector.reduct_, expected.reduct_)
     assert_allclose(selector.score_path_, expected.score_path_, rtol=1e-5)
+
+
+def test_a_pipeline_on_integer_names_predicts_lazily():
+    X, y = pd.DataFrame({5: ["a", "b"] * 50, 3: 1}), [1, 0] * 50
+    steps = make_pipeline(GranularSelector(), RoughScorecardClassifier())
+    steps.set_output(transform="pandas").fit(X, y)
+    assert steps.predict(dd.from_pandas(X, 2)).compute().tolist() == y

@@ -409,3 +409,11 @@ def test_an_inner_selector_reads_as_the_classifier_does_unless_it_has_its_own_wa
     model = RoughRuleClassifier(selector=inner, missing_values=["withheld"]).fit(X, y)
     assert model.selector_.is_categorical_[[1, 4]].tolist() == [False, True]
     assert model.is_categorical_[[1, 4]].tolist() == [False, False]
+
+
+def test_flags_that_only_one_reader_made_booleans_are_refused():
+    tables = [pd.DataFrame({"flag": x * 50}) for x in (["t", "f"], [True, False])]
+    for at_fit, later in (tables, tables[::-1]):
+        model = RoughRuleClassifier().fit(at_fit, [1, 0] * 50)
+        with pytest.raises(ValueError, match="'flag' is text such as"):
+            model.predict(later)

@@ -66,7 +66,10 @@ def _keeping_dask_lazy(cls: Any) -> Any:
         if not is_dask_dataframe(X):
             return eager_transform(self, X)
         self._open_fitted(outline(X))
-        return X[list(X.columns[self.get_support()])]
+        chosen = X[list(X.columns[self.get_support()])]
+        if self._output() != "default":
+            chosen.columns = self.get_feature_names_out()
+        return chosen
 
     @wraps(eager_fit_transform)
     def fit_transform(self: Any, X: Any, y: Any = None, **fit_params: Any) -> Any:

@@ -25,6 +25,8 @@ from ._source import Source
 from ._spelling import Spelling
 from ._values import DEFAULT_MARKERS, Markers, as_number, plain
 
+_FLAG_WORDS = ("t", "f", "y", "n", "yes", "no")
+
 
 @dataclass(frozen=True)
 class ColumnType:
@@ -119,6 +121,7 @@ class TableEncoder:
             narrow = not fitted.widens_float32
             cells, values = known_values(cells, name, markers, narrow=narrow)
             if fitted.kind == "categorical":
+                _refuse_other_booleans(values, name, fitted)
                 levels = np.fromiter(recognise(values, fitted.texts), object)
                 texts = tuple(x for x in values if isinstance(x, str))
                 return Column(
@@ -149,6 +152,20 @@ class TableEncoder:
                 f"Column {name!r} holds {fitted.kind}s, and not {value!r}."
             )
         return plain(column.levels[0])
+
+
+def _refuse_other_booleans(
+    values: list[Any], name: Hashable, fitted: ColumnType
+) -> None:
+    """Raise if one reader has kept t and f as text, and another has made booleans."""
+    words = values if fitted.stored_as == "other" else fitted.texts
+    are_flags = all(type(x) is str and without_case(x) in _FLAG_WORDS for x in words)
+    are_booleans = fitted.stored_as == "text" and set(map(type, values)) == {bool}
+    if words and are_flags and (are_booleans or fitted.stored_as == "other"):
+        raise ValueError(
+            f"Column {name!r} is text such as {words[0]!r} in only one of the tables at "
+            "fit and now. Read both in the same way."
+        )
 
 
 def _read_quantities(

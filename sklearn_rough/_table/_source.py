@@ -120,8 +120,8 @@ def _as_eager_frame(X: Any) -> Any:
     if nw.dependencies.is_dask_dataframe(X):
         raise TypeError(
             "A Dask DataFrame is taken by GranularSelector and the reduct selectors, "
-            "and by transform, predict and predict_proba. Here, pass a part that fits "
-            "in memory, such as X.sample(frac=0.01).compute()."
+            "and by any selector's transform, predict and predict_proba. Here, use "
+            "map_partitions, or a part that fits in memory: X.sample(frac=f).compute()."
         )
     is_known = is_into_dataframe(X) or nw.dependencies.is_into_series(X)
     if is_known or not hasattr(X, "__arrow_c_stream__"):

@@ -71,7 +71,10 @@ class ColumnConverter(OneToOneFeatureMixin, TableTransformer):
         new = [self._convert(source, j) for j in kept.tolist()]
         container = self._container_for(source)
         if container == "default" or not source.is_frame:
-            return _as_array(source, kept, new)
+            out = _as_array(source, kept, new)
+            if container == "polars" and out.dtype == object:
+                out[out != out] = None  # to Polars, NaN is a number
+            return out
         frame = nw.from_native(source.take(kept, container))
         for name, column in zip(frame.columns, new, strict=True):
             if column is not None:

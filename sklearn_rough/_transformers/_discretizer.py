@@ -16,6 +16,8 @@ from .._typing import Array
 from ._base import ColumnConverter, Converted
 from ._cuts import find_cuts
 
+LABEL_DIGITS = 7
+
 
 @fill_docstring(attributes=INPUT_ATTRIBUTES)
 class DiscernibilityDiscretizer(ColumnConverter):
@@ -51,7 +53,8 @@ class DiscernibilityDiscretizer(ColumnConverter):
     cuts_ : list of ndarray
         Each column's cuts, rising. A value on a cut belongs to the lower interval.
     labels_ : list of list of str
-        The names of each column's intervals, such as "(2.45, 4.95]".
+        The names of each column's intervals, such as "(2.45, 4.95]". Numbers are
+        rounded to 7 digits, if that keeps the cuts apart.
     {attributes}
 
     References
@@ -168,5 +171,8 @@ def _name_intervals(cuts: Array) -> list[str]:
         shown = np.datetime_as_string(cuts, "auto").tolist()
     else:
         shown = [str(x).removesuffix(".0") for x in cuts]
+    if cuts.dtype.kind == "f":
+        short = [str(float(f"{x:.{LABEL_DIGITS}g}")).removesuffix(".0") for x in cuts]
+        shown = short if len(set(short)) == len(short) else shown
     between = (f"({low}, {high}]" for low, high in pairwise(shown))
     return [f"<= {shown[0]}", *between, f"> {shown[-1]}"]

@@ -20,3 +20,8 @@ def test_new_rows_are_read_as_those_at_fit(frame):
         "city": ["Oslo", "gap"],
         "day": [2 * 86400, "gap"],
     }
+
+
+def test_an_array_with_gaps_becomes_polars():
+    out = ColumnTyper().set_output(transform="polars").fit_transform([["a"], [None]])
+    assert out.rows() == [("a",), (None,)]
