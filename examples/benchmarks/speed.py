@@ -391,16 +391,21 @@ def start_up():
 
 
 def interrupt():
-    yield ["Work", "Slowest of 3 stops after Ctrl-C, in seconds"]
-    for workload in ("discrete(2_000_000)", "numeric(300_000)"):
+    yield ["Work", "Ours", "Slowest of 2 stops after Ctrl-C, in seconds"]
+    for workload, name in [
+        ("numeric(300_000)", "NeighborhoodEntropy"),
+        ("numeric(300_000)", "Granular"),
+        ("numeric(100_000)", "RoughRule"),
+        ("numeric(50_000)", "FuzzyRough"),
+    ]:
         code = (
             f"import speed; X, y = speed.load({workload!r})\n"
-            "fit = speed.method('NeighborhoodEntropy', {}); fit(X[:2000], y[:2000])\n"
+            f"fit = speed.method({name!r}, {{}}); fit(X[:2000], y[:2000])\n"
             "try:\n print(flush=True)\n while True: fit(X, y)\n"
             "except KeyboardInterrupt: print(flush=True)"
         )
         delays = []
-        for wait in (0.3, 1.3, 4):
+        for wait in (0.7, 2.5):
             command, here = [sys.executable, "-c", code], os.path.dirname(__file__)
             with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=here) as child:
                 child.stdout.readline()
@@ -409,7 +414,7 @@ def interrupt():
                 child.send_signal(signal.SIGINT)
                 child.stdout.readline()
                 delays.append(time.perf_counter() - start)
-        yield [workload, max(delays)]
+        yield [workload, name, max(delays)]
 
 
 def main():
@@ -440,6 +445,7 @@ def main():
     for name in args.sections or sections:
         header, *rows = sections[name]()
         suite.print_table(pd.DataFrame(rows, columns=header).set_index(header[0]))
+        sys.stdout.flush()
 
 
 if __name__ == "__main__":

@@ -139,8 +139,7 @@ def _read_costs(names: ColumnNames, given: Any) -> Array:
     if len(bad := np.flatnonzero(~((values >= 0) & np.isfinite(values)))):
         raise ValueError(
             f"feature_costs must be finite and not negative, but "
-            f"{names[bad[0]]!r} costs "
-            f"{values[bad[0]]}."
+            f"{names[bad[0]]!r} costs {values[bad[0]]}."
         )
     # A free column comes before all others, and is still ranked by its gain.
     return np.maximum(values / (values.max() or 1), 1e-12)

@@ -163,8 +163,8 @@ def _refuse_other_booleans(
     are_booleans = fitted.stored_as == "text" and set(map(type, values)) == {bool}
     if words and are_flags and (are_booleans or fitted.stored_as == "other"):
         raise ValueError(
-            f"Column {name!r} is text such as {words[0]!r} in only one of the tables at "
-            "fit and now. Read both in the same way."
+            f"Column {name!r} is text such as {words[0]!r} in only one of the tables "
+            "at fit and now. Read both in the same way."
         )
 
 

@@ -199,9 +199,8 @@ def _read_sparse(source: Source, markers: Markers, declared: list[Any]) -> csc_a
     """Return a copy of the matrix in floats, with no stored zeros, and NaN for gaps."""
     if any(declared) or markers.is_gap(0):
         raise ValueError(
-            "The columns of a sparse matrix are numbers, and its zeros are "
-            "values. Leave "
-            "categorical_features at 'auto', and 0 out of missing_values."
+            "The columns of a sparse matrix are numbers, and its zeros are values. "
+            "Leave categorical_features at 'auto', and 0 out of missing_values."
         )
     checked = check_array(source.data, accept_sparse="csc", ensure_all_finite=False)
     matrix = csc_array(checked, dtype=np.float64, copy=True)

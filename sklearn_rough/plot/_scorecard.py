@@ -62,10 +62,8 @@ class ScorecardDisplay(Display):
 
     def _draw(self, ax: Axes) -> None:
         rules = sorted(self.rules, key=lambda rule: -rule.weight)[:MAX_RULES]
-        points, texts = (
-            np.array([x.points for x in rules], float),
-            list(map(str, rules)),
-        )
+        points = np.array([x.points for x in rules], float)
+        texts = [f"{conjunction(x.conditions)} -> {x.decision}" for x in rules]
         whom = "the rule's class"
         if len(self.classes) == 2:
             whom = literal(self.classes[1])
