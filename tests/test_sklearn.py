@@ -24,7 +24,6 @@ from sklearn_rough import (
     MetricReductSelector,
     NeighborhoodEntropySelector,
     PositiveRegionSelector,
-    ReductEnsembleSelector,
     RoughRuleClassifier,
 )
 
@@ -32,15 +31,6 @@ import real
 from tables import CLASSIFIERS, SELECTORS, mixed_frame, name_of
 
 each_selector = pytest.mark.parametrize("make", SELECTORS, ids=name_of)
-
-
-def expected_failures(estimator):
-    if isinstance(estimator, ReductEnsembleSelector):
-        return {
-            "check_sample_weight_equivalence_on_dense_data": "As in a forest, weighted "
-            "and repeated rows give different random samples."
-        }
-    return {}
 
 
 @pytest.mark.slow
@@ -58,7 +48,6 @@ def expected_failures(estimator):
         NeighborhoodEntropySelector(supervised=True),
         KnowledgeDistanceSelector(supervised=False),
     ],
-    expected_failed_checks=expected_failures,
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

@@ -17,7 +17,7 @@ from ._problem import Problem
 from ._reduct_base import ReductSelector, Strategy, with_copies
 from ._report import Findings
 
-MAX_ROWS = 200_000  # time grows with their square, to some minutes here
+MAX_ROWS = 100_000  # time grows with their square, to some minutes here
 MAX_NEIGHBORS = 1000
 
 
@@ -32,7 +32,7 @@ class FuzzyRoughSelector(ReductSelector):
 
     Two numbers are similar to a degree, which falls from 1 to 0 over one width.
     Categories are similar if equal. Memory is linear in the rows, and time nearly
-    quadratic; it takes at most 200,000.
+    quadratic; it takes at most 100,000.
 
     Parameters
     ----------

@@ -22,7 +22,19 @@ from ._results import Bireduct
 
 
 class LocalReduct(list[Hashable]):
-    """The list of columns that tell one row from those of other classes."""
+    """The list of columns that tell one row from those of other classes.
+
+    `DecisionTable.local_reducts` makes these.
+
+    Parameters
+    ----------
+    table : DecisionTable
+        The table.
+    row : int
+        The row's position.
+    positions : list of int
+        The columns' positions.
+    """
 
     def __init__(self, table: "Local", row: int, positions: list[int]) -> None:
         super().__init__(table._names(positions))
