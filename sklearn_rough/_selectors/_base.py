@@ -157,7 +157,6 @@ class BaseSelector(SelectorMixin, TableTransformer):
                 problem = self._on_cluster(X, source, *rows, settings)
             else:
                 table = encoded or self._read(source, *rows, threads)
-                table = replace(table, columns=list(table.columns))  # it is ours now
                 if y is None:
                     table = replace(table, labels=None)
                 else:

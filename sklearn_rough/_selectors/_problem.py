@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -61,14 +61,6 @@ class Problem:
         """The granules of the rows under any set of columns."""
         labels = None if self.table.labels is None else self.table.labels.codes
         return Granulation(self.relation, labels, self.threads)
-
-    def release_values(self) -> None:
-        """Free the columns' values, once the relation and the evidence are built.
-
-        They are as large as X. Two of each stay, which show that it varies.
-        """
-        columns = self.table.columns
-        columns[:] = [replace(x, levels=x.levels[:2].copy()) for x in columns]
 
     def has_one_class(self) -> bool:
         """Tell whether there is a target, and it is the same in all rows."""

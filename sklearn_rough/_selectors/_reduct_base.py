@@ -158,7 +158,6 @@ class ReductSelector(BaseSelector):
         is_usable, size = problem.separates, self.n_features_to_select
         n_rows = PROPOSING_ROWS / max(len(problem.granulation.class_sizes) - 1, 1)
         evidence = problem.evidence(is_usable, max(n_rows, FEWEST_PROPOSING_ROWS))
-        problem.release_values()
         state = search_by_evidence(problem, evidence, size)
         usable = np.flatnonzero(is_usable).tolist()
         search = self._exact_search(problem, strategy, measure)

@@ -5,6 +5,8 @@ which gives possible ones.
 """
 
 from collections.abc import Iterator
+from itertools import chain, takewhile
+from threading import Event
 from typing import NamedTuple
 
 import numpy as np
@@ -32,12 +34,17 @@ def learn_covering(
     limits = limits.on(sample)
     granulation = sample.granulation(sample.labels)
     is_certain = ~granulation.in_conflict(range(len(sample.columns)))
-    shared = Grower(sample, exact=not limits.pruning)
+    shared, has_failed = Grower(sample, exact=not limits.pruning), Event()
 
     def cover(label: int) -> list[Draft]:
         grower = shared.for_another_thread()
         concept = Concept(grower, limits, label)
-        found = [*_cover(concept, is_certain), *_cover(concept, concept.is_member)]
+        rules = chain(_cover(concept, is_certain), _cover(concept, concept.is_member))
+        try:
+            found = list(takewhile(lambda _: not has_failed.is_set(), rules))
+        except BaseException:  # a class takes seconds, so Ctrl-C must end the others
+            has_failed.set()
+            raise
         needed = _without_redundant(found, sample.table.n_rows)
         return [Draft(grower.conditions(x.tests), label) for x in needed]
 
