@@ -1,4 +1,6 @@
-"""LEM2 against its definition, written with sets."""
+"""LEM2 and MLEM2 against their definition, written with sets."""
+
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -8,23 +10,36 @@ from sklearn_rough import RoughRuleClassifier
 from peer_results import RESULTS, load
 
 
-def naive_lem2(X, y, approximation):
+def conditions(X, algorithm):
+    """Yield each condition, with the mask of its rows."""
+    for j, column in enumerate(X.T):
+        values = np.unique(column).tolist()
+        if algorithm == "lem2":
+            yield from (((j, "==", x), column == x) for x in values)
+        else:
+            for cut in ((a + b) / 2 for a, b in pairwise(values)):
+                yield from (
+                    ((j, "<=", cut), column <= cut),
+                    ((j, ">", cut), column > cut),
+                )
+
+
+def naive_lem2(X, y, approximation, algorithm):
     everything = set(range(len(y)))
-    blocks = {
-        (j, value): set(np.flatnonzero(X[:, j] == value))
-        for j in range(X.shape[1])
-        for value in np.unique(X[:, j]).tolist()
-    }
+    blocks = {x: set(np.flatnonzero(mask)) for x, mask in conditions(X, algorithm)}
 
     def rows(rule):
         return everything.intersection(*(blocks[x] for x in rule))
+
+    def implied(x, rule):
+        return any(x[:2] == z[:2] and blocks[z] <= blocks[x] for z in rule)
 
     def cover(concept):
         rules = []
         while goal := concept.difference(*map(rows, rules)):
             rule = []
             while not rule or not rows(rule) <= concept:
-                left = [x for x in blocks if x not in rule and blocks[x] & goal]
+                left = [x for x in blocks if not implied(x, rule) and blocks[x] & goal]
                 rule.append(
                     min(left, key=lambda x: (-len(blocks[x] & goal), len(blocks[x])))
                 )
@@ -38,7 +53,7 @@ def naive_lem2(X, y, approximation):
                 rules.remove(rule)
         return rules
 
-    granules = [rows(enumerate(row.tolist())) for row in X]
+    granules = [set(np.flatnonzero((row == X).all(axis=1))) for row in X]
     test = all if approximation == "lower" else any
     return {
         (label, frozenset(rule))
@@ -49,17 +64,21 @@ def naive_lem2(X, y, approximation):
 
 @pytest.mark.parametrize("approximation", ["lower", "upper"])
 @pytest.mark.parametrize("seed", range(8))
-def test_lem2_is_its_definition(seed, approximation):
+@pytest.mark.parametrize("algorithm", ["lem2", "mlem2"])
+def test_it_is_its_definition(algorithm, seed, approximation):
     rng = np.random.default_rng(seed)
     X, y = rng.integers(0, 3, (30, 4)), rng.integers(0, 3, 30)
-    model = RoughRuleClassifier(
-        algorithm="lem2", approximation=approximation, categorical_features="all"
-    ).fit(X, y)
+    model = RoughRuleClassifier(algorithm=algorithm, approximation=approximation).fit(
+        X, y
+    )
     found = {
-        (rule.decision, frozenset((x.position, x.value) for x in rule.conditions))
+        (
+            rule.decision,
+            frozenset((x.position, x.operator, x.value) for x in rule.conditions),
+        )
         for rule in model.rules_
     }
-    assert found == naive_lem2(X, y, approximation)
+    assert found == naive_lem2(X, y, approximation, algorithm)
 
 
 def test_mlem2_cuts_midway_and_fits_every_row():
