@@ -11,3 +11,21 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+# These fit whole estimators many times over, so the quick run leaves them out.
+SLOW_FILES = {
+    *("test_constraints", "test_discretizer", "test_fuzzy", "test_plot"),
+    *(
+        "test_repeated_rows",
+        "test_selection",
+        "test_sklearn",
+        "test_sql",
+        "test_untidy",
+    ),
+}
+
+
+def pytest_itemcollected(item):
+    if item.path.stem in SLOW_FILES:
+        item.add_marker("slow")
