@@ -5,6 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, Protocol
 
+import numpy as np
+
 from .._typing import Array
 
 # How often noise may pass for signal, at most, in one step: the customary level.
@@ -41,9 +43,9 @@ class Objective(ABC):
     def loss(self, state: Any) -> float:
         """Return the loss of a state that has grown from `empty`."""
 
-    @abstractmethod
     def losses(self, state: Any, candidates: Sequence[int] | Array) -> Array:
-        """Return the loss with each candidate column added."""
+        """Return the loss with each candidate column added; by default, one by one."""
+        return np.array([self.loss(state.add([j])) for j in candidates])
 
     def is_at_hand(self, state: Any) -> bool:
         """Tell whether a state's loss is cheap enough to ask for on the off chance."""

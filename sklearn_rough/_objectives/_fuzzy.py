@@ -53,7 +53,7 @@ class FuzzyDependency(Objective):
     def losses(self, state: _Columns, candidates: Sequence[int] | Array) -> Array:
         """Return the loss with each candidate column added."""
         if not state.columns:  # alone, each column is best sorted by itself
-            return np.array([self.loss(state.add([j])) for j in candidates], np.int64)
+            return super().losses(state, candidates)
         return self._sums(state.columns, self.positions[np.asarray(candidates, int)])
 
     def value(self, loss: float) -> float:

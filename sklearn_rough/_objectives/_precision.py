@@ -75,10 +75,6 @@ class VariablePrecision(Objective):
             return len(size) - round((size[leads] / same[leads]).sum())
         return len(size) - int(np.count_nonzero(leads | (same <= allowed)))
 
-    def losses(self, state: _State, candidates: Sequence[int] | Array) -> Array:
-        """Return the loss with each candidate column added."""
-        return np.array([self.loss(state.add([j])) for j in candidates], np.int64)
-
     def value(self, loss: float) -> float:
         """Return the dependency, from 0 to 1."""
         return (self.granulation.n_rows - loss) / self.granulation.n_rows

@@ -1,7 +1,7 @@
 """One fit of a selector: its table, its constraints, and what is built from them."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -126,7 +126,7 @@ def read_constraints(
 
 def _read_costs(names: ColumnNames, given: Any) -> Array:
     costs = given
-    if isinstance(given, Mapping) or hasattr(given, "items"):
+    if hasattr(given, "items"):  # a dict, or a pandas Series
         costs = [1] * len(names)
         for name, cost in given.items():
             costs[names.by_name(name, "feature_costs")] = cost

@@ -14,7 +14,6 @@ from .._relations import Relation
 from .._rules import Rule
 from .._rules.induction import Census, Draft, Sample, rules_from_rows
 from .._search import all_reducts
-from .._table import as_label
 from .._typing import Array
 from ._base import EncodedTable
 from ._bireduct import MAX_ROWS, find_bireduct
@@ -76,9 +75,6 @@ class _CountOfRivals(Objective):
     def loss(self, state: _Rivals) -> int:
         return len(state.rows)
 
-    def losses(self, state: _Rivals, candidates: Sequence[int] | Array) -> Array:
-        return np.array([self.loss(state.add([j])) for j in candidates])
-
 
 class Local(EncodedTable):
     """Local reducts and bireducts."""
@@ -116,9 +112,8 @@ class Local(EncodedTable):
         drafts, census = drafts or [Draft((), labels.codes[row])], Census.of(sample)
         counts = census.counts(drafts)
         (rule,) = census.rules(drafts, counts, census.probabilities(drafts, counts, 0))
-        decision = as_label(labels.classes[labels.codes[row]])
         statistics = rule.support, rule.confidence, rule.coverage, rule.lift
-        return Rule(rule.conditions, decision, *statistics)
+        return Rule(rule.conditions, rule.decision, *statistics)
 
     def bireduct(
         self, order: Any = None, *, column_weight: float = 1.0, random_state: Any = None
