@@ -1,11 +1,20 @@
 """The counts behind every exact measure.
 
-For each row, g is the size of its granule, and s the members that have its class.
+A row's *granule* is the set of rows that are related to it on some columns, itself
+included. Its size is g, and s is the number of its members that have the row's class.
 """
 
 from ._base import Granules
 from ._granulation import Granulation
-from ._terms import Form, Term, evaluate_rows
+from ._terms import IMPURE_TERM, Form, Term, evaluate_rows
 from .vectors import popcount
 
-__all__ = ["Form", "Granulation", "Granules", "Term", "evaluate_rows", "popcount"]
+__all__ = [
+    "IMPURE_TERM",
+    "Form",
+    "Granulation",
+    "Granules",
+    "Term",
+    "evaluate_rows",
+    "popcount",
+]

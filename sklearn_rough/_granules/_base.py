@@ -1,4 +1,4 @@
-"""The interface of the three counting methods."""
+"""What the four counting methods share: partitions, covers, tiles and pair lists."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -19,8 +19,8 @@ class Counts(NamedTuple):
     """The open rows, and g and s for each."""
 
     rows: Array
-    size: Array
-    same: Array
+    size: Array  # g
+    same: Array  # s
 
 
 class Granules(ABC):
@@ -55,15 +55,19 @@ class Granules(ABC):
         return self._totals(np.array(candidates, np.uint32), term)
 
     def terms(self, term: Term, reference: Array | None = None) -> Array:
-        """Return `term` for each open row; a `reference` count stands in for s."""
+        """Return `term` for each open row.
+
+        A `reference` has a count for every row of the table, which is used for s.
+        """
         rows, size, same = self.counts
         out = np.empty(len(rows), np.int64)
-        same = same if reference is None else reference[rows]
+        if reference is not None:
+            same = reference[rows]
         evaluate_rows(term, size, same, self.layout.n_rows, self.labels, out)
         return out
 
     def of_all_rows(self, values: Array, default: int) -> Array:
-        """Spread one value per open row over all rows."""
+        """Extend the open rows' `values` to all rows, with `default` for the others."""
         out = np.full(self.layout.n_rows, default, values.dtype)
         out[self.counts.rows] = values
         return out
@@ -85,10 +89,15 @@ class Granules(ABC):
     def _totals(self, candidates: Array, term: Term) -> Array: ...
 
 
+def is_open(size: Array, same: Array, drops_pure: bool) -> Array:
+    """Return a mask of the rows that are open, given their g and s."""
+    return size > (same if drops_pure else 1)
+
+
 def only_open(counts: Counts, drops_pure: bool) -> Counts:
     """Return the counts of the rows that are open."""
-    is_open = counts.size > (counts.same if drops_pure else 1)
-    return Counts(*(values[is_open] for values in counts))
+    mask = is_open(counts.size, counts.same, drops_pure)
+    return Counts(counts.rows[mask], counts.size[mask], counts.same[mask])
 
 
 def starts_of(size: Array) -> Array:
@@ -99,11 +108,12 @@ def starts_of(size: Array) -> Array:
 
 
 def split_evenly(starts: Array, cost: int, n_threads: int) -> list[tuple[int, int]]:
-    """Cut items into ranges of about equal work.
+    """Cut items into ranges ``(first, stop)`` of about equal work.
 
     Item ``i`` has ``starts[i + 1] - starts[i]`` elements, which take `cost` each.
     """
-    n_items, work = len(starts) - 1, int(starts[-1]) * cost
+    n_items = len(starts) - 1
+    work = int(starts[-1]) * cost
     if n_items == 0:
         return []
     n_parts = min(work // TASK_WORK + 1, n_items)
@@ -111,5 +121,6 @@ def split_evenly(starts: Array, cost: int, n_threads: int) -> list[tuple[int, in
         n_parts = max(n_parts, 2 * n_threads)  # so that a slow part holds up no thread
     if n_parts == 1:
         return [(0, n_items)]
-    marks = np.linspace(0, starts[-1], n_parts + 1).astype(starts.dtype)
-    return list(pairwise(sorted(set(np.searchsorted(starts, marks).tolist()))))
+    targets = np.linspace(0, starts[-1], n_parts + 1).astype(starts.dtype)
+    cuts = set(np.searchsorted(starts, targets).tolist())
+    return list(pairwise(sorted(cuts)))

@@ -1,11 +1,13 @@
 """Counting on an equivalence that a few gaps blur, in time about linear in the rows.
 
-Rows with the same codes so far, gaps included, have the same granule. They are the
-*owners* of a block, whose other members are *guests*: rows that are related to them
-only through a gap. Blocks with no gap in them at all are left to a `Partition`.
+Rows with the same codes so far, gaps included, have the same granule, which is stored
+once, as a block. Those rows are the block's *owners*. Its other members are *guests*:
+rows that are related to the owners only through a gap. A row can be a guest of many
+blocks, so the blocks cover the rows and do not partition them. A block in which no
+row has a gap, in any column, is handed over to a `Partition`.
 """
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,21 +18,25 @@ from .._typing import Array
 from ._base import Counts, Granules, split_evenly, starts_of
 from ._cover_kernels import score_cover, score_cover_bytes, split_cover
 from ._layout import Layout
-from ._partition import FEW_CODES, Partition
-from ._partition_kernels import Candidates, count_blocks
+from ._partition import Partition, sum_over_blocks
+from ._partition_kernels import count_blocks
 from ._terms import Term
 from ._tiles import Tiles
 from .vectors import BYTES
 
-# A row with a gap is a guest of every value. Up to this many guests for each row, over
-# all columns, blocks beat tiles; and blocks that still swell beyond the second number
-# of entries for each row are handed over to tiles.
-MAX_GUESTS, MAX_ENTRIES = 1, 16
+# A row with a gap in a column is a guest of each of its values. A cover is faster than
+# tiles up to this many guests per row of the table, summed over the columns.
+MAX_GUESTS = 1
+# Gaps in several columns multiply. If the blocks grow to more than this many entries
+# per row of the table, tiles take over, as their memory is linear in the rows.
+MAX_ENTRIES = 16
+_SPLIT_WORK = 10  # operations to split one entry
 
 
 def has_few_gaps(layout: Layout) -> bool:
-    """Tell whether gaps alone blur a relation, and are few enough for blocks."""
-    relation, n_guests = layout.relation, 0
+    """Tell whether no column has a radius, and the gaps are few enough for a cover."""
+    relation = layout.relation
+    n_guests = 0
     for j in np.flatnonzero(~relation.is_equivalence):
         known = relation.codes[j] > 0
         n_gaps = layout.n_rows - int(np.count_nonzero(known))
@@ -50,33 +56,37 @@ class Blocks(NamedTuple):
     starts: Array
 
     def keep(self, mask: Array) -> "Blocks":
-        """Return some of the blocks."""
+        """Return the blocks that `mask` selects."""
         sizes = np.diff(self.starts)
         entries = mask.repeat(sizes)
-        rows, labels, is_owner = (x[entries] for x in self[:3])
-        return Blocks(rows, labels, is_owner, starts_of(sizes[mask]))
+        starts = starts_of(sizes[mask])
+        return Blocks(
+            self.rows[entries], self.labels[entries], self.is_owner[entries], starts
+        )
 
 
 class Cover(Granules):
-    """Blocks that gaps touch, and a partition of the rest."""
+    """The blocks that hold a row with a gap, and a partition of the other rows."""
 
-    def __init__(self, plain: Partition, blocks: Blocks, has_gap: Array) -> None:
-        self.layout, self.drops_pure = plain.layout, plain.drops_pure
-        self.columns = plain.columns
-        self.plain, self.blocks, self._has_gap = plain, blocks, has_gap
+    def __init__(self, partition: Partition, blocks: Blocks, has_gap: Array) -> None:
+        self.layout = partition.layout
+        self.drops_pure = partition.drops_pure
+        self.columns = partition.columns
+        self.partition = partition
+        self.blocks = blocks
+        self._has_gap = has_gap  # for each row, whether it has a gap in any column
 
     @classmethod
     def whole(cls, layout: Layout, drops_pure: bool) -> "Cover":
         """Return the single block of all rows."""
-        one, relation = Partition.whole(layout, drops_pure), layout.relation
-        blocks = Blocks(one.rows, one.labels, np.ones(len(one.rows), bool), one.starts)
-        none = Partition(
-            layout, drops_pure, (), one.rows[:0], one.labels[:0], one.starts[:1]
-        )
+        single = Partition.whole(layout, drops_pure)
+        rows, labels, starts = single.rows, single.labels, single.starts
+        blocks = Blocks(rows, labels, np.ones(len(rows), bool), starts)
+        empty = Partition(layout, drops_pure, (), rows[:0], labels[:0], starts[:1])
         has_gap = np.zeros(layout.n_rows, bool)
-        for j in np.flatnonzero(~relation.is_equivalence):
-            has_gap |= relation.codes[j] == 0
-        return cls(none, blocks, has_gap)
+        for j in np.flatnonzero(~layout.relation.is_equivalence):
+            has_gap |= layout.relation.codes[j] == 0
+        return cls(empty, blocks, has_gap)
 
     @cached_property
     def counts(self) -> Counts:  # type: ignore[override]
@@ -84,111 +94,96 @@ class Cover(Granules):
         rows, labels, is_owner, starts = self.blocks
         size, same = np.empty_like(rows), np.empty_like(rows)
         count_blocks(starts, labels, size, same)
-        parts = zip(self.plain.counts, (rows, size, same), strict=True)
-        return Counts(*(np.concatenate([plain, own[is_owner]]) for plain, own in parts))
+        of_owners = Counts(rows[is_owner], size[is_owner], same[is_owner])
+        fields = zip(self.partition.counts, of_owners, strict=True)
+        return Counts(*map(np.concatenate, fields))
 
     def matrix(self) -> csr_array:
         """Return the granules of the open rows as a boolean n x n sparse array."""
         rows, _, is_owner, starts = self.blocks
         shape = len(starts) - 1, self.layout.n_rows
-        owners, members = (
-            csr_array((x, rows, starts), shape) for x in (is_owner, rows >= 0)
-        )
-        return csr_array(owners.T @ members + self.plain.matrix())
+        owners = csr_array((is_owner, rows, starts), shape)
+        members = csr_array((np.ones(len(rows), bool), rows, starts), shape)
+        return csr_array(owners.T @ members + self.partition.matrix())
 
     def _add(self, columns: tuple[int, ...]) -> Granules:
-        layout, plain, blocks = self.layout, self.plain, self.blocks
-        for done, column in enumerate(columns):
+        partition, blocks = self.partition, self.blocks
+        for n_added, column in enumerate(columns):
             if not len(blocks.rows):
-                return Cover(plain._add(columns[done:]), blocks, self._has_gap)
+                return Cover(partition._add(columns[n_added:]), blocks, self._has_gap)
             split = self._split(blocks, column)
             if split is None:
-                return Tiles.whole(layout, self.drops_pure).add(self.columns + columns)
-            blocks, is_touched = split
-            plain = plain._add((column,))
-            if not is_touched.all():
-                rows, labels, _, starts = blocks.keep(~is_touched)
-                plain = Partition(
-                    *(layout, self.drops_pure, plain.columns),
-                    np.concatenate([plain.rows, rows]),
-                    np.concatenate([plain.labels, labels]),
-                    np.concatenate([plain.starts, plain.starts[-1] + starts[1:]]),
-                )
-                blocks = blocks.keep(is_touched)
-        return Cover(plain, blocks, self._has_gap)
+                tiles = Tiles.whole(self.layout, self.drops_pure)
+                return tiles.add(self.columns + columns)
+            blocks, holds_gap = split
+            partition = partition._add((column,))
+            if not holds_gap.all():
+                rows, labels, _, starts = blocks.keep(~holds_gap)
+                partition = partition.with_blocks(rows, labels, starts)
+                blocks = blocks.keep(holds_gap)
+        return Cover(partition, blocks, self._has_gap)
 
     def _split(self, blocks: Blocks, column: int) -> tuple[Blocks, Array] | None:
-        """Return the open parts and which have a gap, unless they swell too far."""
-        layout = self.layout
-        codes = layout.relation.codes[column]
-        n_codes = int(layout.relation.n_codes[column])
+        """Return the open blocks with a column added, and a mask of those with a gap.
 
-        def split(some: tuple[int, int]) -> tuple[Array, ...] | None:
-            bounds = blocks.starts[some[0] : some[1] + 1]
+        Returns None if they would have too many entries.
+        """
+        layout = self.layout
+        n_codes = int(layout.relation.n_codes[column])
+        max_entries = MAX_ENTRIES * layout.n_rows
+
+        def split(task: tuple[int, int]) -> tuple[Array, ...] | None:
+            bounds = blocks.starts[task[0] : task[1] + 1]
             n_entries = int(bounds[-1] - bounds[0])
-            # Memory that is never written to costs nothing.
-            for room in (3 * n_entries, MAX_ENTRIES * layout.n_rows):
-                rows, labels, sizes = np.empty((3, room), np.uint32)
-                is_owner, is_touched = np.empty((2, room), bool)
+            # The output's size is not known beforehand. Try a modest one, and then the
+            # limit: memory that is never written to costs nothing.
+            for capacity in (3 * n_entries, max_entries):
+                rows, labels, sizes = np.empty((3, capacity), np.uint32)
+                is_owner, holds_gap = np.empty((2, capacity), bool)
                 n_out, n_blocks = split_cover(
-                    *(*blocks[:3], bounds, codes, self._has_gap, self.drops_pure),
-                    np.zeros((n_codes, 4), np.int64),
-                    np.empty(n_codes, np.int64),
-                    np.empty(n_entries, np.uint32),
-                    *(rows, labels, is_owner, sizes, is_touched),
+                    blocks.rows,
+                    blocks.labels,
+                    blocks.is_owner,
+                    bounds,
+                    layout.relation.codes[column],
+                    self._has_gap,
+                    self.drops_pure,
+                    np.zeros((n_codes, 4), np.int64),  # tally
+                    np.empty(n_codes, np.int64),  # owned
+                    np.empty(n_entries, np.uint32),  # keys
+                    rows,
+                    labels,
+                    is_owner,
+                    sizes,
+                    holds_gap,
                 )
                 if n_out >= 0:
                     entries = rows[:n_out], labels[:n_out], is_owner[:n_out]
-                    return *entries, sizes[:n_blocks], is_touched[:n_blocks]
+                    return *entries, sizes[:n_blocks], holds_gap[:n_blocks]
             return None
 
-        tasks = split_evenly(blocks.starts, 10, layout.threads.count)
-        results = layout.threads.map(split, tasks, work=10 * len(blocks.rows))
+        tasks = split_evenly(blocks.starts, _SPLIT_WORK, layout.threads.count)
+        results = layout.threads.map(split, tasks, work=_SPLIT_WORK * len(blocks.rows))
         parts = [part for part in results if part is not None]
-        if (
-            len(parts) < len(tasks)
-            or sum(len(x[0]) for x in parts) > MAX_ENTRIES * layout.n_rows
-        ):
+        if len(parts) < len(tasks) or sum(len(part[0]) for part in parts) > max_entries:
             return None
-        rows, labels, is_owner, sizes, is_touched = map(
-            np.concatenate, zip(*parts, strict=True)
-        )
-        return Blocks(rows, labels, is_owner, starts_of(sizes)), is_touched
+        fields = zip(*parts, strict=True)
+        rows, labels, is_owner, sizes, holds_gap = map(np.concatenate, fields)
+        return Blocks(rows, labels, is_owner, starts_of(sizes)), holds_gap
 
     def _totals(self, candidates: Array, term: Term) -> Array:
-        layout, blocks = self.layout, self.blocks
-        totals = self.plain._totals(candidates, term)
-        if not len(blocks.rows) or not len(candidates):
+        rows, labels, is_owner, starts = self.blocks
+        totals = self.partition._totals(candidates, term)
+        if not len(rows) or not len(candidates):
             return totals
-        order = np.argsort(candidates)
-        candidates, row_codes = candidates[order], layout.narrow_row_codes
-        n_codes = layout.relation.n_codes[candidates]
-        offsets, narrow = starts_of(n_codes).astype(np.uint32), row_codes.itemsize == 1
-        few_codes = int(n_codes.max()) if narrow and n_codes.max() <= FEW_CODES else 0
-        step = max(BYTES, 2 * TASK_WORK // len(blocks.rows))
-        tasks = [
-            (blocks.starts[low : high + 1], slice(first, first + step))
-            for low, high in split_evenly(
-                blocks.starts, len(candidates), layout.threads.count
-            )
-            for first in range(0, len(candidates), step)
-        ]
-
-        def score(tallies: Array, task: tuple[Array, slice]) -> Array:
-            (bounds, part), out = task, np.zeros_like(totals)
-            counters = np.empty((max(few_codes, 2), row_codes.shape[1]), np.uint8)
-            own = offsets[part.start : part.stop + 1]
-            some = Candidates(row_codes, candidates[part], own, 0, few_codes, counters)
-            run = score_cover_bytes if narrow else score_cover
-            run(*blocks[:3], bounds, some, term, *tallies, out[part])
-            return out
-
-        totals[order] += sum(
-            layout.threads.map_with(
-                score,
-                lambda: np.zeros((2, offsets[-1]), np.uint32),
-                tasks,
-                work=len(blocks.rows) * len(candidates),
-            )
+        is_bytes = self.layout.narrow_row_codes.itemsize == 1
+        kernel = score_cover_bytes if is_bytes else score_cover
+        return totals + sum_over_blocks(
+            partial(kernel, rows, labels, is_owner),
+            self.layout,
+            starts,
+            candidates,
+            term,
+            has_gaps=True,
+            batch_size=max(BYTES, 2 * TASK_WORK // len(rows)),
         )
-        return totals

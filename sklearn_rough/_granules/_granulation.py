@@ -12,10 +12,11 @@ from ._base import Granules
 from ._cover import Cover, has_few_gaps
 from ._layout import Layout
 from ._partition import Partition
-from ._terms import Form, Term
+from ._terms import IMPURE_TERM, Form, Term
 from ._tiles import Tiles
 
-MIN_COVER_ROWS = 5000  # in fewer, tiles are as fast, and more kernels need not compile
+# On fewer rows, tiles are as fast as a cover, whose kernels then need not be compiled.
+MIN_COVER_ROWS = 5000
 
 
 class Granulation:
@@ -27,29 +28,29 @@ class Granulation:
     def __init__(
         self, relation: Relation, labels: Array | None = None, threads: Threads = SERIAL
     ) -> None:
-        self._layout = layout = Layout(relation, labels, threads)
-        self.relation, self.labels, self.threads = relation, layout.labels, threads
-        self.n_rows, self.class_sizes = layout.n_rows, layout.class_sizes
+        self._layout = Layout(relation, labels, threads)
+        self.relation = relation
+        self.threads = threads
+        self.labels, self.class_sizes = self._layout.labels, self._layout.class_sizes
+        self.n_rows = relation.n_rows
         self.is_equivalence = bool(relation.is_equivalence.all())
-        self._starts: dict[bool, Granules] = {}
+        self._empty: dict[bool, Granules] = {}  # by `drops_pure`
 
     @cached_property
     def _method(self) -> type[Partition | Cover | Tiles]:
         if self.is_equivalence:
             return Partition
-        return (
-            Cover
-            if self.n_rows >= MIN_COVER_ROWS and has_few_gaps(self._layout)
-            else Tiles
-        )
+        if self.n_rows >= MIN_COVER_ROWS and has_few_gaps(self._layout):
+            return Cover
+        return Tiles
 
     @property
     def is_quadratic(self) -> bool:
-        """Whether a few columns take a pass over nearly all pairs of rows."""
+        """Whether counting under a few columns compares nearly all pairs of rows."""
         return self._method is Tiles
 
     def start_sampled(self, term: Term, rows: Array) -> Granules:
-        """Return the same as `start` for just some rows, still among all the others."""
+        """Return `start` with only `rows` counted. Their granules stay complete."""
         return Tiles.whole(self._layout, self.start(term).drops_pure, rows)
 
     def start(self, term: Term) -> Granules:
@@ -58,15 +59,15 @@ class Granulation:
         Terms that need the same rows get the same object, and so can share work.
         """
         drops_pure = self.n_rows > 1 and term.is_zero_when_pure()
-        if drops_pure not in self._starts:
-            self._starts[drops_pure] = self._method.whole(self._layout, drops_pure)
-        return self._starts[drops_pure]
+        if drops_pure not in self._empty:
+            self._empty[drops_pure] = self._method.whole(self._layout, drops_pure)
+        return self._empty[drops_pure]
 
     def granules(self, columns: Sequence[int]) -> Granules:
         """Return granules that know every row's size under some columns."""
         return self.start(Term(int(Form.SHRINKAGE), 1)).add(columns)
 
     def in_conflict(self, columns: Sequence[int]) -> Array:
-        """Mask the rows whose granule holds more than one class."""
-        rows = self.start(Term(int(Form.IS_IMPURE), 1)).add(columns).counts.rows
+        """Return a mask of the rows whose granule holds more than one class."""
+        rows = self.start(IMPURE_TERM).add(columns).counts.rows
         return np.bincount(rows, minlength=self.n_rows) > 0

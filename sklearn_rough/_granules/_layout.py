@@ -1,5 +1,6 @@
 """A relation and its labels, arranged in memory as the kernels want them."""
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -11,8 +12,8 @@ from .._typing import Array
 from .vectors import BYTES, aligned
 
 _CACHED_CELLS = 2**16  # a block of this size is transposed within the L2 cache
-_SAMPLE_ROWS = 2048  # four tiles, and four million pairs
-_SMALL_COPY = 2**24  # cells; three copies of more take over 200 MB
+_SAMPLE_ROWS = 2048  # only four tiles to count, yet four million pairs to estimate from
+_SMALL_COPY = 2**24  # cells; for more, the codes and windows by row take over 200 MB
 
 
 class Layout:
@@ -28,18 +29,19 @@ class Layout:
             self.labels[:] = labels
         self.class_sizes = np.bincount(self.labels, minlength=1)
         self.threads = threads
-        self.spare_scratch: list[Any] = []  # fresh memory costs page faults
+        # The tiles' working memory is reused, because fresh memory costs page faults.
+        self.spare_scratch: list[Any] = []
 
     @cached_property
     def sample(self) -> "Layout":
-        """Some rows, to foresee the cost of a pass. No result depends on which."""
+        """A sample of the rows, to estimate costs. No result depends on it."""
         rows = np.random.default_rng(0).permutation(self.n_rows)[:_SAMPLE_ROWS]
         relation = self.relation.select(range(self.relation.n_columns), rows)
         return Layout(relation, self.labels[rows], SERIAL)
 
     @property
     def has_row_windows(self) -> bool:
-        """Whether the copies by row exist already, or would be small."""
+        """Whether `row_windows` has been made already, or would take little memory."""
         return "row_windows" in vars(self) or self.relation.codes.size <= _SMALL_COPY
 
     @cached_property
@@ -60,9 +62,10 @@ class Layout:
         return self._by_row(self.relation.first), self._by_row(self.relation.last)
 
     def _by_row(self, table: Array, dtype: type = np.uint32) -> Array:
+        """Transpose a table, and pad each row with zeros to whole vectors."""
         n_columns = len(table)
         per_vector = BYTES // np.dtype(dtype).itemsize
-        width = -(-n_columns // per_vector) * per_vector
+        width = math.ceil(n_columns / per_vector) * per_vector
         out = aligned(self.n_rows * width, dtype).reshape(self.n_rows, width)
         step = max(BYTES, _CACHED_CELLS // max(width, 1))
 

@@ -25,9 +25,10 @@ def _keep_related(
     out: Array,
     end: int,
 ) -> int:
-    """Copy the members whose code is in a window to ``out[end:]``, and count them.
+    """Copy the related ones of `count` members to ``out[end:]``; return how many.
 
-    Every member is written, and kept by moving on, so there is no branch to mispredict.
+    Every member is written, and the next one overwrites it unless it is related. So
+    there is no branch to mispredict.
     """
     n_kept = 0
     for i in range(count):
@@ -59,21 +60,24 @@ def filter_lists(
     start: Any = 0
     end: Any = 0
     for i in range(len(rows)):
-        row, own, other = rows[i], np.int64(same[i]), np.int64(size[i] - same[i])
+        row = rows[i]
+        n_own, n_other = np.int64(same[i]), np.int64(size[i] - same[i])
         source, at = members, start
-        start += own + other
+        start += n_own + n_other
         for column in columns:
-            values, low, high = codes[column], first[column, row], last[column, row]
-            kept = _keep_related(source, at, own, values, low, high, out, end)
-            other = _keep_related(
-                source, at + own, other, values, low, high, out, end + kept
+            values = codes[column]
+            low, high = first[column, row], last[column, row]
+            n_kept = _keep_related(source, at, n_own, values, low, high, out, end)
+            n_other = _keep_related(
+                source, at + n_own, n_other, values, low, high, out, end + n_kept
             )
-            source, at, own = out, end, kept  # further columns filter in place
-            if other == 0 and (own == 1 or drops_pure):
+            n_own = n_kept
+            source, at = out, end  # further columns filter in place
+            if n_other == 0 and (n_own == 1 or drops_pure):
                 break
-        else:
-            end += own + other
-        size[i], same[i] = own + other, own
+        else:  # the row stays open
+            end += n_own + n_other
+        size[i], same[i] = n_own + n_other, n_own
     return end
 
 
@@ -100,7 +104,8 @@ def score_lists(
     n_vectors = row_codes.shape[1] // CODES_PER_VECTOR
     start = np.uint64(0)
     for i in range(len(rows)):
-        row, middle, stop = rows[i], start + same[i], start + size[i]
+        row = rows[i]
+        middle, stop = start + same[i], start + size[i]
         for vector in range(n_vectors):
             low = load(first, row * n_vectors + vector)
             high = load(last, row * n_vectors + vector)
@@ -113,7 +118,8 @@ def score_lists(
                 codes = load(row_codes, members[k] * n_vectors + vector)
                 counts = add_related(counts, codes, low, high)
             store(sizes, vector, counts)
-        before, label = np.int64(size[i]), np.int64(labels[row])
+        before = np.int64(size[i])
+        label = np.int64(labels[row])
         for j in range(len(candidates)):
             g, s = np.int64(sizes[candidates[j]]), np.int64(sames[candidates[j]])
             totals[j] += evaluate(term, g, s, before, label)

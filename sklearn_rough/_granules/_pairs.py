@@ -11,25 +11,32 @@ from .vectors import CODES_PER_VECTOR
 
 
 class Pairs(Granules):
-    """The granules of the open rows, end to end, each with the row's class first."""
+    """The members of each open row's granule, listed end to end in `members`.
+
+    Each list starts with the members that have the row's class.
+    """
 
     def __init__(
-        self, like: Granules, columns: tuple[int, ...], counts: Counts, members: Array
+        self, parent: Granules, columns: tuple[int, ...], counts: Counts, members: Array
     ) -> None:
-        self.layout, self.drops_pure = like.layout, like.drops_pure
-        self.columns, self.counts, self.members = columns, counts, members
+        self.layout = parent.layout
+        self.drops_pure = parent.drops_pure
+        self.columns = columns
+        self.counts = counts
+        self.members = members
         self.starts = starts_of(counts.size)
 
     def matrix(self) -> csr_array:
         """Return the granules of the open rows as a boolean n x n sparse array."""
         rows, size, _ = self.counts
-        ones, n = np.ones(len(self.members), bool), self.layout.n_rows
+        n = self.layout.n_rows
+        ones = np.ones(len(self.members), bool)
         return csr_array((ones, (np.repeat(rows, size), self.members)), (n, n))
 
-    def _ranges(
-        self, per_member: int, per_row: int
+    def _tasks(
+        self, *, per_member: int, per_row: int
     ) -> tuple[list[tuple[int, int]], int]:
-        """Cut the open rows into tasks by these costs; also return the total."""
+        """Return ranges of open rows that take equal work, and the total work."""
         work = self.starts * per_member + np.arange(len(self.starts)) * per_row
         return split_evenly(work, 1, self.layout.threads.count), int(work[-1])
 
@@ -39,8 +46,8 @@ class Pairs(Granules):
         added = np.array(columns, np.uint32)
         size, same = self.counts.size.copy(), self.counts.same.copy()
 
-        def keep(some: tuple[int, int]) -> Array:
-            low, high = some
+        def keep(task: tuple[int, int]) -> Array:
+            low, high = task
             members = self.members[starts[low] : starts[high]]
             out = np.empty_like(members)
             n_kept = filter_lists(
@@ -57,24 +64,27 @@ class Pairs(Granules):
             )
             return out[:n_kept]
 
-        ranges, work = self._ranges(2, 8 * min(len(columns), 8))
-        parts = layout.threads.map(keep, ranges, work=work)
+        # A list is given up once its row is closed, so later columns cost little.
+        tasks, work = self._tasks(per_member=2, per_row=8 * min(len(columns), 8))
+        parts = layout.threads.map(keep, tasks, work=work)
         counts = only_open(Counts(rows, size, same), self.drops_pure)
         members = np.concatenate([self.members[:0], *parts])
         return Pairs(self, self.columns + columns, counts, members)
 
     def _totals(self, candidates: Array, term: Term) -> Array:
-        layout, (rows, size, same) = self.layout, self.counts
+        layout = self.layout
+        rows, size, same = self.counts
         if not layout.has_row_windows and term.form != Form.SHRINKAGE:
-            # On a huge table, a few lists are not worth turning all its columns into
-            # rows.
+            # Transposing a huge table costs more than adding each candidate in turn.
+            # SHRINKAGE cannot go this way, as `terms` does not know g before the step.
             sums = (self._add((j,)).terms(term).sum() for j in candidates.tolist())
             return np.fromiter(sums, np.int64, len(candidates))
-        row_codes, (first, last) = layout.row_codes, layout.row_windows
+        row_codes = layout.row_codes
+        first, last = layout.row_windows
         width = row_codes.shape[1]
 
-        def score(some: tuple[int, int]) -> Array:
-            low, high = some
+        def score(task: tuple[int, int]) -> Array:
+            low, high = task
             totals = np.zeros(len(candidates), np.int64)
             score_lists(
                 rows[low:high],
@@ -93,6 +103,7 @@ class Pairs(Granules):
             )
             return totals
 
-        ranges, work = self._ranges(width // CODES_PER_VECTOR, 2 * len(candidates))
-        parts = layout.threads.map(score, ranges, work=work)
+        n_vectors = width // CODES_PER_VECTOR
+        tasks, work = self._tasks(per_member=n_vectors, per_row=2 * len(candidates))
+        parts = layout.threads.map(score, tasks, work=work)
         return sum(parts, np.zeros(len(candidates), np.int64))

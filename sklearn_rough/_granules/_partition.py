@@ -1,34 +1,38 @@
 """Counting on an equivalence: rows grouped by block, in time linear in the rows."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from .._threads import TASK_WORK
 from .._typing import Array
-from ._base import Counts, Granules, split_evenly, starts_of
+from ._base import Counts, Granules, is_open, split_evenly, starts_of
 from ._layout import Layout
 from ._partition_kernels import (
     Candidates,
     count_blocks,
     score_blocks,
-    score_bytes,
+    score_blocks_bytes,
     split_blocks,
 )
 from ._terms import Term
 from .vectors import BYTES, CODES_PER_VECTOR
 
-# Columns are split on as one key while its tally, of this many values, fits L1 cache.
+# Blocks are split on several columns at once while those have at most this many
+# combinations of codes, so that the tally of the combinations fits the L1 cache.
 MAX_KEYS = 4096
-# Up to this many codes in a column, comparing with each beats a table of counters.
+# Up to this many codes in a column, one vector comparison for each code is faster than
+# a histogram. The comparisons' cost grows with the codes, and the histogram's does not.
 FEW_CODES = 24
 
 
 class Partition(Granules):
     """Block ``b`` holds ``rows[starts[b]:starts[b + 1]]``, sorted by class.
 
-    The rows' classes travel with them, which saves a cache miss per row and pass.
+    Only the open blocks are kept. `labels` has the class of each entry of `rows`,
+    which saves a cache miss per row in every pass.
     """
 
     def __init__(
@@ -40,17 +44,19 @@ class Partition(Granules):
         labels: Array,
         starts: Array,
     ) -> None:
-        self.layout, self.drops_pure, self.columns = layout, drops_pure, columns
+        self.layout = layout
+        self.drops_pure = drops_pure
+        self.columns = columns
         self.rows, self.labels, self.starts = rows, labels, starts
 
     @classmethod
     def whole(cls, layout: Layout, drops_pure: bool) -> "Partition":
         """Return the partition with a single block."""
-        n = layout.n_rows
+        # NumPy sorts narrow integers by a radix sort.
         narrow = layout.labels.astype(np.min_scalar_type(len(layout.class_sizes)))
-        rows = np.argsort(narrow, kind="stable").astype(np.uint32)  # a radix sort
-        starts = np.array([0, n])
-        if n <= (layout.class_sizes.max() if drops_pure else 1):
+        rows = np.argsort(narrow, kind="stable").astype(np.uint32)
+        starts = np.array([0, layout.n_rows])
+        if not is_open(starts[-1], layout.class_sizes.max(), drops_pure):
             rows, starts = rows[:0], starts[:1]
         return cls(layout, drops_pure, (), rows, layout.labels.take(rows), starts)
 
@@ -64,35 +70,47 @@ class Partition(Granules):
     def matrix(self) -> csr_array:
         """Return the granules of the open rows as a boolean n x n sparse array."""
         shape = len(self.starts) - 1, self.layout.n_rows
-        blocks = csr_array(
-            (np.ones(len(self.rows), bool), self.rows, self.starts), shape
-        )
+        ones = np.ones(len(self.rows), bool)
+        blocks = csr_array((ones, self.rows, self.starts), shape)
         return csr_array(blocks.T @ blocks)
 
+    def with_blocks(self, rows: Array, labels: Array, starts: Array) -> "Partition":
+        """Return the partition with further blocks, whose `starts` count from 0."""
+        return Partition(
+            self.layout,
+            self.drops_pure,
+            self.columns,
+            rows=np.concatenate([self.rows, rows]),
+            labels=np.concatenate([self.labels, labels]),
+            starts=np.concatenate([self.starts, self.starts[-1] + starts[1:]]),
+        )
+
     def _add(self, columns: tuple[int, ...]) -> "Partition":
-        blocks = self.rows, self.labels, self.starts
-        n_codes = self.layout.relation.n_codes.tolist()
+        rows, labels, starts = self.rows, self.labels, self.starts
+        n_values = (self.layout.relation.n_codes - 1).tolist()  # code 0 is for gaps
         pending = list(columns[::-1])
-        while pending and len(blocks[0]):
+        while pending and len(rows):
             batch = [pending.pop()]
-            n_keys = n_codes[batch[0]] - 1
-            while pending and n_keys * (n_codes[pending[-1]] - 1) <= MAX_KEYS:
+            n_keys = n_values[batch[0]]
+            while pending and n_keys * n_values[pending[-1]] <= MAX_KEYS:
                 batch.append(pending.pop())
-                n_keys *= n_codes[batch[-1]] - 1
-            blocks = self._split(*blocks, np.array(batch, np.uint32), n_keys)
-        return Partition(self.layout, self.drops_pure, self.columns + columns, *blocks)
+                n_keys *= n_values[batch[-1]]
+            added = np.array(batch, np.uint32)
+            rows, labels, starts = self._split(rows, labels, starts, added, n_keys)
+        columns = self.columns + columns
+        return Partition(self.layout, self.drops_pure, columns, rows, labels, starts)
 
     def _split(
         self, rows: Array, labels: Array, starts: Array, columns: Array, n_keys: int
     ) -> tuple[Array, Array, Array]:
+        """Split blocks on `columns`; return the open parts' rows, labels and starts."""
         layout, relation = self.layout, self.layout.relation
 
         def split(tally: Array, blocks: tuple[int, int]) -> tuple[Array, Array, Array]:
             bounds = starts[blocks[0] : blocks[1] + 1]
             part = slice(bounds[0], bounds[-1])
-            keys, new_rows, new_labels, sizes = np.empty(
-                (4, len(rows[part])), np.uint32
-            )
+            length = len(rows[part])
+            keys, new_rows, new_labels, sizes = np.empty((4, length), np.uint32)
             n_rows, n_blocks = split_blocks(
                 rows[part],
                 labels[part],
@@ -120,47 +138,66 @@ class Partition(Granules):
         return new_rows, new_labels, starts_of(sizes)
 
     def _totals(self, candidates: Array, term: Term) -> Array:
-        layout, starts = self.layout, self.starts
-        totals = np.zeros(len(candidates), np.int64)
         if not len(self.rows) or not len(candidates):
-            return totals
-        order = np.argsort(candidates)
-        candidates, row_codes = candidates[order], layout.narrow_row_codes
-        n_codes = layout.relation.n_codes[candidates]
-        offsets = starts_of(n_codes).astype(np.uint32)
-        narrow = row_codes.itemsize == 1
-        few_codes = int(n_codes.max()) if narrow and n_codes.max() <= FEW_CODES else 0
-        tasks = []
-        for low, high in split_evenly(starts, len(candidates), layout.threads.count):
-            # A block cannot be cut, so a large one is shared out by candidates.
-            n_rows = int(starts[high] - starts[low])
-            step = max(
-                BYTES if few_codes else CODES_PER_VECTOR, 2 * TASK_WORK // n_rows
-            )
-            for first in range(0, len(candidates), step):
-                tasks.append((starts[low : high + 1], first, first + step))
+            return np.zeros(len(candidates), np.int64)
+        is_bytes = self.layout.narrow_row_codes.itemsize == 1
+        kernel = score_blocks_bytes if is_bytes else score_blocks
+        score = partial(kernel, self.rows, self.labels)
+        return sum_over_blocks(score, self.layout, self.starts, candidates, term)
 
-        def score(tally: Array, task: tuple[Array, int, int]) -> Array:
-            bounds, first, stop = task
-            counters = np.empty((max(few_codes, 2), row_codes.shape[1]), np.uint8)
-            some = Candidates(
-                row_codes,
-                candidates[first:stop],
-                offsets[first : stop + 1],
-                1,
-                few_codes,
-                counters,
-            )
-            out = np.zeros_like(totals)
-            run = score_bytes if narrow else score_blocks
-            run(self.rows, bounds, some, self.labels, term, *tally, out[first:stop])
-            return out
 
-        parts = layout.threads.map_with(
-            score,
-            lambda: np.zeros((2, offsets[-1]), np.uint32),
-            tasks,
-            work=len(self.rows) * len(candidates),
+def sum_over_blocks(
+    score: Callable[..., None],
+    layout: Layout,
+    starts: Array,
+    candidates: Array,
+    term: Term,
+    *,
+    has_gaps: bool = False,
+    batch_size: int | None = None,
+) -> Array:
+    """Return each candidate's total, from a kernel that scores blocks, on threads.
+
+    A task is a range of blocks and a batch of candidates: a block cannot be cut, so
+    the work on a large one is divided by candidates. Each task calls
+    ``score(starts, batch, term, sizes, sames, totals)``.
+    """
+    order = np.argsort(candidates)
+    candidates = candidates[order]
+    row_codes = layout.narrow_row_codes
+    n_codes = layout.relation.n_codes[candidates]
+    offsets = starts_of(n_codes).astype(np.uint32)
+    has_few_codes = row_codes.itemsize == 1 and n_codes.max() <= FEW_CODES
+    few_codes = int(n_codes.max()) if has_few_codes else 0
+    per_vector = BYTES if has_few_codes else CODES_PER_VECTOR
+    tasks = []
+    for low, high in split_evenly(starts, len(candidates), layout.threads.count):
+        n_rows = int(starts[high] - starts[low])
+        step = batch_size or max(per_vector, 2 * TASK_WORK // n_rows)
+        for first in range(0, len(candidates), step):
+            tasks.append((starts[low : high + 1], first, first + step))
+
+    def run(histograms: Array, task: tuple[Array, int, int]) -> Array:
+        bounds, first, stop = task
+        batch = Candidates(
+            row_codes=row_codes,
+            candidates=candidates[first:stop],
+            offsets=offsets[first : stop + 1],
+            lowest_code=0 if has_gaps else 1,
+            few_codes=few_codes,
+            counters=np.empty((max(few_codes, 2), row_codes.shape[1]), np.uint8),
         )
-        totals[order] = sum(parts)
-        return totals
+        sizes, sames = histograms
+        out = np.zeros(len(candidates), np.int64)
+        score(bounds, batch, term, sizes, sames, out[first:stop])
+        return out
+
+    parts = layout.threads.map_with(
+        run,
+        lambda: np.zeros((2, offsets[-1]), np.uint32),
+        tasks,
+        work=int(starts[-1]) * len(candidates),
+    )
+    totals = np.empty(len(candidates), np.int64)
+    totals[order] = sum(parts)
+    return totals

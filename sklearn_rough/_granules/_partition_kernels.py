@@ -16,8 +16,8 @@ from .vectors import BYTES, add_equal, load, no_bits, prefetch, repeat_word, sto
 _PREFETCH_ROWS = 12  # about as many cache misses as a core keeps in flight
 _PREFETCH_VECTORS = 8  # further along a row, the processor prefetches by itself
 _TINY_BLOCK = 12  # up to this size, comparing all pairs beats a histogram
-_BYTE_MAX = 255
-_EVERY_BYTE = 0x0101010101010101
+_BYTE_MAX = 255  # the most rows that a one-byte counter can count
+_EVERY_BYTE = 0x0101010101010101  # times a code, a word with that code in each byte
 _COUNT, _LAST_CLASS, _POSITION = range(3)  # what a split tallies for each key
 _CLOSED = 2**32 - 1  # in place of a position, for a part that is dropped
 
@@ -104,28 +104,30 @@ def split_blocks(
 
 
 class Candidates(NamedTuple):
-    """What counting the codes of some candidate columns needs."""
+    """A batch of candidate columns, and what is needed to count their codes.
+
+    A histogram has one cell for each candidate and code, at ``offsets[j] + code``.
+    """
 
     row_codes: Array  # (n_rows, width) uint8 or uint32
     candidates: Array  # (n_candidates,) uint32, in rising order
-    offsets: (
-        Array  # (n_candidates + 1,) uint32: where each one's cells start in a tally
-    )
-    lowest: int  # code to count: 0 if there may be gaps, else 1
-    n_codes: int  # the most in any candidate, if they are few and are bytes; else 0
-    counters: Array  # (max(n_codes, 2), width) uint8, scratch
+    offsets: Array  # (n_candidates + 1,) uint32
+    lowest_code: int  # 0 if there may be gaps, else 1
+    few_codes: int  # the most codes of any candidate, or 0 if too many to compare with
+    counters: Array  # (max(few_codes, 2), width) uint8, scratch
 
 
 @helper
 def tally_rows(
-    rows: Array, start: int, stop: int, some: Candidates, tally: Array
+    rows: Array, start: int, stop: int, batch: Candidates, tally: Array
 ) -> None:
-    """Count the codes of ``rows[start:stop]`` in every candidate, in one pass."""
-    row_codes, candidates, offsets, lowest, n_codes, counters = some
+    """Add the codes of ``rows[start:stop]`` in all candidates to a histogram."""
+    row_codes, candidates, offsets, lowest_code, few_codes, counters = batch
     n_vectors = row_codes.strides[0] // BYTES
+    # The vectors of a row that hold the candidates.
     low = candidates[0] * row_codes.itemsize // BYTES
     high = candidates[-1] * row_codes.itemsize // BYTES + 1
-    if not 0 < n_codes <= stop - start:
+    if not 0 < few_codes <= stop - start:
         for i in range(start, stop):
             ahead = rows[min(i + _PREFETCH_ROWS, len(rows) - 1)] * n_vectors
             for vector in range(low, min(high, low + _PREFETCH_VECTORS)):
@@ -138,15 +140,15 @@ def tally_rows(
     # With few codes, it is faster to look for each of them in 64 columns at a time.
     for first in range(start, stop, _BYTE_MAX):
         for vector in range(low, high):
-            for code in range(lowest, n_codes):
-                counts, wanted = no_bits(), repeat_word(code * _EVERY_BYTE)
+            for code in range(lowest_code, few_codes):
+                counts = no_bits()
+                wanted = repeat_word(code * _EVERY_BYTE)
                 for row in rows[first : min(first + _BYTE_MAX, stop)]:
-                    counts = add_equal(
-                        counts, load(row_codes, row * n_vectors + vector), wanted
-                    )
+                    codes = load(row_codes, row * n_vectors + vector)
+                    counts = add_equal(counts, codes, wanted)
                 store(counters, code * n_vectors + vector, counts)
         for j in range(len(candidates)):
-            for cell in range(offsets[j] + lowest, offsets[j + 1]):
+            for cell in range(offsets[j] + lowest_code, offsets[j + 1]):
                 sought = np.uint64(cell - offsets[j])
                 tally[np.uint64(cell)] += counters[sought, candidates[j]]
 
@@ -156,13 +158,13 @@ def _score_tiny_block(
     rows: Array,
     start: int,
     stop: int,
-    some: Candidates,
+    batch: Candidates,
     labels: Array,
     term: Term,
     totals: Array,
 ) -> None:
-    """Compare each row with each other, which for a handful beats any histogram."""
-    row_codes, candidates, counters = some.row_codes, some.candidates, some.counters
+    """Add the terms of a tiny block to `totals`, by comparing all pairs of its rows."""
+    row_codes, candidates, counters = batch.row_codes, batch.candidates, batch.counters
     n_vectors = row_codes.strides[0] // BYTES
     for i in range(start, stop):
         for vector in range(n_vectors):
@@ -185,9 +187,9 @@ def _score_tiny_block(
 @kernel
 def score_blocks(
     rows: Array,  # (n_open,) uint32
-    starts: Array,  # (n_blocks + 1,) int64
-    some: Candidates,
     labels: Array,  # (n_open,) uint32
+    starts: Array,  # (n_blocks + 1,) int64
+    batch: Candidates,
     term: Term,
     sizes: Array,  # (n_cells,) uint32, scratch that stays zeroed
     sames: Array,  # (n_cells,) uint32, the same
@@ -195,28 +197,28 @@ def score_blocks(
 ) -> None:
     """Add each block's terms to `totals`, for all candidates in one pass.
 
-    A histogram has a cell for each candidate and code. That of a block gives g, and
-    that of one class's run in it gives s. They are read by cell or by row, whichever
+    The histogram of a block, `sizes`, gives g. The histogram of one class's rows in
+    the block, `sames`, gives s. The terms are summed by cell or by row, whichever
     there are fewer of.
     """
-    row_codes, candidates, offsets = some.row_codes, some.candidates, some.offsets
+    row_codes, candidates, offsets = batch.row_codes, batch.candidates, batch.offsets
     n_candidates = len(candidates)
     codes_each = (offsets[-1] - offsets[0]) // n_candidates - 1
     for block in range(len(starts) - 1):
         start, stop = starts[block], starts[block + 1]
         before = stop - start
         if before <= _TINY_BLOCK and row_codes.itemsize == 1:
-            _score_tiny_block(rows, start, stop, some, labels, term, totals)
+            _score_tiny_block(rows, start, stop, batch, labels, term, totals)
             continue
-        tally_rows(rows, start, stop, some, sizes)
+        tally_rows(rows, start, stop, batch, sizes)
         one_class = labels[start] == labels[stop - 1]
         tally = sizes if one_class else sames
         while start < stop:
             end = end_of_class(start, stop, labels)
             label = np.int64(labels[start])
             if not one_class:
-                tally_rows(rows, start, end, some, sames)
-            if end - start >= codes_each:
+                tally_rows(rows, start, end, batch, sames)
+            if end - start >= codes_each:  # by cell
                 for j in range(n_candidates):
                     total = 0
                     for k in range(offsets[j] + 1, offsets[j + 1]):
@@ -232,26 +234,22 @@ def score_blocks(
                         at = offsets[j] + row_codes[rows[i], candidates[j]]
                         size, same = np.int64(sizes[at]), np.int64(tally[at])
                         totals[j] += evaluate(term, size, same, before, label)
-                clear_rows(rows, start, end, some, tally)
+                clear_rows(rows, start, end, batch, tally)
             start = end
         if not one_class:
-            clear_rows(rows, starts[block], stop, some, sizes)
+            clear_rows(rows, starts[block], stop, batch, sizes)
 
 
-score_bytes = with_second_signature(score_blocks, "score_bytes")
+score_blocks_bytes = with_second_signature(score_blocks, "score_blocks_bytes")
 
 
 @helper
 def clear_rows(
-    rows: Array,
-    start: int,
-    stop: int,
-    some: Candidates,
-    tally: Array,
+    rows: Array, start: int, stop: int, batch: Candidates, tally: Array
 ) -> None:
-    """Undo `tally_rows`."""
-    row_codes, candidates, offsets = some.row_codes, some.candidates, some.offsets
-    # Zeroing a stretch of memory is 16 times cheaper per cell than visiting the rows.
+    """Set the cells that `tally_rows` counted in back to zero."""
+    row_codes, candidates, offsets = batch.row_codes, batch.candidates, batch.offsets
+    # Zeroing consecutive cells is 16 times cheaper per cell than visiting the rows.
     if 16 * (stop - start) * len(candidates) >= offsets[-1] - offsets[0]:
         for cell in range(offsets[0], offsets[-1]):
             tally[cell] = 0

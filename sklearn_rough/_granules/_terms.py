@@ -13,7 +13,7 @@ from .._typing import Array
 
 
 class Form(IntEnum):
-    """How a term depends on g, on s, and on g before the last column was added."""
+    """The formula of a term. `before` is g before the last column was added."""
 
     TABLES = 0  # size_table[g] - same_table[class_offsets[class] + s]
     IS_IMPURE = 1  # 1 if s < g, else 0
@@ -32,14 +32,18 @@ class Term(NamedTuple):
     class_offsets: Array = np.empty(0, np.int64)
 
     def is_zero_when_pure(self) -> bool:
-        """Tell whether the term is 0 wherever s equals g, which more columns keep."""
+        """Tell whether the term is 0 for every row whose granule is pure (s = g)."""
         if self.form == Form.TABLES:
             same_for_all = not self.class_offsets.any()
             return same_for_all and np.array_equal(self.size_table, self.same_table)
         return self.form in (Form.IS_IMPURE, Form.IMPURITY)
 
 
-_TABLES, _IS_IMPURE = int(Form.TABLES), int(Form.IS_IMPURE)
+IMPURE_TERM = Term(int(Form.IS_IMPURE), 1)  # its sum is the number of rows in conflict
+
+# Kernels compare `Term.form` with plain integers.
+_TABLES = int(Form.TABLES)
+_IS_IMPURE = int(Form.IS_IMPURE)
 _SHRINKAGE = int(Form.SHRINKAGE)
 
 
@@ -57,7 +61,7 @@ def evaluate(term: Term, size: int, same: int, before: int, label: int) -> int:
         return int(same < size)
     if term.form == _SHRINKAGE:
         return -int(term.unit * ((before - size) / before))
-    return int(term.unit * ((size - same) / size))
+    return int(term.unit * ((size - same) / size))  # IMPURITY and EXCESS
 
 
 @kernel
@@ -65,7 +69,7 @@ def evaluate_rows(
     term: Term,
     size: Array,  # (n_open,) uint32: g
     same: Array,  # (n_open,) uint32: s
-    before: int,
+    before: int,  # g before the last column was added, the same for all rows
     labels: Array,  # (n_open,) uint32
     out: Array,  # (n_open,) int64
 ) -> None:

@@ -48,7 +48,9 @@ from .vectors import (
     store,
 )
 
-BOX = 64  # rows that are skipped together: enough to pay for the test, yet compact
+# A *box* is this many consecutive rows of the sorted table, which one test of their
+# range of codes can skip. Fewer would not pay for the test; more are seldom skipped.
+BOX = 64
 _BATCH = 128  # carries that are added up at a time, while they are in cache
 _ONE = np.uint64(1)
 
@@ -56,9 +58,9 @@ _ONE = np.uint64(1)
 class Index(NamedTuple):
     """For one column, the tile's rows that are related to each code.
 
-    That set changes only where some row's window starts or ends, so there are at most
-    1,026 different ones, in `table`. A word of `marks` covers 32 codes: its low half
-    flags those where the set changes, and its high half counts the flags before.
+    That set changes only where some row's window starts or ends, so `table` needs at
+    most 2 * 512 + 3 entries. A word of `marks` covers 32 codes: its low half flags the
+    codes where the set changes, and its high half counts the flags of earlier words.
     """
 
     marks: Array  # (n_codes / 32,) uint64
@@ -78,7 +80,7 @@ class SortedTable(NamedTuple):
     codes: Array  # (n_chosen, n_rows) uint32
     labels: Array  # (n_rows,) uint32
     box_low: Array  # (n_leading_columns, n_boxes) uint32: the lowest code in each box
-    box_high: Array  # the highest
+    box_high: Array  # the same: the highest code
 
 
 class Scratch(NamedTuple):
@@ -95,21 +97,19 @@ class Scratch(NamedTuple):
     @classmethod
     def allocate(cls, n_rows: int, n_codes: int, n_classes: int) -> "Scratch":
         """Return scratch memory for a table; what is never touched costs nothing."""
-        index = Index(
-            np.empty(n_codes // 32 + 2, np.uint64), aligned((2 * BITS + 3) * WORDS)
-        )
-        own, other = (
-            Near(np.empty(n_rows + 1, np.uint32), aligned((n_rows + 1) * WORDS))
-            for _ in range(2)
-        )
+
+        def near() -> Near:
+            return Near(np.empty(n_rows + 1, np.uint32), aligned((n_rows + 1) * WORDS))
+
+        marks = np.empty(n_codes // 32 + 2, np.uint64)
         return cls(
-            index,
-            own,
-            other,
-            np.zeros(n_classes * WORDS, np.uint64),
-            aligned((_BATCH + 1) * WORDS),
-            aligned(33 * WORDS),
-            aligned(2 * BITS, np.uint32).reshape(2, BITS),
+            column_index=Index(marks, table=aligned((2 * BITS + 3) * WORDS)),
+            own=near(),
+            other=near(),
+            class_masks=np.zeros(n_classes * WORDS, np.uint64),
+            carries=aligned((_BATCH + 1) * WORDS),
+            planes=aligned(33 * WORDS),
+            counts=aligned(2 * BITS, np.uint32).reshape(2, BITS),
         )
 
 
@@ -137,7 +137,7 @@ def _flip(vectors: Array, vector: int, bit: int) -> None:
 def _build_index(
     tile: Array, first: Array, last: Array, column: int, n_codes: int, index: Index
 ) -> None:
-    """Index a column. Entry 0 is for gaps, and holds the whole tile.
+    """Fill in the index of a column. Entry 0 is for gaps, and holds the whole tile.
 
     A row's bit is flipped where its window starts and where it stops, and a running
     exclusive or then fills in the entries between.
@@ -146,7 +146,7 @@ def _build_index(
     n_words = n_codes // 32 + 1
     for i in range(n_words):
         marks[i] = 0
-    marks[0] = 2  # code 1 starts a new entry
+    marks[0] = 0b10  # code 1 starts a new entry
     for row in tile:
         start, stop = _window(first, last, row, column)
         marks[start >> 5] |= _ONE << np.uint64(start & 31)
@@ -182,17 +182,18 @@ def find_near(
     first_position: int,  # the boxes that end before this are left out
     scratch: Scratch,
 ) -> tuple[Any, Any]:
-    """Fill ``scratch.own`` and ``scratch.other``, and return their lengths.
+    """Put the rows near a tile in ``scratch.own`` and ``.other``; return their lengths.
 
     The list of near rows starts as the boxes that overlap the tile's windows. Each
-    chosen column then narrows the masks, and the list closes up over the empty ones.
-    Lists are closed up without a branch: an entry is always written, and is kept by
-    moving on.
+    chosen column then narrows the masks, and rows with an empty mask are removed.
+    Lists are filtered without a branch: every entry is written, and the next one
+    overwrites it unless it is to be kept.
     """
     codes, sorted_labels, box_low, box_high = sorted_table
     positions, masks = scratch.other
     marks, table = scratch.column_index
-    boxes, n_boxes = scratch.own.positions, box_low.shape[1] - first_position // BOX
+    boxes = scratch.own.positions  # borrowed: it is not filled until the end
+    n_boxes = box_low.shape[1] - first_position // BOX
     for i in range(n_boxes):
         boxes[i] = first_position // BOX + i
     for j in range(len(box_low)):
@@ -200,11 +201,11 @@ def find_near(
         for row in tile:
             low = min(low, first[row, j])
             high = max(high, last[row, j])
-        n_met = 0
+        n_overlapping = 0
         for i in range(n_boxes):
-            box = boxes[n_met] = boxes[i]
-            n_met += (box_low[j, box] <= high) & (box_high[j, box] >= low)
-        n_boxes = n_met
+            box = boxes[n_overlapping] = boxes[i]
+            n_overlapping += (box_low[j, box] <= high) & (box_high[j, box] >= low)
+        n_boxes = n_overlapping
 
     count: Any = 0
     for i in range(n_boxes):
@@ -225,7 +226,7 @@ def find_near(
             n_kept += np.uint64(any_bit(mask))
         count = np.int64(n_kept)
 
-    # Part each mask into the tile's rows of the near row's class, and the others.
+    # Split each mask into the tile's rows of the near row's class, and the others.
     for bit in range(len(tile)):
         _flip(scratch.class_masks, np.uint64(labels[tile[bit]]), bit)
     n_own = n_other = np.uint64(0)
@@ -247,10 +248,11 @@ def find_near(
 def _add_masks(
     near: Near, count: int, codes: Array, scratch: Scratch, out: Array
 ) -> None:
-    """Count, for each row of the tile, the near rows that the indexed column keeps.
+    """Count, for each tile row, the near rows that stay related on the indexed column.
 
-    The sums are kept as bit planes, and a full adder takes two masks at a time. Its
-    carries go to the next plane in the same way, so no popcount is needed.
+    The 512 counts are kept as bit planes: plane k has bit k of each. A full adder adds
+    two masks at a time to plane 0, and its carries are added to the next plane in the
+    same way, so no popcount is needed.
     """
     positions, masks = near
     marks, table = scratch.column_index
@@ -326,7 +328,8 @@ def count_tile(
         total = 0
         for i in range(len(tile)):
             same = np.int64(own[i])
-            size, label = same + other[i], np.int64(labels[tile[i]])
+            size = same + other[i]
+            label = np.int64(labels[tile[i]])
             total += evaluate(term, size, same, np.int64(before[i]), label)
         totals[j] += total
 
@@ -341,8 +344,8 @@ def list_members(
 ) -> None:
     """Append each near row to the lists of the tile's rows that it is related to.
 
-    Set bits are taken from the lowest: ``~x & (x - 1)`` has a bit for each place below
-    it, and ``x & (x - 1)`` clears it.
+    The set bits of a word x are visited from the lowest. That bit's position is
+    ``popcount(~x & (x - 1))``, and ``x & (x - 1)`` clears it.
     """
     for i in range(len(positions)):
         row = order[positions[i]]

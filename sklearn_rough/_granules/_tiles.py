@@ -1,6 +1,6 @@
 """Counting on a dense tolerance or neighborhood relation, a tile of rows at a time.
 
-Only g and s are stored. Each question works the relation out again, so memory is
+Only g and s are stored. Every pass works the relation out again, so memory is
 linear in the rows however dense the relation is.
 """
 
@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from sklearn import get_config
 
 from .._typing import Array
-from ._base import Counts, Granules, only_open
+from ._base import Counts, Granules, is_open, only_open
 from ._layout import Layout
 from ._pairs import Pairs
 from ._sweep import count_column
@@ -20,11 +20,13 @@ from ._tiling import Tiling
 
 # A listed pair takes 4 bytes, and refining or pruning holds a few lists at once.
 BYTES_PER_PAIR = 16
-# From this size, a pass costs far more than a look at a sample before it.
+# From this many rows, ten times the layout's sample, a pass over the table costs far
+# more than a pass over the sample that estimates its outcome.
 LARGE_TABLE = 20_000
-# From this size, listing more conflicts than two for each row costs more than the two
-# sparser passes that the list would save.
-HUGE_TABLE, MAX_CONFLICTS = 200_000, 2
+# From this many rows, a relation with over MAX_CONFLICTS conflicting pairs per row is
+# not listed: that would cost more than the later, sparser passes that it saves.
+HUGE_TABLE = 200_000
+MAX_CONFLICTS = 2
 
 
 def longest_lists(n_rows: int) -> float:
@@ -36,26 +38,30 @@ def longest_lists(n_rows: int) -> float:
 
 
 def _most_pairs(n_open: int, n_rows: int) -> float:
+    """Return the most pairs that are worth listing and that fit ``working_memory``."""
     fitting = get_config()["working_memory"] * 2**20 / BYTES_PER_PAIR
     return float(min(fitting, n_open * longest_lists(n_rows)))
 
 
 class Tiles(Granules):
-    """The columns to compute the granules from, and the rows that may still be open.
+    """Granules that are stored as just their columns and the rows that may be open.
 
     Where several columns are added at once and a sample says that the relation stays
-    dense, counting is put off. Pruning then passes through without paying for it.
+    dense, counting is deferred. Pruning makes many such states and never counts them.
     """
 
     def __init__(self, tiling: Tiling, drops_pure: bool, rows: Array) -> None:
-        self.layout, self.columns = tiling.layout, tuple(tiling.columns.tolist())
-        self.drops_pure, self._tiling, self._rows = drops_pure, tiling, rows
+        self.layout = tiling.layout
+        self.drops_pure = drops_pure
+        self.columns = tuple(tiling.columns.tolist())
+        self._tiling = tiling
+        self._rows = rows
 
     @classmethod
     def whole(
         cls, layout: Layout, drops_pure: bool, rows: Array | None = None
     ) -> "Tiles":
-        """Return the granules in which all rows are related; or those of `rows`."""
+        """Return the granules of no columns. Only `rows` are counted, if given."""
         rows = np.arange(layout.n_rows) if rows is None else rows
         return cls(Tiling(layout, ()), drops_pure, rows.astype(np.uint32))
 
@@ -84,24 +90,27 @@ class Tiles(Granules):
         return self._as_pairs().matrix()
 
     def _add(self, columns: tuple[int, ...]) -> Granules:
-        layout, n = self.layout, self.layout.n_rows
+        """Add columns, and change to pair lists if the granules have become small."""
+        n = self.layout.n_rows
         rows = self._rows if self.is_deferred else self.counts.rows
-        tiling = Tiling(layout, self.columns + columns)
-        refined, members = Tiles(tiling, self.drops_pure, rows), None
+        tiling = Tiling(self.layout, self.columns + columns)
+        refined = Tiles(tiling, self.drops_pure, rows)
         if n >= LARGE_TABLE and len(columns) > 1:
             n_pairs, n_conflicts = refined._estimate_pairs()
-            is_crowded = n >= HUGE_TABLE and n_conflicts > MAX_CONFLICTS * n
-            if n_pairs > _most_pairs(len(rows), n) or is_crowded:
+            has_many_conflicts = n >= HUGE_TABLE and n_conflicts > MAX_CONFLICTS * n
+            if n_pairs > _most_pairs(len(rows), n) or has_many_conflicts:
                 return refined
+            # Finding the rows in conflict costs a quarter of counting all rows. It
+            # pays if more than a quarter are open, and many of those will close.
             if self.drops_pure and n_conflicts < len(rows) and 4 * len(rows) > n:
                 rows = tiling.in_conflict(rows)
-        if refined.is_deferred:
+        if len(refined.columns) > 1:  # a single column is counted by a sweep
             rows = tiling.arrange(rows)
             most = _most_pairs(len(rows), n)
             size, same, members = tiling.count(rows, self.drops_pure, most)
             refined.counts = only_open(Counts(rows, size, same), self.drops_pure)
-        if members is not None:
-            return Pairs(self, refined.columns, refined.counts, members)
+            if members is not None:
+                return Pairs(self, refined.columns, refined.counts, members)
         n_pairs = int(refined.counts.size.sum(dtype=np.int64))
         is_sparse = n_pairs <= _most_pairs(len(refined.counts.rows), n)
         return refined._as_pairs() if is_sparse else refined
@@ -112,16 +121,17 @@ class Tiles(Granules):
         tiling = Tiling(sample, self.columns)
         size, same, _ = tiling.count(tiling.arrange(np.arange(sample.n_rows)))
         scale = (self.layout.n_rows / sample.n_rows) ** 2
-        is_open = size > (same if self.drops_pure else 1)
-        return scale * int((size[is_open] - 1).sum()), scale * int((size - same).sum())
+        open_sizes = size[is_open(size, same, self.drops_pure)]
+        return scale * int((open_sizes - 1).sum()), scale * int((size - same).sum())
 
     def _as_pairs(self) -> Pairs:
-        members = self._tiling.count(self.counts.rows, self.drops_pure, np.inf)[2]
+        _, _, members = self._tiling.count(self.counts.rows, self.drops_pure, np.inf)
         assert members is not None
         return Pairs(self, self.columns, self.counts, members)
 
     def _totals(self, candidates: Array, term: Term) -> Array:
-        layout, (rows, before, _) = self.layout, self.counts
+        layout = self.layout
+        rows, before, _ = self.counts
         if self.columns:
             return self._tiling.score(rows, before, candidates, term)
 
@@ -131,6 +141,6 @@ class Tiles(Granules):
             evaluate_rows(term, size, same, layout.n_rows, layout.labels, out)
             return int(out.sum())
 
-        work = 10 * layout.n_rows * len(candidates)
+        work = 10 * layout.n_rows * len(candidates)  # a sweep passes the rows often
         totals = layout.threads.map(score, candidates.tolist(), work=work)
         return np.array(totals, np.int64)

@@ -1,5 +1,6 @@
 """Visit the rows of a table a tile at a time, under one set of columns."""
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -8,9 +9,9 @@ import numpy as np
 
 from .._threads import TASK_WORK
 from .._typing import Array
-from ._base import starts_of
+from ._base import is_open, starts_of
 from ._layout import Layout
-from ._terms import Form, Term
+from ._terms import IMPURE_TERM, Term
 from ._tile_kernels import (
     BOX,
     Scratch,
@@ -21,51 +22,59 @@ from ._tile_kernels import (
 )
 from .vectors import BITS, WORDS
 
-# Later columns are hardly in order, so their boxes would skip nothing.
+# The table is sorted on at most this many columns, and has boxes for just those. Later
+# columns are hardly in order, so their boxes would skip nothing.
 _MAX_SORT_COLUMNS = 12
-_NO_TERM = Term(int(Form.IS_IMPURE), 1)
 _PLACES = np.arange(BITS, dtype=np.uint32)
 
 
 class _Tile(NamedTuple):
-    """A tile as a small table of its own, of just the chosen columns."""
+    """A tile as a small table of the chosen columns, with the rows that are near it."""
 
-    places: Array  # 0, 1, 2 and so on
+    part: slice  # where it lies among the rows that are being visited
+    places: Array  # its own row numbers: 0, 1, 2 and so on
     first: Array  # (n_tile_rows, n_chosen) uint32
     last: Array
     labels: Array
+    scratch: Scratch  # holds the near rows
+    n_own: int  # the length of ``scratch.own``
+    n_other: int  # the length of ``scratch.other``
 
 
 class Tiling:
     """The table, cut into tiles of rows that are close under some columns.
 
     The table is sorted so that related rows lie close together. A tile is then near
-    only a part of the table, and most rows are skipped by the box.
+    only a part of the table, and the rest is skipped a box of rows at a time.
     """
 
     def __init__(self, layout: Layout, columns: tuple[int, ...]) -> None:
         self.layout, self.relation = layout, layout.relation
         self.columns = np.array(columns, np.uint32)
 
-    def _key(self) -> Array:
-        """Sort rows by class, if it fills tiles, and then by cell on each column.
+    def _sort_key(self) -> Array:
+        """Return a key that sorts the rows by class, and then by cell on each column.
 
-        A cell is about one radius wide. Every other run of cells goes backwards, so a
-        tile that spans two runs still holds rows that are close.
+        Only a class that fills two tiles is set apart. A cell is a range of codes about
+        one radius wide. Columns are used until a cell of the grid holds half a tile,
+        and the last one is sorted by code. Every other run of cells goes backwards, so
+        a tile that spans two runs still holds rows that are close.
         """
         layout, relation = self.layout, self.relation
-        own_tiles = layout.class_sizes >= 2 * BITS
-        key = (own_tiles.cumsum() * own_tiles).take(layout.labels)
-        columns, n_cells = self.columns[:_MAX_SORT_COLUMNS], 1
+        is_large = layout.class_sizes >= 2 * BITS
+        key = np.where(is_large, is_large.cumsum(), 0).take(layout.labels)
+        columns = self.columns[:_MAX_SORT_COLUMNS]
+        n_cells = 1
         for column in columns:
             codes = relation.codes[column].astype(np.int64)
-            reach = (relation.last[column] - codes)[codes > 0]
-            width = 1 + int(reach.sum()) // max(len(reach), 1)
+            radii = (relation.last[column] - codes)[codes > 0]  # in codes
+            width = 1 + int(radii.sum()) // max(len(radii), 1)
             top = int(relation.n_codes[column]) - 1
-            n_cells *= -(-top // width)
+            n_cells *= math.ceil(top / width)
             is_last = column == columns[-1] or n_cells * BITS >= 2 * layout.n_rows
             if not is_last:
-                codes, top = -(-codes // width), -(-top // width)
+                codes = (codes + (width - 1)) // width  # a gap stays 0
+                top = math.ceil(top / width)
             key = key * (top + 1) + np.where(key & 1, top - codes, codes)
             if is_last:
                 break
@@ -81,9 +90,10 @@ class Tiling:
     def _order(self) -> Array:
         if self.layout.n_rows <= 2 * BITS:  # there would be nothing to skip
             return np.arange(self.layout.n_rows, dtype=np.uint32)
-        return np.argsort(self._key()).astype(np.uint32)
+        return np.argsort(self._sort_key()).astype(np.uint32)
 
     def _sorted_codes(self, columns: Array) -> Array:
+        """Return the codes of some columns, with the rows in the sorted order."""
         order = self._order
         out = np.empty((len(columns), len(order)), np.uint32)
         step = max(1, TASK_WORK // 16 // len(order))  # a cache miss is 16 operations
@@ -98,115 +108,112 @@ class Tiling:
     def count(
         self, rows: Array, drops_pure: bool = False, most_pairs: float = 0
     ) -> tuple[Array, Array, Array | None]:
-        """Return g and s for `rows`, and the open ones' members if those are few.
+        """Return g and s for `rows`, and the members of the open rows' granules.
 
-        Those are listed as `Pairs` stores them, in the same visit to each tile.
+        The members are listed as `Pairs` stores them, in the same visit to each tile.
+        They are None if there are more than `most_pairs`.
         """
         size, same = np.empty((2, len(rows)), np.uint32)
-        # Adding a column that is already there changes nothing.
-        again, codes = (
-            np.array([len(self.columns) - 1], np.uint32),
-            self._sorted_table.codes[-1:],
-        )
-        n_codes, may_list = self.relation.n_codes[self.columns], [most_pairs > 0]
+        # `count_tile` counts with a candidate added. It is given the last chosen column
+        # again, which changes nothing, and its total of the terms is not used.
+        last_column = np.array([len(self.columns) - 1], np.uint32)
+        last_codes = self._sorted_table.codes[-1:]
+        n_codes = self.relation.n_codes[self.columns]
+        is_listing = most_pairs > 0
 
-        def task(
-            scratch: Scratch, part: slice, tile: _Tile, n_own: int, n_other: int
-        ) -> Any:
+        def task(tile: _Tile) -> Array | None:
+            nonlocal is_listing
             count_tile(
-                *(
-                    tile.places,
-                    n_own,
-                    n_other,
-                    again,
-                    codes,
-                    tile.first,
-                    tile.last,
-                    n_codes,
-                ),
-                *(size[part], tile.labels, _NO_TERM, scratch, np.zeros(1, np.int64)),
+                tile.places,
+                tile.n_own,
+                tile.n_other,
+                last_column,
+                last_codes,
+                tile.first,
+                tile.last,
+                n_codes,
+                size[tile.part],
+                tile.labels,
+                IMPURE_TERM,
+                tile.scratch,
+                np.zeros(1, np.int64),
             )
-            own, other = scratch.counts[:, : len(tile.places)]
-            size[part], same[part] = own + other, own
-            is_open = other > 0 if drops_pure else own + other > 1
-            # One tile far over its share ends the listing; a second visit can still
-            # list.
-            if not may_list[0] or size[part].sum() > 4 * BITS * most_pairs / len(rows):
-                may_list[0] = False
+            own, other = tile.scratch.counts[:, : len(tile.places)]
+            sizes = own + other
+            size[tile.part], same[tile.part] = sizes, own
+            # A tile with four times its share of the pairs ends the listing. If the
+            # total turns out to be small after all, the caller lists in a second pass.
+            if not is_listing or sizes.sum() > 4 * BITS * most_pairs / len(rows):
+                is_listing = False
                 return None
-            starts = starts_of(size[part])
-            members = np.empty(starts[-1], np.uint32)
-            for near, count in ((scratch.own, n_own), (scratch.other, n_other)) * int(
-                is_open.any()
-            ):
-                list_members(
-                    near.positions[:count], near.masks, self._order, starts, members
-                )
-            return members[is_open.repeat(size[part])]
+            return self._members(tile, sizes, is_open(sizes, own, drops_pure))
 
         lists = self._each_tile(rows, task, cost=8)
-        if not may_list[0] or sum(map(len, lists)) > most_pairs:
+        if not is_listing or sum(map(len, lists)) > most_pairs:
             return size, same, None
         return size, same, np.concatenate([np.empty(0, np.uint32), *lists])
+
+    def _members(self, tile: _Tile, sizes: Array, is_wanted: Array) -> Array:
+        """List the granules of the wanted rows of a tile, each with its class first."""
+        if not is_wanted.any():
+            return np.empty(0, np.uint32)
+        cursors = starts_of(sizes)
+        members = np.empty(cursors[-1], np.uint32)
+        own, other = tile.scratch.own, tile.scratch.other
+        for near, n in ((own, tile.n_own), (other, tile.n_other)):
+            list_members(near.positions[:n], near.masks, self._order, cursors, members)
+        return members[is_wanted.repeat(sizes)]
 
     def in_conflict(self, rows: Array) -> Array:
         """Return those of `rows` that are related to a row of another class.
 
-        Where few are, this takes a quarter of the time of counting: a tile looks only
-        at the rows after it, and after its class's if that has tiles of its own.
+        Where few are, this takes a quarter of the time of counting. A conflict marks
+        both its rows, so a tile is compared only with later rows, starting where the
+        class of its first row ends.
         """
-        rows, labels = self.arrange(rows), self._sorted_table.labels
+        labels = self._sorted_table.labels
         is_wanted, found = np.zeros((2, self.layout.n_rows), bool)
         is_wanted[rows] = True
-        ends = np.append(np.flatnonzero(np.diff(labels)) + 1, len(labels))
-        firsts = ends[ends.searchsorted(np.arange(0, len(labels), BITS), side="right")]
+        class_ends = np.append(np.flatnonzero(np.diff(labels)) + 1, len(labels))
+        tile_starts = np.arange(0, len(labels), BITS)
+        compare_from = class_ends[class_ends.searchsorted(tile_starts, side="right")]
 
-        def task(
-            scratch: Scratch, part: slice, tile: _Tile, n_own: int, n_other: int
-        ) -> None:
-            positions, masks = scratch.other
-            found[self._order[positions[:n_other]]] = True
-            met = np.bitwise_or.reduce(
-                masks[: n_other * WORDS].reshape(-1, WORDS), axis=0
-            )
-            bits = np.unpackbits(
-                met.view(np.uint8), count=len(tile.places), bitorder="little"
-            )
-            found[self._order[part][bits > 0]] = True
+        def task(tile: _Tile) -> None:
+            positions, masks = tile.scratch.other
+            found[self._order[positions[: tile.n_other]]] = True
+            masks = masks[: tile.n_other * WORDS].reshape(-1, WORDS)
+            union = np.bitwise_or.reduce(masks, axis=0).view(np.uint8)
+            bits = np.unpackbits(union, count=len(tile.places), bitorder="little")
+            found[self._order[tile.part][bits > 0]] = True
 
-        self._each_tile(self._order, task, cost=2, firsts=firsts)
+        self._each_tile(self._order, task, cost=2, compare_from=compare_from)
         return np.flatnonzero(found & is_wanted).astype(np.uint32)
 
     def score(self, rows: Array, before: Array, candidates: Array, term: Term) -> Array:
         """Sum `term` over `rows`, whose g is `before`, for each added candidate."""
-        layout, codes = self.layout, self._sorted_codes(candidates)
-        windows = layout.row_windows
+        codes = self._sorted_codes(candidates)
+        first, last = self.layout.row_windows
 
-        def task(
-            scratch: Scratch, part: slice, _: _Tile, n_own: int, n_other: int
-        ) -> Array:
+        def task(tile: _Tile) -> Array:
             totals = np.zeros(len(candidates), np.int64)
             # A candidate costs its index, and a fraction of an operation per near row.
-            step = max(1, 4 * TASK_WORK // (n_own + n_other + 8 * BITS))
-            for first in range(0, len(candidates), step):
-                some = slice(first, first + step)
+            step = max(1, 4 * TASK_WORK // (tile.n_own + tile.n_other + 8 * BITS))
+            for start in range(0, len(candidates), step):
+                batch = slice(start, start + step)
                 count_tile(
-                    *(
-                        rows[part],
-                        n_own,
-                        n_other,
-                        candidates[some],
-                        codes[some],
-                        *windows,
-                    ),
-                    *(
-                        self.relation.n_codes,
-                        before[part],
-                        layout.labels,
-                        term,
-                        scratch,
-                    ),
-                    totals[some],
+                    rows[tile.part],
+                    tile.n_own,
+                    tile.n_other,
+                    candidates[batch],
+                    codes[batch],
+                    first,
+                    last,
+                    self.relation.n_codes,
+                    before[tile.part],
+                    self.layout.labels,
+                    term,
+                    tile.scratch,
+                    totals[batch],
                 )
             return totals
 
@@ -216,7 +223,8 @@ class Tiling:
     @cached_property
     def _sorted_table(self) -> SortedTable:
         codes = self._sorted_codes(self.columns)
-        leading, starts = codes[:_MAX_SORT_COLUMNS], np.arange(0, codes.shape[1], BOX)
+        leading = codes[:_MAX_SORT_COLUMNS]
+        starts = np.arange(0, codes.shape[1], BOX)
         low = np.minimum.reduceat(leading, starts, axis=1)
         high = np.maximum.reduceat(leading, starts, axis=1)
         high[low == 0] = np.iinfo(np.uint32).max  # a gap is near everything
@@ -226,44 +234,43 @@ class Tiling:
     def _each_tile(
         self,
         rows: Array,
-        task: Callable[..., Any],
+        task: Callable[[_Tile], Any],
         cost: int,
-        firsts: Array | None = None,
+        compare_from: Array | None = None,
     ) -> list[Any]:
-        """Call ``task(scratch, part, tile, n_own, n_other)`` on tiles ``rows[part]``.
+        """Cut `rows` into tiles, find the rows near each, and return ``task(tile)``.
 
-        With `firsts`, each tile is compared only with the table from that position on.
+        `cost` estimates the operations per tile and row of the table. `compare_from`
+        has, for each tile, the position in the sorted table where its search starts.
         """
         if not len(rows):
             return []
-        layout, relation, table = self.layout, self.relation, self._sorted_table
-        n_codes, most_codes = (
-            relation.n_codes[self.columns],
-            int(relation.n_codes.max()),
-        )
-        offsets = self.columns.astype(np.intp) * layout.n_rows
+        layout, relation = self.layout, self.relation
+        table = self._sorted_table
+        n_codes = relation.n_codes[self.columns]
+        most_codes = int(relation.n_codes.max())
+        column_offsets = self.columns.astype(np.intp) * layout.n_rows
 
         def visit(start: int) -> Any:
-            part = slice(start, start + BITS)
             try:
                 scratch = layout.spare_scratch.pop()
             except IndexError:
                 n_classes = len(layout.class_sizes)
                 scratch = Scratch.allocate(layout.n_rows, most_codes, n_classes)
-            cells = rows[part, None] + offsets
-            windows = relation.first.take(cells), relation.last.take(cells)
-            tile = _Tile(
-                _PLACES[: len(cells)], *windows, layout.labels.take(rows[part])
+            part = slice(start, start + BITS)
+            cells = rows[part, None] + column_offsets
+            first, last = relation.first.take(cells), relation.last.take(cells)
+            labels = layout.labels.take(rows[part])
+            places = _PLACES[: len(labels)]
+            position = 0 if compare_from is None else int(compare_from[start // BITS])
+            n_own, n_other = find_near(
+                places, table, first, last, n_codes, labels, position, scratch
             )
-            first = 0 if firsts is None else int(firsts[start // BITS])
-            near = find_near(
-                tile.places, table, *windows, n_codes, tile.labels, first, scratch
-            )
-            result = task(scratch, part, tile, *near)
+            tile = _Tile(part, places, first, last, labels, scratch, n_own, n_other)
+            result = task(tile)
             layout.spare_scratch.append(scratch)
             return result
 
         starts = range(0, len(rows), BITS)
-        return layout.threads.map(
-            visit, starts, work=len(starts) * layout.n_rows * cost
-        )
+        work = len(starts) * layout.n_rows * cost
+        return layout.threads.map(visit, starts, work=work)

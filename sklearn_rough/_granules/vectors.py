@@ -57,7 +57,8 @@ def _compiled_as(
 ) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Make kernels run ``emit(builder, *arguments)`` in place of a function.
 
-    An array and the index after it arrive as one pointer, to that vector of the array.
+    If the first two arguments are an array and an index, `emit` gets one argument for
+    both: a pointer to that vector of the array.
     """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -76,9 +77,13 @@ def _compiled_as(
         lambda typing, a, b, c: (result(a, b, c), generate),
         lambda typing, a, b, c, d: (result(a, b, c, d), generate),
     ]
-    return lambda function: (
-        function if JIT_IS_OFF else intrinsic(by_arity[function.__code__.co_argcount])
-    )
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        if JIT_IS_OFF:
+            return function
+        return intrinsic(by_arity[function.__code__.co_argcount])
+
+    return decorate
 
 
 def _vector_at(array: Array, index: int) -> Array:
@@ -159,6 +164,7 @@ def popcount(word: np.uint64) -> np.uint64:
 
 def _emit_add_related(builder: Any, *vectors: Any) -> Any:
     counts, codes, first, last = (builder.bitcast(x, _AS_CODES) for x in vectors)
+    # Unsigned, a code below `first` wraps around, so one comparison tests both ends.
     offset, width = builder.sub(codes, first), builder.sub(last, first)
     inside = builder.icmp_unsigned("<=", offset, width)
     related = builder.or_(inside, builder.icmp_unsigned("==", codes, _AS_CODES(None)))
@@ -204,7 +210,8 @@ def _emit_append_bits(builder: Any, counts: Any, word: Any) -> Any:
     flags = builder.trunc(word, ir.IntType(CODES_PER_VECTOR))
     lanes = builder.bitcast(flags, ir.VectorType(ir.IntType(1), CODES_PER_VECTOR))
     counts = builder.bitcast(counts, _AS_CODES)
-    doubled, minus_ones = builder.add(counts, counts), builder.sext(lanes, _AS_CODES)
+    doubled = builder.add(counts, counts)
+    minus_ones = builder.sext(lanes, _AS_CODES)
     return builder.bitcast(builder.sub(doubled, minus_ones), _AS_WORDS)
 
 

@@ -15,9 +15,10 @@ from ._base import Objective
 
 
 def fixed_point_unit(n_rows: int, largest_term: float = 1) -> int:
-    """Return the finest integer for 1 with which a sum over the rows fits int64.
+    """Return the integer that stands for 1: the largest safe power of two.
 
-    A term also stays below 2**51, where a float64 still rounds to the nearest integer.
+    The sum of the rows' terms must fit int64. Each term must also stay below 2**51,
+    where a float64 still rounds to the nearest integer.
     """
     bits = min(62 - n_rows.bit_length(), 51)
     return 1 << max(bits - math.ceil(math.log2(max(largest_term, 1))), 0)
@@ -27,11 +28,12 @@ class Measure(Objective):
     """The sum of a `Term` over the rows. The term decides which rows are counted."""
 
     empty: Granules
-    is_zero_only_when_pure = False
+    is_zero_only_when_pure = False  # whether a loss of 0 means all granules are pure
     reference: Array | None = None  # for each row, a count that stands in for s
 
     def __init__(self, granulation: Granulation) -> None:
-        self.granulation, self.n_rows = granulation, granulation.n_rows
+        self.granulation = granulation
+        self.n_rows = granulation.n_rows
         self.term = self.make_term()
         self.empty = granulation.start(self.term)
 
@@ -55,17 +57,21 @@ class Measure(Objective):
         return not state.is_deferred
 
     def is_monotone_within(self, limit: float) -> bool:
-        """Tell so, too, of a loss of 0 where pure granules alone give it."""
-        is_flawless = self.empty.drops_pure and 0 <= limit <= self.slack
-        return self.monotone or (is_flawless and self.is_zero_only_when_pure)
+        """Tell whether a loss within `limit` stays so when columns are added.
+
+        That also holds for a limit of 0 if only pure granules reach it: they stay pure.
+        """
+        needs_zero = self.empty.drops_pure and 0 <= limit <= self.slack
+        return self.monotone or (needs_zero and self.is_zero_only_when_pure)
 
     def estimates_along(self, columns: Sequence[int], rows: Array) -> list[float]:
         """Estimate the loss of each prefix from the exact granules of some rows."""
-        state, losses = self.granulation.start_sampled(self.term, rows), []
-        for added in ([], *([column] for column in columns)):
-            state = state.add(added)
-            losses.append(self.loss(state) * self.n_rows / len(rows))
-        return losses
+        state = self.granulation.start_sampled(self.term, rows)
+        losses = [self.loss(state)]
+        for column in columns:
+            state = state.add([column])
+            losses.append(self.loss(state))
+        return [loss * self.n_rows / len(rows) for loss in losses]
 
     def mean(self, loss: float) -> float:
         """Return a loss as the mean of the rows' terms."""
@@ -78,9 +84,10 @@ class Measure(Objective):
 
 
 class DifferenceMeasure(Measure):
-    """The sum of ``from_size(g) - from_same(s)``: all that a new measure has to say.
+    """The sum of ``from_size(g) - from_same(s)`` over the rows.
 
-    Both are given an array of counts, and may return integers or floats.
+    A new measure defines just these two methods. Both are given an array of counts,
+    and may return integers or floats.
     """
 
     @abstractmethod
@@ -88,22 +95,24 @@ class DifferenceMeasure(Measure):
         """Return what a row adds for each size of its granule."""
 
     def from_same(self, same: Array) -> Array:
-        """Return what is taken off for each count of its own class."""
+        """Return what is subtracted for each s; by default, the same function."""
         return self.from_size(same)
 
     def make_term(self) -> Term:
-        """Tabulate both parts, relative to a row that is alone."""
-        counts = np.maximum(np.arange(self.n_rows + 1), 1)  # entry 0 counts for nothing
-        tables, unit = np.array([self.from_size(counts), self.from_same(counts)]), 1
-        self._when_alone = float(tables[0, 1] - tables[1, 1]) * self.n_rows
+        """Tabulate both functions, shifted so that a row that is alone adds 0."""
+        counts = np.maximum(np.arange(self.n_rows + 1), 1)  # no row has a count of 0
+        tables = np.array([self.from_size(counts), self.from_same(counts)])
+        self._shift = float(tables[0, 1] - tables[1, 1]) * self.n_rows
         tables = tables - tables[:, 1:2]
+        unit = 1
         if tables.dtype.kind == "f":
             unit = fixed_point_unit(self.n_rows, 2 * np.abs(tables).max())
-            tables, self.slack = np.rint(tables * unit), 2 * self.n_rows
+            tables = np.rint(tables * unit)
+            self.slack = 2 * self.n_rows  # each of two losses is off by up to 1 per row
         size_table, same_table = tables.astype(np.int64)
         offsets = np.zeros_like(self.granulation.class_sizes)
         return Term(int(Form.TABLES), unit, size_table, same_table, offsets)
 
     def value(self, loss: float) -> float:
         """Return the sum over the rows."""
-        return loss / self.term.unit + self._when_alone
+        return loss / self.term.unit + self._shift

@@ -12,7 +12,9 @@ from ._base import Objective
 from ._exact import fixed_point_unit
 from ._fuzzy_kernels import CHUNK, T_NORMS, sum_shortfalls
 
-TIE = 1e-12  # dependencies that differ by less are equal
+# Dependencies that differ by less are equal. It lies above the rounding of float64
+# distances, near 1e-16 for each column, and far below any gain that matters.
+TIE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,12 @@ class _Columns:
 class FuzzyDependency(Objective):
     """The mean over the rows of their distance to the nearest ones of other classes.
 
-    `positions`, of shape (n_columns, n_rows), are in widths, with NaN for a gap.
+    `positions`, of shape (n_columns, n_rows), are the values in units of their column's
+    width, with NaN for a gap. Rows that are a width apart are not similar at all.
     """
 
-    name, monotone = "fuzzy dependency", True
+    name = "fuzzy dependency"
+    monotone = True
 
     def __init__(
         self,
@@ -39,8 +43,11 @@ class FuzzyDependency(Objective):
         n_neighbors: int,
         threads: Threads,
     ) -> None:
-        self.positions, self.labels, self.threads = positions, labels, threads
-        self.t_norm, self.empty = T_NORMS.index(t_norm), _Columns()
+        self.positions = positions
+        self.labels = labels
+        self.threads = threads
+        self.t_norm = T_NORMS.index(t_norm)
+        self.empty = _Columns()
         self.unit = fixed_point_unit(len(labels))
         self.slack = len(labels) * math.ceil(TIE * self.unit)
         ranks = np.arange(min(n_neighbors, len(labels)), 0, -1)
@@ -48,11 +55,12 @@ class FuzzyDependency(Objective):
 
     def loss(self, state: _Columns) -> int:
         """Return by how much the rows fall short of full membership."""
-        return int(self._sums(state.columns, np.zeros((1, len(self.labels))))[0])
+        constant = np.zeros((1, len(self.labels)))  # a candidate that changes nothing
+        return int(self._sums(state.columns, constant)[0])
 
     def losses(self, state: _Columns, candidates: Sequence[int] | Array) -> Array:
         """Return the loss with each candidate column added."""
-        if not state.columns:  # alone, each column is best sorted by itself
+        if not state.columns:  # one by one, each column sorts the rows its own way
             return super().losses(state, candidates)
         return self._sums(state.columns, self.positions[np.asarray(candidates, int)])
 
@@ -61,23 +69,35 @@ class FuzzyDependency(Objective):
         return round(1 - loss / (self.unit * len(self.labels)), 14)
 
     def _sums(self, columns: tuple[int, ...], candidates: Array) -> Array:
+        """Return the loss of `columns` with each row of `candidates` as one more."""
         n_rows, n_candidates = len(self.labels), len(candidates)
         chosen = self.positions[list(columns)] if columns else np.zeros((1, n_rows))
         order = np.argsort(chosen[0])
-        chosen, labels = chosen.take(order, axis=1), self.labels[order]
+        chosen = chosen.take(order, axis=1)
+        labels = self.labels[order]
         candidates = np.ascontiguousarray(candidates.T[order])
-        starts = np.arange(0, n_rows, CHUNK)  # a gap makes a bound NaN: never too far
-        bounds = np.array(
-            [x.reduceat(chosen[0], starts) for x in (np.minimum, np.maximum)]
-        )
+        # A gap makes its chunk's bounds NaN, so that the chunk is never skipped.
+        starts = np.arange(0, n_rows, CHUNK)
+        lows = np.minimum.reduceat(chosen[0], starts)
+        highs = np.maximum.reduceat(chosen[0], starts)
+        bounds = np.array([lows, highs])
 
         def add_up(rows: Array) -> Array:
             totals = np.zeros(n_candidates, np.int64)
-            scratch = np.empty((len(self.weights) + 1, n_candidates)), np.empty(CHUNK)
-            table = chosen, bounds, labels, candidates
-            sum_shortfalls(rows, *table, self.t_norm, self.weights, *scratch, totals)
+            sum_shortfalls(
+                rows,
+                chosen,
+                bounds,
+                labels,
+                candidates,
+                self.t_norm,
+                self.weights,
+                np.empty((len(self.weights) + 1, n_candidates)),  # nearest
+                np.empty(CHUNK),  # distances
+                totals,
+            )
             return totals
 
-        work = n_rows**2 * len(chosen) // 8
+        work = n_rows**2 * len(chosen) // 8  # a pair takes a fraction of an operation
         tasks = np.array_split(np.arange(n_rows), min(work // TASK_WORK + 2, n_rows))
         return np.sum(self.threads.map(add_up, tasks, work=work), axis=0)

@@ -6,18 +6,25 @@ from .._jit import helper, kernel
 from .._typing import Array
 
 T_NORMS = ("lukasiewicz", "minimum", "product")
-CHUNK = 128  # rows whose distances are worked out together, or skipped together
+_LUKASIEWICZ, _MINIMUM = 0, 1  # positions in T_NORMS
+# The rows whose distances are worked out together, or skipped together. Shorter chunks
+# vectorize less well, and longer ones are skipped less often.
+CHUNK = 128
 
 
 @helper
 def _further(t_norm: int, distance: float, difference: float) -> float:
-    """Add a column's difference, or NaN for a gap, to a distance, which is 1 - R."""
+    """Return the distance of two rows, 1 - similarity, with one more column.
+
+    `difference` is between their values in that column. It is clipped to 1, and the
+    NaN of a gap counts as 0.
+    """
     step = abs(difference)
     step = step if step > 0 else 0.0
     step = step if step < 1 else 1.0
-    if t_norm == 0:
+    if t_norm == _LUKASIEWICZ:
         return distance + step if distance + step < 1 else 1.0
-    if t_norm == 1:
+    if t_norm == _MINIMUM:
         return distance if distance > step else step
     return 1 - (1 - distance) * (1 - step)
 
@@ -37,16 +44,23 @@ def sum_shortfalls(
 ) -> None:
     """Add up how far some rows' memberships fall short of 1, with each candidate.
 
-    A column can only move rows apart. So a row matters only while it is nearer, on the
-    chosen columns, than the k-th nearest is with some candidate: the *reach*. Chunks
-    are visited outward from the row's own, so that the reach soon rules most out.
+    A row's membership is the weighted mean distance to its k nearest rows of other
+    classes. The *reach* is the largest distance to the k-th nearest so far, over the
+    candidates. A candidate can only move rows apart, so rows that are beyond the reach
+    on the chosen columns are skipped. Chunks are visited outward from the row's own, so
+    that the reach soon rules most of them out.
     """
-    k, n_chunks, n_candidates = len(weights), bounds.shape[1], len(totals)
+    k = len(weights)
+    n_chunks = bounds.shape[1]
+    n_candidates = len(totals)
     for row in rows:
         nearest[:] = 1.0
-        reach, key, label = 1.0, chosen[0, row], labels[row]
-        own, carried = candidates[row], nearest[k]
-        for turn in range(2 * n_chunks):
+        reach = 1.0
+        key = chosen[0, row]
+        label = labels[row]
+        own = candidates[row]
+        newest = nearest[k]
+        for turn in range(2 * n_chunks):  # 0, +1, -1, +2, -2 and so on from its own
             chunk = row // CHUNK + (turn // 2 + 1 if turn % 2 else -(turn // 2))
             if not 0 <= chunk < n_chunks or reach == 0:
                 continue
@@ -55,7 +69,7 @@ def sum_shortfalls(
             start = chunk * CHUNK
             classes = labels[start : start + CHUNK]
             for i in range(len(classes)):
-                distances[i] = classes[i] == label
+                distances[i] = classes[i] == label  # its own class is out of reach
             for j in range(len(chosen)):
                 value, values = chosen[j, row], chosen[j, start : start + CHUNK]
                 for i in range(len(values)):
@@ -64,10 +78,11 @@ def sum_shortfalls(
                 distance = distances[i]
                 if distance >= reach:
                     continue
-                other, n_nearer = candidates[start + i], 0
+                other = candidates[start + i]
+                n_nearer = 0
                 for c in range(n_candidates):
-                    carried[c] = _further(t_norm, distance, other[c] - own[c])
-                    n_nearer += carried[c] < nearest[k - 1, c]
+                    newest[c] = _further(t_norm, distance, other[c] - own[c])
+                    n_nearer += newest[c] < nearest[k - 1, c]
                 if n_nearer:
                     reach = _insert(nearest)
         for c in range(n_candidates):
@@ -79,13 +94,15 @@ def sum_shortfalls(
 
 @helper
 def _insert(nearest: Array) -> float:
-    """Sort each candidate's last entry in among the others; return the new reach."""
-    carried, reach = nearest[-1], 0.0
+    """Insert the last row of `nearest` into each sorted column; return the reach."""
+    newest = nearest[-1]
+    reach = 0.0
     for rank in range(len(nearest) - 1):
         held = nearest[rank]
         for c in range(len(held)):
-            a, b = held[c], carried[c]
-            held[c], carried[c] = (a if a < b else b), (b if a < b else a)
+            a, b = held[c], newest[c]
+            held[c] = a if a < b else b
+            newest[c] = b if a < b else a
     for value in nearest[-2]:
         reach = max(reach, value)
     return reach

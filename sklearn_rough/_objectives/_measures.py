@@ -1,11 +1,15 @@
-"""The papers' measures. Each one's `value` is the papers' quantity."""
+"""The measures of the rough-set literature.
+
+B is a set of columns, C is all of them, d is the class, and n is the number of rows.
+The loss is an integer to be lowered, and `value` turns it into the published quantity.
+"""
 
 import math
 from functools import lru_cache
 
 import numpy as np
 
-from .._granules import Form, Granulation, Granules, Term
+from .._granules import IMPURE_TERM, Form, Granulation, Granules, Term
 from .._typing import Array
 from ._exact import DifferenceMeasure, Measure, fixed_point_unit
 
@@ -13,7 +17,8 @@ from ._exact import DifferenceMeasure, Measure, fixed_point_unit
 class Metric(DifferenceMeasure):
     """d_E(B, B + d) = sum(g - s) / n^2."""
 
-    name, monotone = "metric", True
+    name = "metric"
+    monotone = True
 
     def from_size(self, size: Array) -> Array:
         return size
@@ -37,10 +42,11 @@ class LiangEntropy(Metric):
 class ConditionalEntropy(DifferenceMeasure):
     """H(d | B) = mean(log2(g / s))."""
 
-    name, is_zero_only_when_pure = "conditional entropy", True
+    name = "conditional entropy"
+    is_zero_only_when_pure = True
 
     def __init__(self, granulation: Granulation) -> None:
-        self._logs, self._bit = _exact_logs(granulation.n_rows.bit_length())
+        self._logs, self._one_bit = _exact_logs(granulation.n_rows.bit_length())
         super().__init__(granulation)
         self.monotone = granulation.is_equivalence
 
@@ -48,7 +54,7 @@ class ConditionalEntropy(DifferenceMeasure):
         return self._logs.take(size)
 
     def value(self, loss: float) -> float:
-        return loss / (self._bit * self.n_rows)
+        return loss / (self._one_bit * self.n_rows)
 
 
 class ShannonEntropy(ConditionalEntropy):
@@ -70,10 +76,11 @@ class ShannonEntropy(ConditionalEntropy):
 class Dependency(Measure):
     """mean(g == s): the share of the rows that are in the positive region."""
 
-    name, monotone = "dependency", True
+    name = "dependency"
+    monotone = True
 
     def make_term(self) -> Term:
-        return Term(int(Form.IS_IMPURE), 1)
+        return IMPURE_TERM
 
     def value(self, loss: float) -> float:
         return (self.n_rows - loss) / self.n_rows
@@ -93,7 +100,8 @@ class _KnowledgeDistance(Measure):
 class DistanceToDecision(_KnowledgeDistance):
     """D(B, B + d) = mean(1 - s / g)."""
 
-    form, is_zero_only_when_pure = Form.IMPURITY, True
+    form = Form.IMPURITY
+    is_zero_only_when_pure = True
 
     def __init__(self, granulation: Granulation) -> None:
         super().__init__(granulation)
@@ -104,7 +112,8 @@ class DistanceToDecision(_KnowledgeDistance):
 class DistanceToTable(_KnowledgeDistance):
     """D(B, C) = mean(1 - g_C / g). It tells when to stop, and scores no candidates."""
 
-    form, monotone = Form.EXCESS, True
+    form = Form.EXCESS
+    monotone = True
 
     def __init__(self, granulation: Granulation) -> None:
         super().__init__(granulation)
@@ -125,12 +134,12 @@ class StepDistance(_KnowledgeDistance):
 
 
 def metric_between(p: Array, q: Array, both: Array) -> float:
-    """d_E(P, Q), from g under P, under Q, and under their union."""
+    """Return d_E(P, Q), given each row's g under P, under Q, and under their union."""
     return int((p.astype(np.int64) + q - both - both).sum()) / len(p) ** 2
 
 
 def distance_between(p: Array, q: Array, both: Array) -> float:
-    """D(P, Q), from g under P, under Q, and under their union."""
+    """Return D(P, Q), given each row's g under P, under Q, and under their union."""
     return float(np.mean(1 - both / (p.astype(np.int64) + q - both)))
 
 
@@ -143,12 +152,18 @@ def _exact_logs(n_bits: int) -> tuple[Array, int]:
     """
     size = 1 << n_bits
     unit = fixed_point_unit(size - 1, largest_term=32)  # rows are counted in 32 bits
-    logs, rest = np.zeros(size, np.int64), np.arange(size, dtype=np.uint32)
+    logs = np.zeros(size, np.int64)
+    # A sieve divides the small primes out of each number, and adds their logarithms.
+    rest = np.arange(size, dtype=np.uint32)
     rest[0] = 1
     for prime in range(2, math.isqrt(size) + 1):
-        power = prime if rest[prime] == prime else size
+        if rest[prime] != prime:  # it has a smaller factor
+            continue
+        power = prime
         while power < size:
             logs[power::power] += round(math.log2(prime) * unit)
             rest[power::power] //= prime
             power *= prime
-    return logs + np.rint(np.log2(rest, dtype=np.float64) * unit).astype(np.int64), unit
+    # What is left of each number is 1 or one large prime.
+    logs += np.rint(np.log2(rest, dtype=np.float64) * unit).astype(np.int64)
+    return logs, unit

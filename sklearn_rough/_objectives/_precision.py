@@ -5,26 +5,34 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._granules import Form, Granulation, Granules, Term
+from .._granules import IMPURE_TERM, Granulation, Granules
 from .._typing import Array
 from ._base import Objective
 
-# Rows; a beta of 1/3 is to admit one row of three, however it is rounded.
+# This is added to the rows that beta allows, so that a beta of 1/3 admits one row of
+# three however it is rounded. It is far less than a row.
 ALLOWANCE = 1e-9
-MAX_CLASSES = 50  # short of an equivalence, each class is a search of its own
+# Unless the relation is an equivalence, each class is counted separately, so time and
+# memory grow with the classes. The limit is a round number.
+MAX_CLASSES = 50
 
 
 def against_the_rest(granulation: Granulation, is_member: Array) -> Granules:
     """Return the granules of no columns, with one class set against all others."""
-    two = Granulation(granulation.relation, is_member, granulation.threads)
-    return two.start(Term(int(Form.IS_IMPURE), 1))
+    two_classes = Granulation(granulation.relation, is_member, granulation.threads)
+    return two_classes.start(IMPURE_TERM)
 
 
 def approximate(granules: Granules, beta: float) -> tuple[Array, Array]:
-    """Mask the lower and the upper approximation of a class against the rest."""
+    """Return masks of the lower and the upper approximation of a class.
+
+    The granules must have grown from `against_the_rest`.
+    """
     rows, size, same = granules.counts
-    lower, upper = (granules.layout.labels == 1 for _ in range(2))
-    members = np.where(lower[rows], same, size - same)
+    is_member = granules.layout.labels == 1
+    members = np.where(is_member[rows], same, size - same)  # in each open granule
+    # A closed row's granule is pure, so it is in both if it is a member, else neither.
+    lower, upper = is_member.copy(), is_member.copy()
     lower[rows] = size - members <= beta * size + ALLOWANCE
     upper[rows] = members > beta * size + ALLOWANCE
     return lower, upper
@@ -33,7 +41,7 @@ def approximate(granules: Granules, beta: float) -> tuple[Array, Array]:
 @dataclass(frozen=True, eq=False)
 class _State:
     columns: tuple[int, ...]
-    parts: list[Granules]
+    parts: list[Granules]  # one for all classes, or one for each against the rest
 
     def add(self, columns: Sequence[int]) -> "_State":
         parts = [part.add(columns) for part in self.parts]
@@ -43,16 +51,18 @@ class _State:
 class VariablePrecision(Objective):
     """The share of the rows that are in some lower approximation. It is not monotone.
 
-    A granule's minority counts too, so this is no function of a row's g and s alone.
+    A row is in the lower approximation of whichever class dominates its granule, even
+    if that is not its own. So this is no function of a row's g and s alone.
     """
 
     name = "dependency"
 
     def __init__(self, granulation: Granulation, beta: float) -> None:
-        self.granulation, self.beta = granulation, beta
+        self.granulation = granulation
+        self.beta = beta
         classes = np.flatnonzero(granulation.class_sizes)
         if granulation.is_equivalence or len(classes) <= 2:
-            parts = [granulation.start(Term(int(Form.IS_IMPURE), 1))]
+            parts = [granulation.start(IMPURE_TERM)]
         elif len(classes) <= MAX_CLASSES:
             labels = granulation.labels
             parts = [against_the_rest(granulation, labels == k) for k in classes]
@@ -65,15 +75,17 @@ class VariablePrecision(Objective):
 
     def loss(self, state: _State) -> int:
         """Return the number of rows outside all lower approximations."""
-        if len(state.parts) > 1:  # which are disjoint, as beta is under a half
+        if len(state.parts) > 1:  # lower approximations are disjoint, as beta < 0.5
             inside = (approximate(x, self.beta)[0].sum() for x in state.parts)
             return self.granulation.n_rows - int(sum(inside))
         _, size, same = state.parts[0].counts
         allowed = self.beta * size + ALLOWANCE
-        leads = size - same <= allowed
-        if self.granulation.is_equivalence:  # the leading class stands for its block
-            return len(size) - round((size[leads] / same[leads]).sum())
-        return len(size) - int(np.count_nonzero(leads | (same <= allowed)))
+        dominates = size - same <= allowed  # the row's class dominates its granule
+        if self.granulation.is_equivalence:
+            # Each of the s dominant rows of a block adds g / s, which sums to its size.
+            return len(size) - round((size[dominates] / same[dominates]).sum())
+        other_dominates = same <= allowed  # there are only two classes
+        return len(size) - int(np.count_nonzero(dominates | other_dominates))
 
     def value(self, loss: float) -> float:
         """Return the dependency, from 0 to 1."""

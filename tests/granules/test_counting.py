@@ -80,11 +80,12 @@ def check_method(method, rows, data):
     case = data.draw(cases(rows, columns, equivalence=method == "partition" or None))
     if method == "cover":
         case.radii[:] = 0
-    drops_pure, n_threads = data.draw(st.booleans()), data.draw(st.sampled_from([1, 3]))
-    granulation, table = Granulation(*case.encoded(), Threads(n_threads)), case.naive()
-    kind = {"partition": _partition.Partition, "cover": _cover.Cover}.get(
-        method, _tiles.Tiles
-    )
+    drops_pure = data.draw(st.booleans())
+    n_threads = data.draw(st.sampled_from([1, 3]))
+    granulation = Granulation(*case.encoded(), Threads(n_threads))
+    table = case.naive()
+    kinds = {"partition": _partition.Partition, "cover": _cover.Cover}
+    kind = kinds.get(method, _tiles.Tiles)
     large = data.draw(st.sampled_from([0, _tiles.LARGE_TABLE]))
     root = kind.whole(granulation._layout, drops_pure and table.n > 1)
     order = data.draw(st.permutations(table.C))
