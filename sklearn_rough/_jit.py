@@ -42,7 +42,8 @@ class Kernel:
 
     def __init__(self, function: Callable[..., Any], name: str) -> None:
         update_wrapper(self, function)
-        self.function, self.name = function, name
+        self.function = function
+        self.name = name
         self.compiled: Any = function if JIT_IS_OFF else None
 
     def __call__(self, *args: Any) -> Any:
@@ -50,7 +51,8 @@ class Kernel:
         if self.compiled is None:
             with Kernel._compiling:
                 start = time.monotonic()
-                self.compiled = self.compiled or self._compile(args)
+                if self.compiled is None:  # another thread may have been first
+                    self.compiled = self._compile(args)
                 Kernel.seconds_compiling += time.monotonic() - start
         return self.compiled(*args)
 
@@ -64,24 +66,26 @@ class Kernel:
             return compiled
 
     def _compile_through_cache(self, signature: tuple[Any, ...]) -> Any:
+        # numba names cache files by __qualname__, so it gets a renamed copy.
         function = FunctionType(self.function.__code__, self.function.__globals__)
         function.__qualname__ = f"{self.name}.{_digest_of_sources()}"
         compiled = numba.njit(cache=True, **_OPTIONS)(function)
         folder = Path(compiled.stats.cache_path)
         stem = f"{function.__module__.rpartition('.')[2]}.{self.name}"
-        seal = folder / f"{stem}.sha256"
+        checksum_file = folder / f"{stem}.sha256"
 
         def checksum() -> bytes:
             paths = sorted(folder.glob(f"{stem}.{_digest_of_sources()}*.nb[ic]"))
             return _digest(path.read_bytes() for path in paths).encode()
 
-        if not (seal.exists() and seal.read_bytes() == checksum()):  # stale or damaged
+        is_intact = checksum_file.exists() and checksum_file.read_bytes() == checksum()
+        if not is_intact:  # the files are from other sources, or are damaged
             for path in folder.glob(f"{stem}.*.nb[ic]"):
                 path.unlink(missing_ok=True)
         compiled.compile(signature)
         if compiled.stats.cache_misses:
             with suppress(OSError):
-                seal.write_bytes(checksum())
+                checksum_file.write_bytes(checksum())
         return compiled
 
 
@@ -106,14 +110,17 @@ def _digest_of_sources() -> str:
 
 
 def _kernel_sources(folder: Traversable) -> Iterator[bytes]:
-    """Yield this module and those that import it: all that kernels may draw on."""
+    """Yield the source of each module that imports this one, and of this one.
+
+    This module matches because it contains the text that is searched for.
+    """
     for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
         if entry.is_dir() and entry.name != "__pycache__":
             yield from _kernel_sources(entry)
-        elif entry.name.endswith(".py") and b"_jit import" in (
-            source := entry.read_bytes()
-        ):
-            yield source
+        elif entry.name.endswith(".py"):
+            source = entry.read_bytes()
+            if b"_jit import" in source:
+                yield source
 
 
 def _digest(contents: Iterator[bytes]) -> str:

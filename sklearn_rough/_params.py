@@ -11,9 +11,12 @@ from sklearn.utils import check_scalar
 
 def warn(message: str) -> None:
     """Warn, pointing at the line outside this package that led here."""
-    frame, level, own = sys._getframe(), 1, f"{__package__}."
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith(own):
-        frame, level = frame.f_back, level + 1
+    prefix = f"{__package__}."
+    frame = sys._getframe()
+    level = 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(prefix):
+        frame = frame.f_back
+        level += 1
     warnings.warn(message, UserWarning, stacklevel=level)
 
 
@@ -25,14 +28,14 @@ def check_option(value: Any, name: str, options: tuple[Any, ...]) -> None:
 
 
 def check_number(value: Any, name: str, low: float, high: float) -> None:
-    """Raise unless `value` is a number from `low` to `high`, which NaN is not."""
+    """Raise unless `value` is a number from `low` to `high`. NaN is refused."""
     check_scalar(value, name, Real)
     if not low <= value <= high:
         raise ValueError(f"{name} must be from {low} to {high}; got {value!r}.")
 
 
 def check_tol(tol: Any) -> None:
-    """Raise unless `tol` is "auto" or a share."""
+    """Raise unless `tol` is "auto" or a number from 0 to 1."""
     if not isinstance(tol, str):
         check_number(tol, "tol", 0, 1)
     elif tol != "auto":
@@ -40,7 +43,7 @@ def check_tol(tol: Any) -> None:
 
 
 def check_beta(beta: Any) -> None:
-    """Raise unless `beta` is a share of under a half."""
+    """Raise unless `beta` is at least 0 and below 0.5."""
     check_scalar(beta, "beta", Real)
     if not 0 <= beta < 0.5:
         raise ValueError(
@@ -58,7 +61,8 @@ def check_count(value: Any, name: str, *, optional: bool = False) -> None:
 def check_count_or_share(value: Any, name: str) -> None:
     """Raise unless `value` is a positive integer, or a float above 0 and up to 1."""
     check_scalar(value, name, Real)
-    if not 0 < value <= (math.inf if isinstance(value, Integral) else 1):
+    highest = math.inf if isinstance(value, Integral) else 1
+    if not 0 < value <= highest:
         raise ValueError(
             f"{name} must be a positive integer, which is a count, or a share above 0 "
             f"and up to 1.0; got {value!r}."

@@ -11,7 +11,10 @@ _WORD = re.compile(r"\w+([-./+]\w+)*")
 
 
 def show(value: Any) -> str:
-    """Write a name or a value. Text is quoted unless it can only be read as text."""
+    """Return a name or a value as text.
+
+    A string is quoted unless it is one word that does not read as a number or a bool.
+    """
     if not isinstance(value, str):
         return str(value)
     is_word = _WORD.fullmatch(value) and as_number(value) is None
@@ -19,7 +22,7 @@ def show(value: Any) -> str:
 
 
 def text_table(rows: Sequence[Sequence[str]], to_right: Sequence[bool]) -> str:
-    """Line up a header and rows, with some columns set to the right."""
+    """Return a header and rows as aligned text; `to_right` flags columns set right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         "  ".join(
@@ -31,7 +34,7 @@ def text_table(rows: Sequence[Sequence[str]], to_right: Sequence[bool]) -> str:
 
 
 def html_table(rows: Sequence[Sequence[Any]]) -> str:
-    """Write a header and rows for a notebook."""
+    """Return a header and rows as an HTML table, for a notebook."""
 
     def row(tag: str, cells: Iterable[Any]) -> str:
         inner = "".join(f"<{tag}>{html.escape(str(x))}</{tag}>" for x in cells)
@@ -52,13 +55,13 @@ class Records(list[dict[str, Any]]):
         def cell(key: str, value: Any) -> str:
             if isinstance(value, float):
                 return f"{value:.3g}" if abs(value) < 100 else f"{value:.0f}"
-            return (
-                ""
-                if value is None
-                else (show if key in ("feature", "decision") else str)(value)
-            )
+            if value is None:
+                return ""
+            return show(value) if key in ("feature", "decision") else str(value)
 
-        return [list(self[0]), *([cell(*item) for item in x.items()] for x in self)]
+        header = list(self[0])
+        rows = [[cell(key, value) for key, value in row.items()] for row in self]
+        return [header, *rows]
 
     def __repr__(self) -> str:
         if not self:

@@ -33,10 +33,10 @@ def configured_jobs(n_jobs: Any) -> int:
 
 
 def count_threads(n_jobs: Any) -> int:
-    """Return the threads that `n_jobs` asks for; -1 is this machine's cores.
+    """Return the number of threads that `n_jobs` asks for; -1 is this machine's cores.
 
-    ``joblib.effective_n_jobs`` answers for the backend's workers instead: one in a
-    daemon process, and a whole cluster under Dask.
+    ``joblib.effective_n_jobs`` will not do, as it counts the backend's workers: one in
+    a daemon process, and a whole cluster under Dask.
     """
     n_jobs = configured_jobs(n_jobs)
     return n_jobs if n_jobs > 0 else max(cpu_count() + 1 + n_jobs, 1)
@@ -58,7 +58,8 @@ class Threads:
     def __init__(
         self, count: int = 1, heartbeat: Callable[[], object] = _nothing
     ) -> None:
-        self.count, self.heartbeat = count, heartbeat
+        self.count = count
+        self.heartbeat = heartbeat
         # Its threads start when first needed, and end when this object is dropped.
         self._pool = ThreadPoolExecutor(count - 1) if count > 1 else None
 
@@ -93,20 +94,20 @@ class Threads:
             finally:
                 pending.clear()  # a failure or Ctrl-C stops the other threads too
 
-        helpers = []
+        futures = []
         try:
             if self._pool is not None and work >= MIN_PARALLEL_WORK:
                 # A pool takes no work once the main thread has ended.
                 with suppress(RuntimeError):
                     for _ in range(min(self.count, len(items)) - 1):
-                        helpers.append(self._pool.submit(drain, _nothing))
+                        futures.append(self._pool.submit(drain, _nothing))
             drain(self.heartbeat)
         finally:
             pending.clear()
-            started = [helper for helper in helpers if not helper.cancel()]
+            started = [future for future in futures if not future.cancel()]
             wait(started)
-        for helper in started:
-            helper.result()
+        for future in started:
+            future.result()  # raises what the thread raised
         return results
 
 
@@ -120,7 +121,8 @@ _blas_lock = threading.Lock()
 def one_blas_thread() -> Iterator[None]:
     """Keep matrix products on the thread that asks for them, so that `n_jobs` holds.
 
-    The setting is the whole process's, so of overlapping fits the last restores it.
+    The limit applies to the whole process. So where fits overlap, the first one sets
+    it and the last one to end lifts it.
     """
     with _blas_lock:
         limit = _blas_users[0] if _blas_users else _blas().limit(limits=1)

@@ -1,6 +1,5 @@
-"""The one search: add the best column until a rule says stop, and then prune."""
+"""Forward selection: add the best column until a rule says stop, and then prune."""
 
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
@@ -19,7 +18,11 @@ Progress: TypeAlias = Callable[[str, int], object]
 
 @dataclass(frozen=True)
 class Order:
-    """Which candidate is the best. Later objectives break ties, and then position."""
+    """How to choose the best candidate.
+
+    The first objective decides. Ties go to the later objectives, then to the lowest
+    cost, and then to the first position.
+    """
 
     objectives: tuple[Objective, ...]
     must_improve: Objective | None = None  # prefer the columns that improve this
@@ -28,30 +31,28 @@ class Order:
     def best(self, path: Path, candidates: Array) -> int:
         """Return the column to add."""
         if self.must_improve is not None and len(candidates) > 1:
-            now = path.loss(self.must_improve) - self.must_improve.slack
-            improves = path.losses(self.must_improve, candidates) < now
-            candidates = candidates[improves] if improves.any() else candidates
+            to_beat = path.loss(self.must_improve) - self.must_improve.slack
+            improves = path.losses(self.must_improve, candidates) < to_beat
+            if improves.any():
+                candidates = candidates[improves]
         for objective in self.objectives:
             if len(candidates) > 1:
-                losses = path.losses(objective, candidates)
-                candidates = candidates[self._lead(path, objective, candidates, losses)]
+                candidates = self._best_by(objective, path, candidates)
         if self.costs is not None:
             return int(candidates[self.costs[candidates].argmin()])
         return int(candidates[0])
 
-    def _lead(
-        self, path: Path, objective: Objective, candidates: Array, losses: Array
-    ) -> Array:
-        """Mask the candidates that are best by one objective."""
+    def _best_by(self, objective: Objective, path: Path, candidates: Array) -> Array:
+        """Return the candidates that tie for the best by one objective."""
+        losses = path.losses(objective, candidates)
+        slack = objective.slack
         if self.costs is not None:
-            gains, costs = (
-                objective.gains(path.state(objective), losses),
-                self.costs[candidates],
-            )
-            if (gains > objective.slack).any():
-                worth = np.where(gains > objective.slack, gains / costs, -np.inf)
-                return worth + objective.slack / costs * (worth > 0) >= worth.max()
-        return losses <= losses.min() + objective.slack
+            gains = objective.gains(path.state(objective), losses)
+            costs = self.costs[candidates]
+            if (gains > slack).any():
+                per_cost = np.where(gains > slack, gains / costs, -np.inf)
+                return candidates[per_cost + slack / costs >= per_cost.max()]
+        return candidates[losses <= losses.min() + slack]
 
 
 @dataclass(frozen=True)
@@ -74,13 +75,17 @@ class Reduct:
 
 @dataclass(frozen=True)
 class Search:
-    """An order, an objective that says what is enough, a stopping rule, constraints."""
+    """A forward search, which adds columns by `order` until the rule `stop` ends it.
+
+    The stopping rule and the pruning both judge by the objective `enough`.
+    """
 
     order: Order
     enough: Objective
     stop: Callable[[Objective, Path, Sequence[int]], StoppingRule] = AtGoal
     constraints: Constraints = Constraints()
-    merit: Objective | None = None  # ranks columns that no search chose, if not `order`
+    # Ranks the columns that are in no reduct. By default, the order's first objective.
+    merit: Objective | None = None
     progress: Progress = lambda *_: None
     empty: Path = field(default_factory=Path)
 
@@ -89,25 +94,28 @@ class Search:
     ) -> Reduct:
         """Return a reduct of `columns`, with the forced ones.
 
-        It is completed from any `proposed` columns, whose last are then pruned first.
+        The search starts from the `proposed` columns, if there are any. Pruning then
+        tries the last columns first, where otherwise it starts with the first.
         """
         self.progress("measuring all columns", 0)
         forced, costs = self.constraints.forced, self.constraints.costs
         start = self.empty.add(dict.fromkeys([*forced, *(proposed or ())]))
         if proposed:
             start.lend_loss(self.enough, columns)
-        rule, core = self.stop(self.enough, self.empty, columns), []
+        rule = self.stop(self.enough, self.empty, columns)
+        core = []
         if self.constraints.core_first:
             self.progress("finding the core", 0)
             goal = self.empty.add(columns).loss(self.enough)
             core = [column for column, _ in find_core(self.enough, columns, goal)]
-        path, limit = rule.settle(_last(start, self.steps(start, columns, rule, core)))
+        path = _last(start, self.steps(start, columns, rule, first=core))
+        chosen, limit = rule.settle(path)
         self.progress("pruning", 0)
-        free = [column for column in path if column not in forced]
-        turns = free if proposed is None else free[::-1]
+        free = [column for column in chosen if column not in forced]
+        to_try = free if proposed is None else free[::-1]
         if costs is not None:
-            turns = sorted(turns, key=lambda column: -costs[column])
-        needed = set(prune(self.enough, turns, limit, forced))
+            to_try = sorted(to_try, key=lambda column: -costs[column])
+        needed = set(prune(self.enough, to_try, limit, forced))
         kept = [*forced, *(column for column in free if column in needed)]
         return Reduct(kept, rule.reason(kept), core)
 
@@ -129,7 +137,8 @@ class Search:
         Those in `first` come before all others.
         """
         left = np.array(columns, np.intp)
-        left = left[~np.isin(left, path.columns)] if path.columns else left
+        if path.columns:
+            left = left[~np.isin(left, path.columns)]
         while len(left) and not rule.is_done(path):
             self.progress("adding columns", 0)
             urgent = [column for column in first if column not in path.columns]
@@ -139,13 +148,19 @@ class Search:
             longer = path.add([self.order.best(path, candidates)])
             if not rule.accepts(path, longer):
                 return
-            path, left = longer, left[left != longer.columns[-1]]
+            path = longer
+            left = left[left != path.columns[-1]]
             self.progress("adding columns", 1)
             yield path
 
     def ranking(self, reduct: Reduct, columns: Sequence[int]) -> Iterator[int]:
-        """Yield a reduct, then reducts of the rest, then what is left by its merit."""
-        found, rest = reduct.columns, list(columns)
+        """Yield all `columns`, best first.
+
+        The reduct comes first, then a reduct of the other columns, and so on. Once a
+        reduct is empty, the remaining columns follow by their `merit` alone.
+        """
+        found = reduct.columns
+        rest = list(columns)
         unforced = replace(self, constraints=replace(self.constraints, forced=()))
         while found:
             yield from found
@@ -156,4 +171,8 @@ class Search:
 
 
 def _last(start: Path, steps: Iterator[Path]) -> Path:
-    return next(iter(deque(steps, maxlen=1)), start)
+    """Return the last of the steps, or `start` if there are none."""
+    last = start
+    for path in steps:
+        last = path
+    return last

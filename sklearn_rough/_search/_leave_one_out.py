@@ -20,8 +20,8 @@ def without_each(
 ) -> Iterator[tuple[int, Any]]:
     """Yield each column in turn, with the state of `rest` and all the others.
 
-    ``dispensable(state, k)`` passes over the k columns that the state lacks. With
-    `drop`, those also stay out of the states that follow.
+    ``dispensable(state, k)`` is asked of a state that lacks k of the columns. If it is
+    true, those k are not yielded. With `drop`, they are also left out of later states.
     """
     if not columns or dispensable(rest, len(columns)):
         return
@@ -29,7 +29,8 @@ def without_each(
         yield columns[0], rest
         return
     half = len(columns) // 2
-    early, late, needed = columns[:half], columns[half:], []
+    early, late = columns[:half], columns[half:]
+    needed = []
     for column, others in without_each(rest.add(late), early, dispensable, drop=drop):
         needed.append(column)
         yield column, others
@@ -38,6 +39,11 @@ def without_each(
 
 
 def _within(objective: Objective, limit: float) -> Callable[[State, int], bool]:
+    """Return a `dispensable` that tests whether the loss is within `limit`.
+
+    Several columns are tested at once only if the answer holds for each of them, as it
+    does under a monotone objective, and only if the loss is cheap.
+    """
     is_monotone = objective.is_monotone_within(limit)
 
     def is_within(rest: State, n_lacking: int) -> bool:
@@ -57,9 +63,11 @@ def prune(
 
     The `forced` columns are there throughout, and are not returned.
     """
-    start, within = objective.empty.add(forced), _within(objective, limit)
+    start = objective.empty.add(forced)
+    within = _within(objective, limit)
     kept = [column for column, _ in without_each(start, columns, within, drop=True)]
     if not objective.is_monotone_within(limit) and len(kept) < len(columns):
+        # A column that was needed may not be, since others have been dropped.
         return prune(objective, kept, limit, forced)
     return kept
 
@@ -67,6 +75,6 @@ def prune(
 def find_core(
     objective: Objective, columns: Sequence[int], goal: float
 ) -> Iterator[tuple[int, Any]]:
-    """Yield each column that `goal` needs, with the state of the others."""
+    """Yield each column that is needed to reach `goal`, and the state without it."""
     within = _within(objective, goal + objective.slack)
     return without_each(objective.empty, columns, within)

@@ -1,4 +1,4 @@
-"""A sequence of columns, and what the objectives make of it."""
+"""A sequence of columns, with a cache of the objectives' states and losses."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -12,8 +12,8 @@ class Path:
     """Columns in the order in which they were added.
 
     An objective's state is worked out only when it is asked for, and then from the
-    longest prefix that has one. All paths that grow from one empty path remember each
-    other's losses.
+    longest prefix that has one. All paths that grow from one empty path share one cache
+    of losses.
     """
 
     columns: tuple[int, ...] = ()
@@ -41,16 +41,17 @@ class Path:
         return self._losses[key]
 
     def is_costly(self, objective: Objective) -> bool:
-        """Tell whether the loss of these columns has yet to take a costly pass."""
+        """Tell whether asking for the loss of these columns starts a costly pass."""
         is_known = (objective, self.columns) in self._losses
         return not (is_known or objective.is_at_hand(self.state(objective)))
 
     def lend_loss(self, objective: Objective, columns: Sequence[int]) -> None:
-        """Work out the loss of a larger set from here, where that is far cheaper.
+        """Cache the loss of `columns`, a superset, by adding to this path's state.
 
-        This is for objectives that do not depend on the order of the columns.
+        That is far cheaper than starting from no columns if this path has closed most
+        rows. The objective must not depend on the order of the columns.
         """
-        self.state(objective)
+        self.state(objective)  # so that the longer path starts from it
         longer = self.add(j for j in columns if j not in self.columns)
         self._losses[objective, tuple(columns)] = longer.loss(objective)
 
@@ -59,8 +60,9 @@ class Path:
         return objective.losses(self.state(objective), candidates)
 
     def losses_along(self, objective: Objective, columns: Sequence[int]) -> list[float]:
-        """Return the loss now, and as each of `columns` is added to those before."""
-        path, losses = self, [self.loss(objective)]
+        """Return this path's loss, and the loss after adding each column in turn."""
+        path = self
+        losses = [path.loss(objective)]
         for column in columns:
             path = path.add([column])
             losses.append(path.loss(objective))

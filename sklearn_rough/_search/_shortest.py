@@ -1,4 +1,9 @@
-"""The shortest reduct: the least set that meets all clauses, by integer programming."""
+"""The shortest reduct, by integer programming.
+
+The smallest set that meets the known clauses (see `_exhaustive`) gives a lower bound on
+a reduct's size. Completing that set gives a reduct and more clauses. The two steps
+alternate until the bound meets the best reduct.
+"""
 
 import math
 import os
@@ -20,10 +25,12 @@ from .._objectives import Objective
 from ._exhaustive import Clauses, Columns
 from ._leave_one_out import prune
 
-# The solver hears no Ctrl-C, and overruns its time limit on large problems. So in this
+# The solver ignores Ctrl-C, and overruns its time limit on large problems. So in this
 # process it gets only small ones, briefly. Others go to a process that can be killed.
-_BRIEFLY = 0.5
+_SECONDS_IN_PROCESS = 0.5  # the longest that Ctrl-C has to wait
 _SMALL_PROBLEM = 20_000  # entries; presolving them takes a small part of that time
+_SECONDS_TO_REPLY = 0.5  # how long the child may overrun, to send its bound
+# The child answers on standard error, after any messages and a zero byte.
 _CHILD = (
     "import pickle, sys, time; start = time.monotonic(); "
     "solve, seconds = pickle.load(sys.stdin.buffer); "
@@ -32,6 +39,7 @@ _CHILD = (
     "sys.stderr.buffer.write(b'\\0' + pickle.dumps(result))"
 )
 _OPTIMAL, _OUT_OF_TIME = 0, 1  # SciPy's statuses; any other is a failure
+_SOLVER_TOLERANCE = 1e-6  # a bound that is this little above an integer is that integer
 
 
 class Deadline:
@@ -57,11 +65,12 @@ class Deadline:
 def shortest_reduct(
     objective: Objective, columns: Sequence[int], start: list[int], deadline: Deadline
 ) -> tuple[list[int], int]:
-    """Improve on the reduct `start`; return the best, and a lower bound on any size.
+    """Improve on the reduct `start`; return the best, and a lower bound on its size.
 
-    The objective may raise TimeoutError at any point, to the same effect as `deadline`.
+    The search ends at `deadline`, or when the objective raises TimeoutError.
     """
-    best, bound = start, min(len(start), 1)
+    best = start
+    bound = min(len(start), 1)
     chosen: list[int] | None = []
     with suppress(TimeoutError):
         clauses = Clauses(objective, columns)
@@ -70,18 +79,21 @@ def shortest_reduct(
             reduct = prune(objective, clauses.complete(chosen), clauses.limit)
             best = min(best, reduct, key=len)
             if bound < len(best):
-                # The near misses around a reduct teach many clauses per solution.
+                # Completing the reduct less each column teaches many clauses at once.
                 for column in reduct:
                     clauses.complete([other for other in reduct if other != column])
-                chosen, least = _least_cover(clauses.known, deadline)
+                chosen, least = _smallest_hitting_set(clauses.known, deadline)
                 bound = max(bound, least)
     return sorted(best), bound
 
 
-def _least_cover(
+def _smallest_hitting_set(
     clauses: list[Columns], deadline: Deadline
 ) -> tuple[list[int] | None, int]:
-    """Return a least cover, or None if time ran out, and a lower bound on its size."""
+    """Return a smallest set that meets the clauses, and a lower bound on its size.
+
+    The set is None if time ran out.
+    """
     entries = np.concatenate([np.fromiter(clause, np.intp) for clause in clauses])
     columns, places = np.unique(entries, return_inverse=True)
     starts = np.cumsum([0, *map(len, clauses)], dtype=np.int32)
@@ -93,13 +105,13 @@ def _least_cover(
     )
     result = None
     if meets.nnz <= _SMALL_PROBLEM:
-        seconds = min(max(deadline.left(), 0), _BRIEFLY)
+        seconds = min(max(deadline.left(), 0), _SECONDS_IN_PROCESS)
         result = solve(options={"time_limit": seconds, "mip_rel_gap": 0})
     if result is None or result.status == _OUT_OF_TIME:
         result = _in_a_process(solve, deadline.left()) or result
     if result is None or result.status == _OUT_OF_TIME:
         bound = getattr(result, "mip_dual_bound", None) or 0
-        return None, math.ceil(bound - 1e-6) if math.isfinite(bound) else 0
+        return None, math.ceil(bound - _SOLVER_TOLERANCE) if math.isfinite(bound) else 0
     if result.status != _OPTIMAL:
         raise RuntimeError(
             f"SciPy's solver failed with status {result.status}: {result.message}"
@@ -117,7 +129,7 @@ def _in_a_process(solve: Any, seconds: float) -> Any:
             [sys.executable, "-c", _CHILD],
             input=pickle.dumps((solve, seconds)),
             capture_output=True,  # the solver may write to standard output
-            timeout=seconds + _BRIEFLY if math.isfinite(seconds) else None,
+            timeout=seconds + _SECONDS_TO_REPLY if math.isfinite(seconds) else None,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
         )
     except subprocess.TimeoutExpired:

@@ -9,14 +9,15 @@ from ._path import Path
 
 
 class StoppingRule:
-    """Ends one search among `columns`, by the objective that says what is enough.
+    """Decides when one search among `columns` ends, by the objective `enough`.
 
-    A rule can end it before a step, by admitting no candidate, or by rejecting the
-    step that was taken. This base never does.
+    A rule can end the search before a step, by admitting no candidate, or by rejecting
+    the step that was taken. This base class never ends it.
     """
 
     def __init__(self, enough: Objective, empty: Path, columns: Sequence[int]) -> None:
-        self.enough, self.empty = enough, empty
+        self.enough = enough
+        self.empty = empty
 
     def is_done(self, path: Path) -> bool:
         """Tell whether to stop without looking at any candidate."""
@@ -27,7 +28,7 @@ class StoppingRule:
         return candidates
 
     def accepts(self, path: Path, longer: Path) -> bool:
-        """Tell whether a step may stand."""
+        """Tell whether to keep the step from `path` to `longer`."""
         return True
 
     def settle(self, path: Path) -> tuple[Sequence[int], float]:
@@ -47,7 +48,7 @@ class WhileImproving(StoppingRule):
 
 
 class AtChance(StoppingRule):
-    """Stop when no column gains more than the best of so many could by chance."""
+    """Stop when no candidate gains more than the best of them could by chance."""
 
     def admit(self, path: Path, candidates: Array) -> Array:
         gains = path.loss(self.enough) - path.losses(self.enough, candidates)
@@ -74,18 +75,21 @@ class AtCount(StoppingRule):
 class AtGoal(StoppingRule):
     """Stop at the loss of all the columns, or the share `tol` of the way short of it.
 
-    Without monotonicity that loss is only a floor: the search goes on while it
-    improves, and the loss that it reaches becomes the goal.
+    If the objective is not monotone, fewer columns may do better than all. The search
+    then goes on past that loss while it improves, and the loss that it reaches becomes
+    the goal. Only then is `tol` applied, by cutting the path short.
     """
 
     def __init__(
         self, enough: Objective, empty: Path, columns: Sequence[int], tol: float = 0
     ) -> None:
         super().__init__(enough, empty, columns)
-        self.tol, self.goal = tol, empty.add(columns).loss(enough)
+        self.tol = tol
+        self.goal = empty.add(columns).loss(enough)
         self.limit = self._limit(tol if enough.monotone else 0)
 
     def _limit(self, tol: float) -> float:
+        """Return the highest loss that counts as reaching the goal."""
         allowance = tol * max(self.empty.loss(self.enough) - self.goal, 0)
         # 0.29 * 100 is 28.999999999999996, which the user meant to be 29.
         return self.goal + math.floor(allowance * (1 + 1e-15)) + self.enough.slack
@@ -105,7 +109,8 @@ class AtGoal(StoppingRule):
         if not self.tol:
             return path.columns, limit
         losses = self.empty.losses_along(self.enough, path.columns)
-        return path.columns[: [x <= limit for x in losses].index(True)], limit
+        length = next(k for k, loss in enumerate(losses) if loss <= limit)
+        return path.columns[:length], limit
 
     def reason(self, columns: Sequence[int]) -> str:
         enough = self.enough

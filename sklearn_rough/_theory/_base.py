@@ -26,7 +26,7 @@ _WITHOUT_CLASS: dict[str, type[Measure]] = {
 
 
 class EncodedTable:
-    """Translates between users' names and the positions that the layers below use."""
+    """The base of DecisionTable's parts. It translates column names to positions."""
 
     columns: list[Hashable]
     n_rows: int
@@ -34,23 +34,22 @@ class EncodedTable:
     _relation: Relation
     _n_threads: int
     _all: list[int]  # the positions of `columns`
-    _usable: list[int]  # of those that tell some rows apart
+    _usable: list[int]  # the positions of the columns that tell some rows apart
 
     @property
     def _threads(self) -> Threads:
         return Threads(self._n_threads)  # not kept, so that a table can be pickled
 
     def _positions(self, B: Any) -> list[int]:
+        """Return the positions of a user's set of columns, each once."""
         if B is None:
             return list(self._all)
         names = self._table.names
-        single = B in names or isinstance(B, str) or not isinstance(B, Iterable)
-        positions = [
-            names.by_name(key, "The set of columns") for key in ([B] if single else B)
-        ]
-        if ignored := [
-            names[j] for j in positions if self._table.encoder.is_ignored[j]
-        ]:
+        if B in names or isinstance(B, str) or not isinstance(B, Iterable):
+            B = [B]
+        positions = [names.by_name(key, "The set of columns") for key in B]
+        ignored = [names[j] for j in positions if self._table.encoder.is_ignored[j]]
+        if ignored:
             raise ValueError(
                 f"{ignored} were left out as identifiers. Name them in "
                 "categorical_features or numeric_features to keep them."
@@ -74,7 +73,7 @@ class EncodedTable:
         columns: list[int] | None = None,
         threads: Threads | None = None,
     ) -> Measure:
-        """Return a measure on all columns, or on a table of just some."""
+        """Return a measure. Given `columns`, it sees only those, numbered from 0."""
         if name is None:
             name = "knowledge_distance" if self._table.labels is None else "metric"
         check_option(name, "measure", (*_WITH_CLASS, *_WITHOUT_CLASS))
@@ -84,6 +83,7 @@ class EncodedTable:
         return (_WITH_CLASS | _WITHOUT_CLASS)[name](granulation)
 
     def _sizes(self, columns: list[int]) -> Array:
+        """Return the size of each row's granule under some columns."""
         granulation = Granulation(self._relation.select(columns), None, self._threads)
         return granulation.granules(range(len(columns))).sizes()
 

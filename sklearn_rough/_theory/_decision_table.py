@@ -79,12 +79,14 @@ class DecisionTable(Quantities, Reducts, Local):
         self._n_threads = count_threads(n_jobs)
         reading = Reading(categorical_features, numeric_features, missing_values)
         threads = self._threads
-        self._table = table = reading.read(Source(X), y, threads=threads)
+        table = reading.read(Source(X), y, threads=threads)
         table.warn_of_doubts()
         radii = radii_of(table, epsilon, scale, threads)
         gap_is_value = gaps_as_values(table, missing, prefer_tolerance=True)
         self._relation = build_relation(table, radii, gap_is_value, threads)
-        self._radii, self._gap_is_value = radii, gap_is_value
+        self._table = table
+        self._radii = radii
+        self._gap_is_value = gap_is_value
         self._all = np.flatnonzero(~table.encoder.is_ignored).tolist()
         self._usable = np.flatnonzero(self._relation.separates).tolist()
         self.columns = self._names(self._all)
@@ -128,9 +130,8 @@ class DecisionTable(Quantities, Reducts, Local):
         MemoryError
             If it would exceed scikit-learn's ``working_memory``.
         """
-        return pairs.relation_matrix(
-            self._relation.select(self._positions(B)), self._threads
-        )
+        relation = self._relation.select(self._positions(B))
+        return pairs.relation_matrix(relation, self._threads)
 
     def discernibility_matrix(self, kind: str = "hu") -> Array:
         """Return, for pairs of rows, the columns that tell them apart.
@@ -154,14 +155,16 @@ class DecisionTable(Quantities, Reducts, Local):
         """
         kind = kind.lower() if isinstance(kind, str) else kind
         check_option(kind, "kind", ("hu", "ms1", "ms2"))
-        labels, names = self._labels().codes, list(self._table.names)
+        labels = self._labels().codes
         pairs.check_discernibility_size(self.n_rows, len(self._usable))
-        outside = self._in_conflict(self._all, labels)
-        if kind == "ms2":
-            return pairs.discernibility_matrix(
-                self._relation, names, None, outside, both=True
-            )
-        inside = ~outside | (kind == "hu")
-        return pairs.discernibility_matrix(
-            self._relation, names, labels, inside, both=False
-        )
+        outside = self._in_conflict(self._all, labels)  # of the positive region
+
+        def is_counted(row: int) -> Array:
+            both_outside = outside[:row] & outside[row]
+            if kind == "ms2":
+                return both_outside
+            differ = labels[:row] != labels[row]
+            return differ if kind == "hu" else differ & ~both_outside
+
+        names = list(self._table.names)
+        return pairs.discernibility_matrix(self._relation, names, is_counted)

@@ -1,6 +1,6 @@
 """Answers that name pairs of rows: witnesses, relations and discernibility matrices."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array
@@ -18,7 +18,11 @@ _SAMPLE_ROWS = 4000  # their 16 million pairs are counted in milliseconds
 
 
 def core_witnesses(measure: Measure, columns: list[int]) -> dict[int, tuple[int, int]]:
-    """Map each core column to two rows that only it tells apart, and that matter."""
+    """Map each core column to two rows that only it tells apart.
+
+    The first is the earliest row whose loss rises without the column. The second is of
+    another class, if the measure uses classes.
+    """
     relation, labels = measure.granulation.relation, measure.granulation.labels
     full = measure.empty.add(columns)
     full_terms = measure.row_losses(full)
@@ -39,7 +43,8 @@ def core_witnesses(measure: Measure, columns: list[int]) -> dict[int, tuple[int,
 
 def relation_matrix(relation: Relation, threads: Threads) -> csr_array:
     """Return the relation on all its columns, unless it is too large."""
-    n, columns = relation.n_rows, range(relation.n_columns)
+    n = relation.n_rows
+    columns = range(relation.n_columns)
 
     def count_pairs(granules: Granules) -> int:
         return int(granules.sizes().sum(dtype=np.int64))
@@ -53,11 +58,11 @@ def relation_matrix(relation: Relation, threads: Threads) -> csr_array:
 
     if n > 10 * _SAMPLE_ROWS:  # counting exactly could take a while: look first
         rows = np.random.default_rng(0).choice(n, _SAMPLE_ROWS, replace=False)
-        sampled = count_pairs(
-            Granulation(relation.select(columns, rows)).granules(columns)
-        )
-        estimate = (sampled - _SAMPLE_ROWS) * (n / _SAMPLE_ROWS) ** 2
-        if sampled > 2 * _SAMPLE_ROWS and estimate * _BYTES_PER_PAIR > 2 * _limit():
+        sample = Granulation(relation.select(columns, rows))
+        n_pairs = count_pairs(sample.granules(columns)) - _SAMPLE_ROWS  # of two rows
+        estimate = n_pairs * (n / _SAMPLE_ROWS) ** 2
+        # Trust the estimate only if it rests on many pairs and is twice the limit.
+        if n_pairs > _SAMPLE_ROWS and estimate * _BYTES_PER_PAIR > 2 * _limit():
             refuse_if_large(estimate)
     granules = Granulation(relation, None, threads).granules(columns)
     refuse_if_large(count_pairs(granules))
@@ -68,43 +73,38 @@ def relation_matrix(relation: Relation, threads: Threads) -> csr_array:
 
 def check_discernibility_size(n_rows: int, n_columns: int) -> None:
     """Raise if a discernibility matrix, with its sets, could be too large."""
-    n_sets = min(n_rows**2 // 2, 2**n_columns)
+    n_sets = min(n_rows**2 // 2, 2**n_columns)  # equal sets are stored once
+    bytes_per_set = 300 + 40 * n_columns  # roughly, for a frozenset of all columns
     _refuse_if_large(
         f"A discernibility matrix of {n_rows:,} x {n_rows:,} entries",
-        8 * n_rows**2 + n_sets * (300 + 40 * n_columns),
+        8 * n_rows**2 + n_sets * bytes_per_set,
         "core, split_core, all_reducts and shortest_reduct do not need it",
     )
 
 
 def discernibility_matrix(
-    relation: Relation,
-    names: Sequence[Hashable],
-    labels: Array | None,
-    inside: Array,
-    both: bool,
+    relation: Relation, names: Sequence[Hashable], is_counted: Callable[[int], Array]
 ) -> Array:
-    """Return the columns that tell each pair apart.
+    """Return the set of columns that tell each pair of rows apart.
 
-    A pair counts if one of its rows, or `both`, are `inside`, and if it has
-    different `labels`.
+    ``is_counted(row)`` gives a mask of the earlier rows whose pair with `row` counts.
     """
     n = relation.n_rows
     matrix = np.full((n, n), frozenset(), object)
     sets: dict[bytes, frozenset[Hashable]] = {}
     for row in range(n):
-        counted = inside[:row] & inside[row] if both else inside[:row] | inside[row]
-        if labels is not None:
-            counted &= labels[:row] != labels[row]
-        others = np.flatnonzero(counted)
+        others = np.flatnonzero(is_counted(row))
         apart = np.array([~relation.related(row, others, j) for j in range(len(names))])
         for other, flags in zip(others, apart.T, strict=True):
-            if (key := flags.tobytes()) not in sets:
+            key = flags.tobytes()
+            if key not in sets:
                 sets[key] = frozenset(names[j] for j in np.flatnonzero(flags).tolist())
             matrix[row, other] = matrix[other, row] = sets[key]
     return matrix
 
 
 def _limit() -> float:
+    """Return scikit-learn's ``working_memory`` in bytes."""
     return float(get_config()["working_memory"]) * 2**20
 
 

@@ -15,6 +15,11 @@ from .._typing import Array
 from ._base import EncodedTable
 from ._results import Approximation
 
+_DISTANCES = {
+    "knowledge_distance": objectives.distance_between,
+    "metric": objectives.metric_between,
+}
+
 
 class Quantities(EncodedTable):
     """Entropies, distances, approximations and significance."""
@@ -60,13 +65,11 @@ class Quantities(EncodedTable):
         check_option(kind, "kind", ("shannon", "liang"))
         given = self._positions(B)
         if of is None:
-            return self._value(
-                "conditional_entropy" if kind == "shannon" else "metric", given
-            )
-        both = self._names(sorted({*given, *self._positions(of)}))
-        return self.entropy(both, kind=kind) - self.entropy(
-            self._names(given), kind=kind
-        )
+            name = "conditional_entropy" if kind == "shannon" else "metric"
+            return self._value(name, given)
+        both = sorted({*given, *self._positions(of)})
+        joint = self.entropy(self._names(both), kind=kind)
+        return joint - self.entropy(self._names(given), kind=kind)
 
     def metric(self, P: Any = None, Q: Any = None) -> float:
         """Return the metric ``d_E(P, Q) = IE(P | Q) + IE(Q | P)``.
@@ -123,12 +126,8 @@ class Quantities(EncodedTable):
         distances : ndarray of shape (len(B), len(B))
             Symmetric, with a zero diagonal, as SciPy's ``squareform`` requires.
         """
-        check_option(kind, "kind", ("knowledge_distance", "metric"))
-        between = (
-            objectives.metric_between
-            if kind == "metric"
-            else objectives.distance_between
-        )
+        check_option(kind, "kind", tuple(_DISTANCES))
+        between = _DISTANCES[kind]
         columns = self._positions(B)
         alone = [self._sizes([j]) for j in columns]
         distances = np.zeros((len(columns), len(columns)))
@@ -175,9 +174,8 @@ class Quantities(EncodedTable):
         if beta:
             lowers = [x.lower for x in self.approximations(B, beta=beta).values()]
             return np.sort(np.concatenate(lowers))
-        return np.flatnonzero(
-            ~self._in_conflict(self._positions(B), self._labels().codes)
-        )
+        in_conflict = self._in_conflict(self._positions(B), self._labels().codes)
+        return np.flatnonzero(~in_conflict)
 
     def approximations(
         self, B: Any = None, *, beta: float = 0.0
@@ -197,14 +195,19 @@ class Quantities(EncodedTable):
         approximations : dict of Approximation
             The lower, upper and boundary rows, by class.
         """
-        columns, labels, result = self._positions(B), self._labels(), {}
+        columns = self._positions(B)
+        labels = self._labels()
         check_beta(beta)
         part = Granulation(self._relation.select(columns), None, self._threads)
+        result = {}
         for code, label in enumerate(labels.classes):
             empty = objectives.against_the_rest(part, labels.codes == code)
             lower, upper = objectives.approximate(empty.add(range(len(columns))), beta)
-            masks = lower, upper, upper & ~lower
-            result[as_label(label)] = Approximation(*map(np.flatnonzero, masks))
+            result[as_label(label)] = Approximation(
+                lower=np.flatnonzero(lower),
+                upper=np.flatnonzero(upper),
+                boundary=np.flatnonzero(upper & ~lower),
+            )
         return result
 
     def significance(
@@ -226,30 +229,27 @@ class Quantities(EncodedTable):
         significance : dict
             A value for each column of C.
         """
-        chosen = self._measure(measure)
+        objective = self._measure(measure)
         columns = self._positions(B)
-        granules = chosen.empty.add(columns)
+        granules = objective.empty.add(columns)
 
         def gain(coarse: Granules, fine: Granules) -> float:
-            if chosen.reference is not None:
-                return objectives.distance_between(
-                    coarse.sizes(), fine.sizes(), fine.sizes()
-                )
-            before, after = chosen.loss(coarse), chosen.loss(fine)
-            change = abs(chosen.value(before - after) - chosen.value(0))
-            return (
-                0.0
-                if abs(before - after) <= chosen.slack
-                else change * np.sign(before - after).item()
-            )
+            if isinstance(objective, objectives.DistanceToTable):
+                sizes = fine.sizes()
+                return objectives.distance_between(coarse.sizes(), sizes, sizes)
+            fall = objective.loss(coarse) - objective.loss(fine)
+            if abs(fall) <= objective.slack:
+                return 0.0
+            # The value is linear in the loss, but may rise as the loss falls.
+            change = abs(objective.value(fall) - objective.value(0))
+            return change if fall > 0 else -change
 
-        gains = {
-            j: gain(rest, granules) for j, rest in without_each(chosen.empty, columns)
-        }
-        return {
-            name: gains[j] if j in gains else gain(granules, granules.add([j]))
-            for j, name in zip(self._all, self.columns, strict=True)
-        }
+        inside = without_each(objective.empty, columns)
+        gains = {j: gain(rest, granules) for j, rest in inside}
+        for j in self._all:
+            if j not in gains:
+                gains[j] = gain(granules, granules.add([j]))
+        return self._by_name({j: gains[j] for j in self._all})
 
     def unimportance(self, B: Any = None) -> dict[Hashable, float]:
         """Return ``D(B, {a})`` for each column a that B can do without.
@@ -265,19 +265,20 @@ class Quantities(EncodedTable):
             A value for each column whose removal leaves the granules of B unchanged.
         """
         columns = self._positions(B)
-        empty, sizes = self._measure("liang_entropy").empty, self._sizes(columns)
-        return {
-            self._table.names[j]: objectives.distance_between(
-                sizes, self._sizes([j]), sizes
-            )
+        sizes = self._sizes(columns)
+        empty = Granulation(self._relation, None, self._threads).granules([])
+        distances = {
+            j: objectives.distance_between(sizes, self._sizes([j]), sizes)
             for j, rest in without_each(empty, columns)
             if np.array_equal(rest.sizes(), sizes)
         }
+        return self._by_name(distances)
 
     def _value(self, name: str, columns: list[int]) -> float:
         measure = self._measure(name, columns)
         return measure.value(measure.loss(measure.empty.add(range(len(columns)))))
 
     def _sizes_of_two(self, P: Any, Q: Any) -> list[Array]:
+        """Return the granule sizes under P, under Q, and under their union."""
         p, q = self._positions(P), self._positions(Q)
         return [self._sizes(columns) for columns in (p, q, sorted({*p, *q}))]

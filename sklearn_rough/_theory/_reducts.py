@@ -15,7 +15,7 @@ from . import _pairs_of_rows as pairs
 from ._base import EncodedTable
 from ._results import ShortestReduct, SplitCore
 
-# With no reduct in hand there is nothing to return, so the first may run a bit late.
+# Seconds by which the first reduct may be late, as without it there is no answer.
 FIRST_REDUCT_GRACE = 2
 
 
@@ -53,8 +53,8 @@ class Reducts(EncodedTable):
             For each core column, the positions of two rows that only it tells
             apart. Under a measure that uses the class, their classes differ.
         """
-        chosen = self._monotone(measure)
-        return self._by_name(pairs.core_witnesses(chosen, self._usable))
+        objective = self._monotone(measure)
+        return self._by_name(pairs.core_witnesses(objective, self._usable))
 
     def split_core(self) -> SplitCore:
         """Return the cores of the consistent and the inconsistent part of the table.
@@ -64,7 +64,8 @@ class Reducts(EncodedTable):
         cores : SplitCore
             Both cores, and a pair of rows for each of their columns.
         """
-        consistent, inconsistent = self.core_witnesses("dependency"), {}
+        consistent = self.core_witnesses("dependency")
+        inconsistent = {}
         rows = np.flatnonzero(self._in_conflict(self._all, self._labels().codes))
         if len(rows):
             part = self._relation.select(range(self._relation.n_columns), rows)
@@ -90,11 +91,11 @@ class Reducts(EncodedTable):
         is_reduct : bool
             Whether B is a reduct.
         """
-        chosen = self._monotone(measure)
+        objective = self._monotone(measure)
         columns = self._positions(B)
-        limit = chosen.loss(chosen.empty.add(self._usable)) + chosen.slack
-        enough = chosen.loss(chosen.empty.add(columns)) <= limit
-        return enough and prune(chosen, columns, limit) == columns
+        limit = objective.loss(objective.empty.add(self._usable)) + objective.slack
+        enough = objective.loss(objective.empty.add(columns)) <= limit
+        return enough and prune(objective, columns, limit) == columns
 
     def all_reducts(self, measure: str | None = None) -> Iterator[list[Hashable]]:
         """Find the reducts one at a time. There can be exponentially many.
@@ -109,8 +110,8 @@ class Reducts(EncodedTable):
         reducts : iterator of list
             Every reduct once, in no particular order.
         """
-        chosen = self._monotone(measure)
-        return map(self._names, all_reducts(chosen, self._usable))
+        objective = self._monotone(measure)
+        return map(self._names, all_reducts(objective, self._usable))
 
     def shortest_reduct(
         self, measure: str | None = None, *, time_limit: float | None = 60
@@ -139,30 +140,34 @@ class Reducts(EncodedTable):
         """
         time_limit = np.inf if time_limit is None else time_limit
         check_number(time_limit, "time_limit", 0, np.inf)
-        deadline, grace = Deadline(time_limit), FIRST_REDUCT_GRACE
+        deadline = Deadline(time_limit)
+        grace = FIRST_REDUCT_GRACE
         threads = Threads(self._n_threads, heartbeat=lambda: deadline.check(grace))
         try:
-            chosen = step = self._monotone(measure, threads)
-            if isinstance(chosen, objectives.DistanceToTable):
-                step = objectives.StepDistance(chosen.granulation)
-            first = Search(Order((step,)), chosen).run(self._usable).columns
+            objective = self._monotone(measure, threads)
+            order = Order((objective,))
+            if isinstance(objective, objectives.DistanceToTable):  # it cannot rank
+                order = Order((objectives.StepDistance(objective.granulation),))
+            first = Search(order, objective).run(self._usable).columns
         except TimeoutError:
             raise TimeoutError(
                 f"No reduct was found within time_limit={time_limit} seconds. Raise "
                 "it, or pass None."
             ) from None
-        grace = 0
-        best, bound = shortest_reduct(chosen, self._usable, first, deadline)
+        grace = 0  # the heartbeat reads this
+        best, bound = shortest_reduct(objective, self._usable, first, deadline)
         return ShortestReduct(
-            self._names(best), bound >= len(best), min(bound, len(best))
+            columns=self._names(best),
+            proved=bound >= len(best),
+            lower_bound=min(bound, len(best)),
         )
 
     def _monotone(self, name: str | None, threads: Threads | None = None) -> Measure:
+        """Return a measure, or raise if it is not monotone on this table."""
         measure = self._measure(name, threads=threads)
         if not measure.monotone:
-            blurred = self._names(
-                np.flatnonzero(~self._relation.is_equivalence).tolist()
-            )
+            positions = np.flatnonzero(~self._relation.is_equivalence)
+            blurred = self._names(positions.tolist())
             raise ValueError(
                 f"{name!r} is not monotone on this table, so it has no core or exact "
                 f"reducts: gaps or a radius in {blurred[:5]} keep the relation from "

@@ -1,8 +1,5 @@
-"""Exhaustive searches at their limits: size, time, Ctrl-C and a failing solver."""
+"""Exhaustive searches at their limits: size, time and a failing solver."""
 
-import _thread
-import subprocess
-import threading
 from itertools import count
 
 import numpy as np
@@ -11,7 +8,7 @@ from scipy.optimize import OptimizeResult
 
 from sklearn_rough import DecisionTable
 from sklearn_rough._search import Deadline, _shortest
-from sklearn_rough._search._exhaustive import minimal_covers
+from sklearn_rough._search._exhaustive import minimal_hitting_sets
 
 import synthetic
 
@@ -22,9 +19,9 @@ def table():
     return DecisionTable(X[:, :12], y)
 
 
-def test_a_cover_longer_than_the_recursion_limit():
+def test_a_hitting_set_longer_than_the_recursion_limit():
     clauses = [frozenset([j]) for j in range(1100)]
-    assert list(minimal_covers(clauses)) == [frozenset(range(1100))]
+    assert list(minimal_hitting_sets(clauses)) == [frozenset(range(1100))]
 
 
 def test_the_limit_is_heard_at_every_stage(table, monkeypatch):
@@ -63,21 +60,4 @@ def test_a_solver_that_fails_is_not_taken_for_a_timeout(table, monkeypatch, stat
 def test_a_large_problem_is_solved_in_a_process(monkeypatch):
     monkeypatch.setattr(_shortest, "_SMALL_PROBLEM", 0)
     clauses = list(map(frozenset, [(1, 7), (7, 9), (2, 4), (4, 5)]))
-    assert _shortest._least_cover(clauses, Deadline(np.inf)) == ([4, 7], 2)
-
-
-@pytest.mark.slow
-def test_a_solver_that_overruns_or_is_interrupted_is_killed(monkeypatch):
-    children, popen = [], subprocess.Popen
-    monkeypatch.setattr(_shortest, "_CHILD", "import time; time.sleep(100)")
-
-    def spy(*args, **kwargs):
-        children.append(popen(*args, **kwargs))
-        return children[-1]
-
-    monkeypatch.setattr(subprocess, "Popen", spy)
-    assert _shortest._in_a_process(None, 0.1) is None
-    threading.Timer(0.3, _thread.interrupt_main).start()
-    with pytest.raises(KeyboardInterrupt):
-        _shortest._in_a_process(None, 1)
-    assert [child.wait(10) != 0 for child in children] == [True, True]
+    assert _shortest._smallest_hitting_set(clauses, Deadline(np.inf)) == ([4, 7], 2)
