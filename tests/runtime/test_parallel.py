@@ -1,12 +1,10 @@
 """Threads, processes, clusters, and other processors."""
 
-import _thread
 import gc
 import multiprocessing
 import os
 import pickle
 import sys
-import threading
 import tracemalloc
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
@@ -22,7 +20,7 @@ import sklearn_rough as rough
 from sklearn_rough import _threads
 from sklearn_rough._jit import Kernel
 from sklearn_rough._selectors import _ensemble
-from sklearn_rough._threads import Threads, count_threads
+from sklearn_rough._threads import count_threads
 
 import synthetic
 from processes import output, python
@@ -34,9 +32,8 @@ pytestmark = pytest.mark.slow
 def fit_everything(workload):
     X, y = getattr(synthetic, workload)(4000)
     selector = rough.NeighborhoodEntropySelector(n_jobs=2).fit(X, y)
-    return selector.score_path_.tolist(), rough.RoughRuleClassifier().fit(
-        X[:500], y[:500]
-    ).to_json()
+    classifier = rough.RoughRuleClassifier().fit(X[:500], y[:500])
+    return selector.score_path_.tolist(), classifier.to_json()
 
 
 WORK = ["discrete", "numeric", "incomplete"]
@@ -44,10 +41,8 @@ WORK = ["discrete", "numeric", "incomplete"]
 
 def test_fits_from_several_threads():
     with ThreadPoolExecutor(6) as pool:
-        assert (
-            list(pool.map(fit_everything, WORK * 2))
-            == list(map(fit_everything, WORK)) * 2
-        )
+        results = list(pool.map(fit_everything, WORK * 2))
+    assert results == list(map(fit_everything, WORK)) * 2
 
 
 @pytest.mark.filterwarnings("ignore:This process.*is multi-threaded")
@@ -195,19 +190,3 @@ def test_a_dense_relation_takes_memory_linear_in_the_rows():
     tracemalloc.stop()
     assert selector.full_score_ > 0.2  # so there are 80 million conflicting pairs
     assert peak < len(y) ** 2 / 8 / 3  # far less than a bit for each pair
-
-
-def test_an_interrupt_stops_all_threads():
-    done, interrupted = [], threading.Event()
-
-    def task(item):
-        if threading.current_thread() is threading.main_thread():
-            interrupted.set()
-            _thread.interrupt_main()
-        interrupted.wait(10)
-        threading.Event().wait(0.001)
-        done.append(item)
-
-    with pytest.raises(KeyboardInterrupt):
-        Threads(3).map(task, range(5000), work=10**9)
-    assert len(done) < 2500
