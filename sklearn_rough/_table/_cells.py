@@ -11,6 +11,9 @@ from .._typing import Array
 from ._values import has_zone
 
 EXACT_FLOAT = 2**53  # a float64 holds every whole number up to this
+# Integers are counted in linear time, and not sorted, if their range is at most this
+# many times their number. The counters then take about as much memory as a sort does.
+_MAX_RANGE_PER_ROW = 4
 
 
 @dataclass(frozen=True)
@@ -23,20 +26,20 @@ class Cells:
 
     levels: Array
     codes: Array
-    typed_categorical: bool = False
-    utc: bool = False
+    typed_categorical: bool = False  # whether the dtype is categorical or boolean
+    utc: bool = False  # whether the dates had a time zone, and were converted to UTC
     order: tuple[Any, ...] = ()  # all categories, if their dtype orders them
 
     def recode(self, levels: Array, new_codes: Array) -> "Cells":
-        """Give the rows of each old level its entry in `new_codes`."""
+        """Return cells with new levels. `new_codes` has a code for each old level."""
         lookup = np.concatenate([[0], new_codes]).astype(np.uint32)
         return replace(self, levels=levels, codes=lookup.take(self.codes))
 
     def keep(self, mask: Array) -> "Cells":
         """Keep some levels. The rows of the others become gaps."""
-        return (
-            self if mask.all() else self.recode(self.levels[mask], mask.cumsum() * mask)
-        )
+        if mask.all():
+            return self
+        return self.recode(self.levels[mask], mask.cumsum() * mask)
 
     def take(self, rows: Array) -> "Cells":
         """Keep some rows, and the levels that occur in them."""
@@ -45,7 +48,7 @@ class Cells:
         return replace(self, codes=codes).keep(occurs)
 
     def spread(self, known: Array) -> "Cells":
-        """Place these cells in the rows where `known`, with gaps between."""
+        """Put these cells in the rows where `known` is true, and gaps in the others."""
         codes = np.zeros(len(known), np.uint32)
         codes[known] = self.codes
         return replace(self, codes=codes)
@@ -63,7 +66,8 @@ def from_array(values: Array) -> Cells:
         return from_quantities(values)
     items = values.tolist()
     distinct = dict.fromkeys(items)
-    if any(map(has_zone, distinct)):  # in one zone, Python compares wall clocks
+    # Within one zone Python compares wall clocks, which repeat when summer time ends.
+    if any(map(has_zone, distinct)):
         items = [x.astimezone(datetime.UTC) if has_zone(x) else x for x in items]
         distinct = dict.fromkeys(items)
     code_of = {item: code for code, item in enumerate(distinct, 1)}
@@ -73,10 +77,10 @@ def from_array(values: Array) -> Cells:
 
 def from_quantities(values: Array) -> Cells:
     """Factorize numbers or times without gaps."""
-    cells = _sort(as_integers_if_whole(values))
+    cells = _factorize_sorted(as_integers_if_whole(values))
     levels = cells.levels
     if levels.dtype.kind == "f" and levels.itemsize not in (4, 8):
-        # A float16 is the decimal that it prints as, and a long double must fit.
+        # Through text, a float16 0.1 becomes 0.1. Long doubles may lose digits.
         levels = levels.astype(str).astype(np.float64)
         if (levels[1:] == levels[:-1]).any():
             raise TypeError("its numbers differ by less than a float64 can hold")
@@ -84,7 +88,7 @@ def from_quantities(values: Array) -> Cells:
 
 
 def as_integers_if_whole(values: Array) -> Array:
-    """Make a column the same whether or not a gap has forced it to be float."""
+    """Return whole numbers as int64, since a gap may have made their column float."""
     if values.dtype.kind == "f" and (values == np.rint(values)).all():
         if float(np.abs(values).max(initial=0)) <= EXACT_FLOAT:
             return values.astype(np.int64)
@@ -93,10 +97,10 @@ def as_integers_if_whole(values: Array) -> Array:
     return values
 
 
-def _sort(values: Array) -> Cells:
+def _factorize_sorted(values: Array) -> Cells:
     if values.dtype.kind == "i" and len(values):
         low = values.min()
-        if int(values.max()) - int(low) < 4 * len(values):
+        if int(values.max()) - int(low) < _MAX_RANGE_PER_ROW * len(values):
             offsets = values - low if low else values
             present = np.bincount(offsets) > 0
             if present.all():
@@ -114,24 +118,27 @@ def from_pandas(series: Any) -> Cells:
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return from_array(series.to_numpy())
     if dtype.name == "category":
-        cells = _factorized(series.array.codes, dtype.categories, typed=True)
+        cells = _from_pandas_codes(series.array.codes, dtype.categories, typed=True)
         return replace(cells, order=tuple(dtype.categories) if dtype.ordered else ())
     if dtype.name.startswith("period"):
         return from_pandas(series.dt.to_timestamp())
     utc = getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None) is not None
     if utc or dtype.kind in "iuf":
         known = series.notna().to_numpy(bool)
-        series = series[known].dt.tz_convert(None) if utc else series[known]
+        series = series[known]
+        if utc:
+            series = series.dt.tz_convert(None)
         values = series.to_numpy(getattr(series.dtype, "numpy_dtype", None))
         return replace(from_array(values).spread(known), utc=utc)
     typed = dtype.kind == "b" or dtype.name.startswith("dictionary")
     codes, uniques = series.factorize()
     if dtype.name == "object" and any(map(has_zone, uniques[:1])):
         return from_array(series.to_numpy())
-    return _factorized(codes, uniques, typed)
+    return _from_pandas_codes(codes, uniques, typed)
 
 
-def _factorized(codes: Array, uniques: Any, typed: bool) -> Cells:
+def _from_pandas_codes(codes: Array, uniques: Any, typed: bool) -> Cells:
+    """Convert pandas' codes, in which -1 is a gap, and drop the unused levels."""
     codes = np.add(codes, 1, dtype=np.intp)
     used = np.bincount(codes, minlength=len(uniques) + 1)[1:] > 0
     levels = np.fromiter(uniques.tolist(), object, len(uniques))
@@ -139,7 +146,7 @@ def _factorized(codes: Array, uniques: Any, typed: bool) -> Cells:
 
 
 def from_narwhals(series: Any) -> Cells:
-    """Factorize a Polars or Arrow column: in NumPy's form, or else as objects."""
+    """Factorize a Polars or Arrow column, as objects if NumPy lacks its dtype."""
     dtype = series.dtype
     if has_numpy_form(dtype):
         known = ~series.is_null().to_numpy()
@@ -153,10 +160,9 @@ def from_narwhals(series: Any) -> Cells:
 
 def has_numpy_form(dtype: Any) -> bool:
     """Tell whether NumPy has a dtype for the values of a narwhals one."""
-    is_integer = dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)
-    return (
-        is_integer or dtype.is_float() or dtype in (nw.Datetime, nw.Date, nw.Duration)
-    )
+    if dtype.is_integer():
+        return dtype not in (nw.Int128, nw.UInt128)
+    return dtype.is_float() or dtype in (nw.Datetime, nw.Date, nw.Duration)
 
 
 def numpy_form(series: Any) -> Array:

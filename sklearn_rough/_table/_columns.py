@@ -1,4 +1,8 @@
-"""A typed column, and how the type of one is decided."""
+"""Decide the type of a column: categories, numbers, dates or durations.
+
+The last three are *quantities*. Text is read as quantities if all its values spell one.
+If only a few values do not, they are taken for mistakes, and an error names them.
+"""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -18,11 +22,19 @@ from ._values import DEFAULT_MARKERS, Markers, normal_forms, plain, unwidened
 
 Kind: TypeAlias = Literal["categorical", "number", "date", "duration"]
 
-# Among many numbers or dates, this many distinct words, or this share, are mistakes.
-FEW_WORDS = 5
-STRAY_SHARE = 0.2
-# So many values, evenly spaced, show plain text for what it is.
+# Among many quantities, up to this many distinct words, or this share of the distinct
+# values, are mistakes. With less, a few typos would silently turn numbers into
+# categories. With more, codes such as 12, 13 and 14B would be refused.
+_MAX_STRAY_WORDS = 5
+_MAX_STRAY_SHARE = 0.2
+# To save parsing every value, a sample is tried first. At this size, a share of words
+# over three times the limit above is not sampling error.
 _SAMPLE_SIZE = 100
+_SURELY_TEXT_SHARE = 3 * _MAX_STRAY_SHARE
+# An error shows so many values, and spells out a `missing_values` of up to so many.
+_N_SHOWN = 5
+_MAX_SUGGESTED_MARKERS = 20
+_INT64_DIGITS = len(str(2**63))
 
 
 @dataclass(frozen=True)
@@ -40,7 +52,7 @@ class Column:
     spelling: Spelling = Spelling()
     texts: tuple[str, ...] = ()  # the categories that are text, in every spelling seen
     order: tuple[Any, ...] = ()  # all categories, if they are ordered
-    padded_gaps: tuple[str, ...] = ()  # markers of a gap with a tab or the like
+    padded_gaps: tuple[str, ...] = ()  # gap markers padded with more than spaces
 
     @property
     def counts(self) -> Array:
@@ -61,43 +73,58 @@ class Column:
 def infer_column(
     cells: Cells, name: Hashable, markers: Markers, categorical: bool | None = None
 ) -> Column:
-    """Type a column: as a category, as a quantity, or (None) as its cells suggest."""
+    """Type a column. If `categorical` is None, its dtype and values decide."""
     if cells.levels.dtype != object and not categorical:
         return quantity_column(cells.keep(~markers.among(cells.levels)), name)
-    stored, (cells, values) = cells.levels, known_values(cells, name, markers)
-    if categorical is None and (cells.typed_categorical or _is_plain_text(values)):
+    known, values = known_values(cells, name, markers)
+    if categorical is None and (cells.typed_categorical or _is_surely_text(values)):
         categorical = True
     if not categorical:
-        # Markers that the user's own have replaced would otherwise end in an error.
-        markers_too = DEFAULT_MARKERS if len(values) > MANY_VALUES else ()
-        kept, rest = without_gap_words(cells, values, markers_too)
+        # The default markers count among many quantities even if the user has replaced
+        # them, since they would otherwise end in an error.
+        more_gaps = DEFAULT_MARKERS if len(values) > MANY_VALUES else ()
+        kept, rest = without_gap_words(known, values, more_gaps)
         if categorical is False:
             rest = [int(x) if isinstance(x, bool) else x for x in rest]
         parsed = _parse(rest)
-        is_text = categorical is None and bool(values) and _is_text(parsed, rest)
-        if parsed.values is not None and not is_text:
+        if categorical is False or not values or not _is_text(parsed, rest):
+            if parsed.values is None:
+                raise ValueError(_why_unreadable(name, parsed, markers))
             return parsed_column(kept, name, parsed)
-        if not is_text:
-            raise ValueError(_why_unreadable(name, parsed, markers))
+
     _refuse_infinity(values, name)
     levels, codes = merge_spellings(values)
-    texts = tuple(x for x in values if isinstance(x, str))
-    declared = (unwidened(plain(x)) for x in cells.order)
-    order = tuple(x for x in declared if not markers.is_gap(x))
-    codes = cells.recode(levels, codes).codes
-    column = Column(name, "categorical", levels, codes, texts=texts, order=order)
-    some = stored if len(values) < len(stored) else ()
-    padded = (x for x in some if isinstance(x, str) and x.strip() != x.strip(" "))
-    return replace(column, padded_gaps=tuple(sorted(filter(markers.is_gap, padded))))
+    declared_order = (unwidened(plain(x)) for x in cells.order)
+    found_gaps = len(values) < len(cells.levels)
+    return Column(
+        name=name,
+        kind="categorical",
+        levels=levels,
+        codes=known.recode(levels, codes).codes,
+        texts=tuple(x for x in values if isinstance(x, str)),
+        order=tuple(x for x in declared_order if not markers.is_gap(x)),
+        padded_gaps=_padded_gaps(cells.levels, markers) if found_gaps else (),
+    )
+
+
+def _padded_gaps(levels: Array, markers: Markers) -> tuple[str, ...]:
+    """Return the gap markers that are padded with white space other than spaces."""
+    padded = (x for x in levels if isinstance(x, str) and x.strip() != x.strip(" "))
+    return tuple(sorted(filter(markers.is_gap, padded)))
 
 
 def known_values(
     cells: Cells, name: Hashable, markers: Markers, *, narrow: bool = True
 ) -> tuple[Cells, list[Any]]:
-    """Return the cells without their gaps, and their levels as plain values."""
-    if cells.levels.dtype != object:
+    """Turn markers into gaps. Return the cells, and their levels as plain values.
+
+    With `narrow`, a float32 that was widened is read as the decimal that it stood for.
+    """
+    if cells.levels.dtype == object:
+        values = cells.levels.tolist()
+    else:
         cells = cells.keep(~markers.among(cells.levels))
-    values = cells.levels.tolist() if cells.levels.dtype == object else [*cells.levels]
+        values = list(cells.levels)  # tolist would turn nanosecond times into integers
     if set(map(type, values)) == {str}:
         known = ~markers.among_texts(values)
     else:
@@ -114,7 +141,7 @@ def known_values(
 def without_gap_words(
     cells: Cells, values: list[Any], more: tuple[str, ...]
 ) -> tuple[Cells, list[Any]]:
-    """Make gaps of NA and the like, and put the other text in its normal form."""
+    """Turn words such as NA, and those in `more`, into gaps. Normalise other text."""
     values = normal_forms(values)
     words = GAP_WORDS.union(more)
     known = ~np.fromiter(map(words.__contains__, values), bool, len(values))
@@ -125,7 +152,7 @@ def quantity_column(cells: Cells, name: Hashable) -> Column:
     """Return the column of cells that hold numbers, dates or durations."""
     levels = cells.levels
     _refuse_infinity([*levels[:1], *levels[-1:]], name)
-    levels = as_integers_if_whole(levels)  # they may be, now that markers are gone
+    levels = as_integers_if_whole(levels)  # a marker may have been the only fraction
     kinds: dict[str, Kind] = {"M": "date", "m": "duration"}
     kind = kinds.get(levels.dtype.kind, "number")
     return Column(name, kind, levels, cells.codes, cells.utc)
@@ -140,36 +167,38 @@ def parsed_column(cells: Cells, name: Hashable, parsed: Parsed) -> Column:
 
 
 def _parse(values: list[Any]) -> Parsed:
-    """Read values as whichever of numbers and times more of a sample are."""
+    """Read values as numbers or as times, whichever fits more of a sample of them."""
     sample = values[:: len(values) // _SAMPLE_SIZE + 1]
-    numbers = read_numbers(sample)
-    are_times = numbers.words and len(read_times(sample).words) < len(numbers.words)
-    if are_times:
+    n_not_numbers = len(read_numbers(sample).words)
+    if n_not_numbers and len(read_times(sample).words) < n_not_numbers:
         return replace(read_times(values), are_times=True)
     return read_numbers(values)
 
 
-def _is_plain_text(values: list[Any]) -> bool:
-    """Tell from a sample that a long column is far from being one of quantities."""
+def _is_surely_text(values: list[Any]) -> bool:
+    """Tell whether a sample of many values has far too many words for quantities."""
     if len(values) < 2 * _SAMPLE_SIZE:
         return False
     sample = normal_forms(values[:: len(values) // _SAMPLE_SIZE])
-    return len(_parse(sample).words) > 3 * STRAY_SHARE * len(sample)
+    return len(_parse(sample).words) > _SURELY_TEXT_SHARE * len(sample)
 
 
 def _is_text(parsed: Parsed, values: list[Any]) -> bool:
-    """Tell whether values are categories, however much they look like quantities."""
+    """Tell whether values are categories, given the attempt to parse them."""
     if parsed.values is not None:
-        could_be_long = parsed.values.dtype.kind in "fO"
-        return not values or (could_be_long and any(map(_is_long_digits, values)))
-    n_words, n_quantities = len(parsed.words), len(values) - len(parsed.words)
-    are_stray = n_words <= max(FEW_WORDS, STRAY_SHARE * len(values))
-    return n_words > 0 and not (are_stray and n_quantities > MANY_VALUES)
+        is_not_int64 = parsed.values.dtype.kind in "fO"
+        return not values or (is_not_int64 and any(map(_is_long_code, values)))
+    n_words = len(parsed.words)
+    are_stray = n_words <= max(_MAX_STRAY_WORDS, _MAX_STRAY_SHARE * len(values))
+    are_mistakes = are_stray and len(values) - n_words > MANY_VALUES
+    return n_words > 0 and not are_mistakes
 
 
-def _is_long_digits(value: Any) -> bool:
-    is_long = type(value) is str and len(value) > 18 and value.isdecimal()
-    return is_long and (len(value) > 19 or int(value) >= 2**63)
+def _is_long_code(value: Any) -> bool:
+    """Tell whether a value is a text of more digits than an int64 holds."""
+    if type(value) is not str or len(value) < _INT64_DIGITS or not value.isdecimal():
+        return False
+    return len(value) > _INT64_DIGITS or int(value) >= 2**63
 
 
 def _why_unreadable(name: Hashable, parsed: Parsed, markers: Markers) -> str:
@@ -184,20 +213,20 @@ def _why_unreadable(name: Hashable, parsed: Parsed, markers: Markers) -> str:
             f"one unit, one order of day and month, and one kind of time zone. {keep}"
         )
     words = sorted(parsed.words, key=str)
-    can_list = len(words) <= 4 * FEW_WORDS and all(type(x) is str for x in words)
-    as_gaps = f"pass missing_values={[*markers.values, *words]!r}"
+    remedy = "replace them with None"
+    if len(words) <= _MAX_SUGGESTED_MARKERS and all(type(x) is str for x in words):
+        remedy = f"pass missing_values={[*markers.values, *words]!r}"
     return (
         f"Column {name!r} {looks}, but holds {show_some(words)}. Correct them or, if "
-        f"they are gaps, {as_gaps if can_list else 'replace them with None'}. {keep}"
+        f"they are gaps, {remedy}. {keep}"
     )
 
 
 def show_some(values: list[Any]) -> str:
     """List the first few values for a message."""
-    shown = ", ".join(map(repr, sorted(values, key=str)[:FEW_WORDS]))
-    return shown + (
-        f" and {len(values) - FEW_WORDS:,} more" * (len(values) > FEW_WORDS)
-    )
+    shown = ", ".join(map(repr, sorted(values, key=str)[:_N_SHOWN]))
+    n_more = len(values) - _N_SHOWN
+    return f"{shown} and {n_more:,} more" if n_more > 0 else shown
 
 
 def _refuse_infinity(values: Any, name: Hashable) -> None:

@@ -14,6 +14,7 @@ from ._cells import from_array
 from ._values import Markers, as_number, normal_form, plain
 
 MANY_CLASSES = 20  # more numbers than this are seldom meant as classes
+_MIN_ROWS_PER_CLASS = 4  # nor are numbers that repeat less often than this, on average
 _BIN_IT = "use GranularSelector, or bin it, for example with pd.qcut(y, 4)."
 
 
@@ -31,23 +32,22 @@ class Labels:
 
 def as_label(label: Any) -> Any:
     """Return an entry of ``classes_`` as a Python object, unless it is a NumPy time."""
-    return (
-        label.item()
-        if isinstance(label, np.generic) and label.dtype.kind not in "Mm"
-        else label
-    )
+    if isinstance(label, np.generic) and label.dtype.kind not in "Mm":
+        return label.item()
+    return label
 
 
 def as_vector(y: Any, n_rows: int, name: str = "y") -> Array:
-    """Return one value for each row as an array, with none of them changed."""
+    """Return y as a 1-D array of `n_rows` values, without converting any of them."""
     series = nw.from_native(y, series_only=True, pass_through=True)
     if isinstance(series, nw.Series) and series.null_count():
         y = series.to_list()  # on the way to NumPy, Arrow would fill the gaps in
     values = np.asarray(y)
     if values.dtype.kind in "US" and not hasattr(y, "dtype"):
         objects = np.asarray(y, dtype=object)  # NumPy would turn [1, "a"] into text
-        values = values if len(set(map(type, objects.flat))) == 1 else objects
-    if values.ndim != 1:
+        if len(set(map(type, objects.flat))) != 1:
+            values = objects
+    if values.ndim != 1:  # scikit-learn checks positions, as it might convert values
         rows = np.arange(values.size).reshape(values.shape)
         values = values.ravel()[column_or_1d(rows, warn=True)]
     if len(values) != n_rows:
@@ -68,32 +68,37 @@ def read_labels(y: Any, n_rows: int, markers: Markers) -> Labels:
     # A 0 or -1 that marks a gap in X is an ordinary label.
     markers = Markers([x for x in markers.values if as_number(x) is None])
     is_gap = np.array([True, *map(markers.is_gap, labels)])
-    if len(gaps := np.flatnonzero(is_gap[cells.codes])):
-        label = as_label(values[gaps[0]])
-        others = [x for x in markers.values if x != str(plain(label)).strip()]
-        raise ValueError(
-            f"y contains NaN or another missing label in {len(gaps)} row(s), first "
-            f"{label!r} at position {gaps[0]}. Drop those rows"
-            + f" or, if that is a class, pass missing_values={others}"
-            * (others != markers.values)
-            + "."
-        )
+    _refuse_gaps(values, np.flatnonzero(is_gap[cells.codes]), markers)
     _refuse_continuous(labels)
     _check_spellings(labels)
-    many = len(labels) > max(MANY_CLASSES, n_rows / 4)
+    many = len(labels) > max(MANY_CLASSES, n_rows / _MIN_ROWS_PER_CLASS)
     if many and all(as_number(x) is not None for x in labels):
         warn(
             f"y has {len(labels)} distinct numbers in {n_rows} rows, and each is taken "
             f"as a class. If it is a regression target: {_BIN_IT}"
         )
     codes = cells.codes - np.uint32(1)
-    some_row = np.empty(len(labels), np.intp)
-    some_row[codes] = np.arange(n_rows)
-    classes = values[some_row]
+    row_of_class = np.empty(len(labels), np.intp)
+    row_of_class[codes] = np.arange(n_rows)
+    classes = values[row_of_class]
     if classes.dtype == object and all(isinstance(x, int) for x in labels):
-        classes = np.array(labels)  # scikit-learn's metrics take no objects but text
+        classes = np.array(labels)  # scikit-learn's metrics refuse integer objects
     order = np.argsort(classes, kind="stable")
     return Labels(classes[order], np.argsort(order).astype(np.uint32).take(codes))
+
+
+def _refuse_gaps(values: Array, gap_rows: Array, markers: Markers) -> None:
+    if not len(gap_rows):
+        return
+    label = as_label(values[gap_rows[0]])
+    remedy = "Drop those rows"
+    others = [x for x in markers.values if x != str(plain(label)).strip()]
+    if others != markers.values:
+        remedy += f" or, if that is a class, pass missing_values={others}"
+    raise ValueError(
+        f"y contains NaN or another missing label in {len(gap_rows)} row(s), first "
+        f"{label!r} at position {gap_rows[0]}. {remedy}."
+    )
 
 
 def _check_spellings(labels: list[Any]) -> None:
@@ -104,7 +109,8 @@ def _check_spellings(labels: list[Any]) -> None:
         )
     first: dict[str, str] = {}
     for text in texts:
-        if (other := first.setdefault(normal_form(text), text)) != text:
+        other = first.setdefault(normal_form(text), text)
+        if other != text:
             raise ValueError(
                 f"y has the labels {other!a} and {text!a}, which differ only in spaces "
                 "or in how a character is stored. Tidy it first, for example with "

@@ -12,7 +12,7 @@ from ._values import plain
 
 
 def _as_name(name: Any) -> Hashable:
-    """Return a name that equals itself, which NaN does not."""
+    """Return a name as a Python object, with None for NaN, which equals nothing."""
     if isinstance(name, tuple):
         return tuple(map(_as_name, name))
     if plain(name) is None:
@@ -58,24 +58,21 @@ class ColumnNames:
         """Return the position of a name, or raise with the names close to it."""
         if name in self:
             return self._position[_as_name(name)]
+        folded = {str(x).casefold(): x for x in self._names}
+        near = get_close_matches(str(name).casefold(), folded, n=5, cutoff=0.5)
         if not self.from_frame:
             hint = f"X has no column names; use a position from 0 to {len(self) - 1}."
+        elif near:
+            hint = f"Did you mean {' or '.join(repr(folded[x]) for x in near)}?"
         else:
-            folded = {str(x).casefold(): x for x in self._names}
-            near = get_close_matches(str(name).casefold(), folded, n=5, cutoff=0.5)
-            hint = (
-                f"Did you mean {' or '.join(repr(folded[x]) for x in near)}?"
-                if near
-                else f"The first columns are {self._names[:10]}."
-            )
+            hint = f"The first columns are {self._names[:10]}."
         raise ValueError(f"{parameter} refers to an unknown column {name!r}. {hint}")
 
     def by_name_or_position(self, key: Any, parameter: str) -> int:
-        """Return the position that `key` means, if it can only mean one."""
+        """Return the position of a name or position, or raise if it could be both."""
         n = len(self)
-        if isinstance(key, bool) or not isinstance(key, Integral):
-            return self.by_name(key, parameter)
-        if not -n <= int(key) < n:
+        is_integer = isinstance(key, Integral) and not isinstance(key, bool)
+        if not (is_integer and -n <= int(key) < n):
             return self.by_name(key, parameter)
         position = int(key) % n
         if self._position.get(int(key), position) != position:
@@ -87,7 +84,10 @@ class ColumnNames:
         return position
 
     def mask(self, keys: Any, parameter: str, alternatives: str = "") -> list[bool]:
-        """Return the mask of a list of names or positions, or of a mask."""
+        """Return a mask of the columns, given their names, their positions or a mask.
+
+        `alternatives` names the parameter's other valid values, for the error message.
+        """
         if isinstance(keys, str) or not isinstance(keys, Iterable):
             raise ValueError(
                 f"{parameter} must be {alternatives}a list of names, positions or "

@@ -15,6 +15,8 @@ _CURRENCY = (
     r"(?:US|AU|CA|NZ|HK|[ACRS])?\$|[¢-¥฿₠-⃀]"
     r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN|kr\.?|Rs\.?|zł|Kč"
 )
+# A sign or an opening bracket may come before the currency or after it ("late"), and a
+# unit before the digits or after them. The conditional groups allow only one of each.
 _AMOUNT = re.compile(
     rf"""(?P<open>\()? (?P<sign>[+-])?
     (?:(?P<before>{_CURRENCY}|%)\ ?)?
@@ -24,7 +26,8 @@ _AMOUNT = re.compile(
     (?(open)\)|(?(late_open)\)))""",
     re.VERBOSE,
 )
-# Thousands come in threes; in India, in twos before the last three.
+# The valid digits for each decimal mark. They are grouped in threes or, as in India, in
+# twos before the last three.
 _DIGITS = {
     ".": re.compile(
         r"([0-9]*|[1-9][0-9]{0,2}([,' ][0-9]{3})+|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3})"
@@ -33,7 +36,7 @@ _DIGITS = {
     ",": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([.' ][0-9]{3})+)(,[0-9]+)?"),
 }
 _AS_PYTHON = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
-_AS_TYPED = str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'")
+_AS_ASCII = str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'")
 
 
 class _Amount(NamedTuple):
@@ -46,6 +49,7 @@ class _Amount(NamedTuple):
     unit_is_word: bool
 
     def number(self, decimal: str) -> int | float | None:
+        """Return the number under a decimal mark, or None if that does not fit."""
         if not _DIGITS[decimal].fullmatch(self.digits):
             return None
         digits = self.digits.translate(_AS_PYTHON[decimal])
@@ -53,7 +57,7 @@ class _Amount(NamedTuple):
 
 
 def read_numbers(values: list[Any], fitted: Spelling | None = None) -> Parsed:
-    """Read values by the spelling that was fitted, or by the one that suits all."""
+    """Read values as numbers, in the `fitted` spelling or in one that fits them all."""
     as_python = list(map(as_number, values))
     if None not in as_python and (fitted is None or fitted.decimal == "."):
         return Parsed(_exact_array(as_python), fitted or Spelling())
@@ -61,46 +65,56 @@ def read_numbers(values: list[Any], fitted: Spelling | None = None) -> Parsed:
     unit = _usual_unit(amounts) if fitted is None else fitted.unit
 
     def read(decimal: str) -> list[Any]:
-        return [
-            (number if decimal == "." or not isinstance(value, str) else None)
-            if amount is None
-            else amount.number(decimal)
-            if amount.unit in ("", unit)
-            else None
-            for value, number, amount in zip(values, as_python, amounts, strict=True)
-        ]
+        numbers = []
+        for value, number, amount in zip(values, as_python, amounts, strict=True):
+            if amount is not None:
+                number = amount.number(decimal) if amount.unit in ("", unit) else None
+            elif decimal == "," and isinstance(value, str):
+                number = None  # Python's reading of it assumed a decimal point
+            numbers.append(number)
+        return numbers
 
     spellings = [fitted] if fitted else [Spelling(".", unit), Spelling(",", unit)]
     readings = []
     for spelling in spellings:
-        readings.append(read(spelling.decimal))
-        if None not in readings[-1]:
-            return Parsed(_exact_array(readings[-1]), spelling)
+        numbers = read(spelling.decimal)
+        if None not in numbers:
+            return Parsed(_exact_array(numbers), spelling)
+        readings.append(numbers)
     best = min(readings, key=lambda numbers: numbers.count(None))
     misfits: list[Any] = []
     words: list[Any] = []
     for value, number, amount in zip(values, best, amounts, strict=True):
-        if number is None:
-            is_number = amount and any(amount.number(x) is not None for x in ".,")
-            is_word = amount and amount.unit_is_word and amount.unit != unit
-            (misfits if is_number and not is_word else words).append(value)
+        if number is None and _is_misfit(amount, unit):
+            misfits.append(value)
+        elif number is None:
+            words.append(value)
     return Parsed(None, misfits=misfits, words=words)
 
 
+def _is_misfit(amount: _Amount | None, unit: str) -> bool:
+    """Tell whether an unread value is a number in another currency or decimal mark."""
+    if amount is None or (amount.unit_is_word and amount.unit != unit):
+        return False
+    return any(amount.number(decimal) is not None for decimal in ".,")
+
+
 def _split(text: str) -> _Amount | None:
-    match = _AMOUNT.fullmatch(text.translate(_AS_TYPED))
+    match = _AMOUNT.fullmatch(text.translate(_AS_ASCII))
     if match is None:
         return None
-    in_brackets = match["open"] or match["late_open"]  # a loss, to an accountant
-    sign = "-" if in_brackets else match["sign"] or match["late"] or ""
-    unit = match["before"] or match["after"] or match["word"] or ""
+    in_brackets = match["open"] or match["late_open"]  # accountants write -40 as (40)
     return _Amount(
-        sign, match["digits"], match["power"] or "", unit, bool(match["word"])
+        sign="-" if in_brackets else match["sign"] or match["late"] or "",
+        digits=match["digits"],
+        power=match["power"] or "",
+        unit=match["before"] or match["after"] or match["word"] or "",
+        unit_is_word=bool(match["word"]),
     )
 
 
 def _usual_unit(amounts: list[_Amount | None]) -> str:
-    """Return the most frequent unit. A word counts as one only after many numbers."""
+    """Return the most frequent unit. A word is a unit only if many values carry it."""
     counts = Counter((x.unit, x.unit_is_word) for x in amounts if x and x.unit)
     units = [
         (count, unit)

@@ -1,4 +1,4 @@
-"""Hand columns on, as an array or as a frame, with no value changed."""
+"""Convert columns to the output's container, without changing any value."""
 
 from typing import Any
 
@@ -11,22 +11,23 @@ from ._cells import EXACT_FLOAT, has_numpy_form, numpy_form
 
 def numbers_if_possible(values: Array) -> Array:
     """Give objects a numeric dtype, where that changes no value."""
-    kinds = int | float | np.integer | np.floating | np.bool_
+    numeric = int | float | np.integer | np.floating | np.bool_
     types = set(map(type, values.flat))
-    if np.timedelta64 not in types and all(issubclass(x, kinds) for x in types):
+    if np.timedelta64 not in types and all(issubclass(x, numeric) for x in types):
         numbers = np.array(values.tolist())
-        if ((numbers.astype(object) == values) | (numbers != numbers)).all():
+        is_nan = numbers != numbers
+        if ((numbers.astype(object) == values) | is_nan).all():
             return numbers
     return values
 
 
 def pandas_to_array(frame: Any) -> Array:
-    """Convert for the next estimator, which knows NaN but not ``pd.NA``."""
+    """Convert a pandas frame to an array with NaN for gaps, as estimators expect."""
     dtypes = set(frame.dtypes)
-    plain = all(isinstance(dtype, np.dtype) for dtype in dtypes)
-    if plain and len(dtypes) == 1:
+    are_numpy = all(isinstance(dtype, np.dtype) for dtype in dtypes)
+    if are_numpy and len(dtypes) == 1:
         return frame.to_numpy(copy=True)
-    if plain and all(dtype.kind in "iuf" for dtype in dtypes):
+    if are_numpy and all(dtype.kind in "iuf" for dtype in dtypes):
         numbers = frame.to_numpy(copy=True)
         if _is_exact(numbers):
             return numbers
@@ -36,7 +37,7 @@ def pandas_to_array(frame: Any) -> Array:
 
 
 def narwhals_to_array(frame: Any) -> Array:
-    """Convert a Polars or Arrow frame for the next estimator."""
+    """Convert a Polars or Arrow frame to an array with NaN for gaps."""
     if all(x.is_numeric() and has_numpy_form(x) for x in frame.schema.dtypes()):
         numbers = np.array(frame.to_numpy())
         if _is_exact(numbers):
@@ -48,7 +49,7 @@ def narwhals_to_array(frame: Any) -> Array:
 
 
 def narwhals_to_pandas(frame: Any) -> Any:
-    """Convert a Polars or Arrow frame to the nearest dtypes, without pyarrow."""
+    """Convert a Polars or Arrow frame to pandas, without needing pyarrow."""
     import pandas as pd
 
     def convert(series: Any) -> Any:
@@ -61,7 +62,8 @@ def narwhals_to_pandas(frame: Any) -> Any:
             return pd.DatetimeIndex(numpy_form(series), tz="UTC").tz_convert(zone).array
         if has_numpy_form(dtype) or dtype == nw.Boolean:
             if (dtype.is_integer() or dtype == nw.Boolean) and series.null_count():
-                return pd.array(series.to_list(), str(dtype).replace("Bool", "bool"))
+                nullable = "boolean" if dtype == nw.Boolean else str(dtype)
+                return pd.array(series.to_list(), nullable)
             return numpy_form(series)
         objects = np.fromiter(series.to_list(), object, len(series))
         return objects if dtype == nw.String else pd.Series(objects).infer_objects()
@@ -86,14 +88,14 @@ def to_polars(frame: Any) -> Any:
 
 
 def _is_exact(numbers: Array) -> bool:
-    return (
-        numbers.dtype.kind != "f"
-        or not (np.abs(numbers) >= np.float64(EXACT_FLOAT)).any()
-    )
+    """Tell whether no integer can have been rounded on its way into this array."""
+    if numbers.dtype.kind != "f":
+        return True
+    return not (np.abs(numbers) >= np.float64(EXACT_FLOAT)).any()
 
 
 def _objects(series: Any) -> list[Any]:
-    """Return a column as Python objects, or NumPy's where Python has no nanoseconds."""
+    """Return a column as Python objects, or as NumPy times if it has nanoseconds."""
     if getattr(series.dtype, "time_unit", None) == "ns":
         times = numpy_form(series)
         if (times[~np.isnat(times)].view(np.int64) % 1000).any():

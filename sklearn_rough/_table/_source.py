@@ -1,4 +1,4 @@
-"""One view of arrays, lists of rows and data frames."""
+"""Give arrays, lists of rows, sparse matrices and data frames one interface."""
 
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -24,7 +24,8 @@ class Source:
         self.is_frame = self.is_pandas or is_into_dataframe(X)
         self._from_rows = isinstance(X, Sequence)
         self.data: Any = X if self.is_frame or self.is_sparse else _as_array(X)
-        self.n_rows, self.n_columns = shape = self.data.shape
+        shape = self.data.shape
+        self.n_rows, self.n_columns = shape
         for size, what in zip(shape, ("sample", "feature"), strict=True):
             if size == 0:
                 raise ValueError(
@@ -55,21 +56,21 @@ class Source:
             ) from error
 
     def floats(self, position: int) -> Array | None:
-        """Return a column as it is, if it is stored as NumPy's usual floats."""
-        if self.is_frame and not self.is_pandas:
+        """Return a copy of a column if NumPy stores it as floats, and else None."""
+        if self.is_pandas:
+            column = self.data.iloc[:, position]
+        elif self.is_frame:
             return None
-        column = (
-            self.data.iloc[:, position] if self.is_pandas else self.data[:, position]
-        )
+        else:
+            column = self.data[:, position]
         is_float = column.dtype in (np.float64, np.float32)
         return np.array(column, np.float64) if is_float else None
 
     def take(self, positions: Array, container: str = "default") -> Any:
         """Return a copy of some columns, as an array or as a frame of `container`."""
         if self.is_sparse:
-            return (self.data if self.data.format == "csc" else self.data.tocsr())[
-                :, positions
-            ]
+            matrix = self.data if self.data.format == "csc" else self.data.tocsr()
+            return matrix[:, positions]
         if not self.is_frame:
             taken = self.data[:, positions]
             return _output.numbers_if_possible(taken) if self._from_rows else taken
@@ -86,9 +87,10 @@ class Source:
         return convert[container](self._frame[:, positions.tolist()])
 
     def for_validation(self) -> Any:
-        """Return what scikit-learn's checks of width and names should be shown.
+        """Return the input for scikit-learn's checks of the width and the names.
 
-        They refuse names of mixed types, which are checked by the encoder instead.
+        They refuse names of mixed types. So a frame whose names are not all text is
+        replaced by an array of its shape, and the encoder checks its names.
         """
         if self.is_frame and not all(isinstance(name, str) for name in self.names):
             return np.broadcast_to(0, (self.n_rows, self.n_columns))
@@ -114,7 +116,7 @@ def _as_array(X: Any) -> Array:
 
 
 def _as_eager_frame(X: Any) -> Any:
-    """Return a table for what streams Arrow, such as a record batch or DuckDB."""
+    """Refuse lazy frames, and collect an Arrow stream, such as a DuckDB query."""
     if nw.dependencies.is_polars_lazyframe(X):
         raise TypeError("X is a lazy frame. Use X.collect().")
     if nw.dependencies.is_dask_dataframe(X):

@@ -8,20 +8,18 @@ from .._typing import Array
 # Up to ten numbers could be codes. More of them, even with a few words, are a quantity.
 MANY_VALUES = 10
 
-# Gaps in a column of numbers or dates. Elsewhere NA may well be North America.
+# These are gaps only among numbers or dates. Elsewhere NA may well be North America.
+_GAP_WORDS = (
+    "na n/a n.a. null nan nat <na> NaT \\N . - -- \N{EN DASH} \N{EM DASH} "
+    "#n/a #div/0! #value! #ref! #num! #name? #null!"
+)
 GAP_WORDS = frozenset(
-    spelled
-    for word in (
-        *("na", "n/a", "n.a.", "null", "nan", "nat", "<na>", "NaT", r"\N", "."),
-        *("-", "--", "\N{EN DASH}", "\N{EM DASH}"),
-        *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
-    )
-    for spelled in (word, word.upper(), word.title())
-) | {"None"}
+    f"{_GAP_WORDS} {_GAP_WORDS.upper()} {_GAP_WORDS.title()} None".split()
+)
 
 
 class Spelling(NamedTuple):
-    """What the whole column had to be seen to know."""
+    """The conventions of a column, learned at fit since one value may not show them."""
 
     decimal: Literal[".", ","] = "."
     unit: str = ""  # a currency, a percent sign, or a word that the numbers carry
@@ -32,10 +30,11 @@ class Spelling(NamedTuple):
 class Parsed:
     """The outcome of reading distinct values as numbers, or as times."""
 
-    values: Array | None  # one for each, if all of them could be read
+    values: Array | None  # one for each value, or None if any could not be read
     spelling: Spelling = Spelling()
     utc: bool = False
     are_times: bool = False
-    misfits: list[Any] = field(default_factory=list)  # of the kind, spelled otherwise
-    words: list[Any] = field(default_factory=list)  # not of the kind at all
-    doubt: str = ""  # why values that all look right still cannot be read
+    # Quantities that are written in another way than the rest, such as €5 among dollars
+    misfits: list[Any] = field(default_factory=list)
+    words: list[Any] = field(default_factory=list)  # values that are no such quantity
+    doubt: str = ""  # why the values cannot be read, although each one looks right

@@ -1,4 +1,4 @@
-"""What a single cell is, whatever library it came from."""
+"""Convert single cells from any library to plain values, and recognise gaps."""
 
 import datetime
 import re
@@ -15,6 +15,7 @@ from .._typing import Array
 
 DEFAULT_MARKERS = ("?", "*", "")
 
+# With at most 300 digits, an integer can still be converted to a float.
 _INTEGER = re.compile(r"[+-]?[0-9]{1,300}")
 _FLOAT = re.compile(
     r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf(inity)?)", re.I
@@ -23,12 +24,12 @@ _NAN_AS_TEXT = ("nan", "NaN")  # what NumPy makes of a gap in an array of text
 
 
 def plain(value: Any) -> Any:
-    """Return `value` as an ordinary Python object, or None for NaN and its kin."""
+    """Return `value` as a Python object or a NumPy time; None for NaN, NaT and NA."""
     if isinstance(value, str):
-        return str.__str__(value)
+        return str.__str__(value)  # the bare text of a subclass, such as an enum
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
-    equal = value == value
+    equal = value == value  # false for NaN and NaT, and NA for NA
     if equal is not True and equal is not np.True_:
         return None
     if isinstance(value, np.floating):
@@ -46,6 +47,7 @@ def plain(value: Any) -> Any:
 
 def unwidened(value: Any) -> Any:
     """Return 0.1 for 0.10000000149011612, which is a float32 that was widened."""
+    # Such a value prints with many digits. Past 1e38 a float32 may overflow.
     if type(value) is float and len(repr(value)) > 15 and abs(value) < 1e38:
         narrow = np.float32(value)
         return plain(narrow) if float(narrow) == value else value
@@ -62,15 +64,15 @@ def normal_form(text: str) -> str:
 
 
 def normal_forms(values: list[Any]) -> list[Any]:
-    """Put the text among some values in its normal form; quickly, if it is ASCII."""
-    with suppress(TypeError):
+    """Return the values with each text in its normal form."""
+    with suppress(TypeError):  # a fast path, if all are ASCII text
         if all(map(str.isascii, values)):
             return list(map(str.strip, values))
     return [normal_form(x) if type(x) is str else x for x in values]
 
 
 def as_number(value: Any) -> int | float | None:
-    """Return the number that a plain value is, or spells as Python does, if any."""
+    """Return a plain value as a number, or None. Text must be in Python's syntax."""
     if isinstance(value, str):
         text = value.strip()
         if _INTEGER.fullmatch(text):
@@ -80,7 +82,7 @@ def as_number(value: Any) -> int | float | None:
 
 
 def as_time(value: Any) -> Any:
-    """Return a date (in UTC, if it has a zone) or duration in NumPy's form, if any."""
+    """Return a date or duration as a NumPy time, or None. A zone is turned to UTC."""
     if isinstance(value, np.datetime64 | np.timedelta64):
         return value
     if hasattr(value, "asm8"):  # pandas, which keeps nanoseconds
@@ -98,12 +100,11 @@ def has_zone(value: Any) -> bool:
 
 
 class Markers:
-    """The values that the user's `missing_values` make a gap."""
+    """The values that count as gaps, as given by `missing_values`."""
 
     def __init__(self, missing_values: Any) -> None:
-        if isinstance(missing_values, str | bytes) or not isinstance(
-            missing_values, Iterable
-        ):
+        is_text = isinstance(missing_values, str | bytes)
+        if is_text or not isinstance(missing_values, Iterable):
             missing_values = [missing_values]
         self.values = [x for x in map(plain, missing_values) if x is not None]
         for value in self.values:
@@ -127,7 +128,7 @@ class Markers:
         return bool(self._numbers) and as_number(value) in self._numbers
 
     def among_texts(self, texts: list[str]) -> Array:
-        """Return the mask of the markers in a list of text, quickly."""
+        """Return `is_gap` of each text, faster than by calling it on each."""
         test = self.is_gap if self._numbers else self._texts.__contains__
         return np.fromiter(map(test, map(str.strip, texts)), bool, len(texts))
 

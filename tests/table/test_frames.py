@@ -82,9 +82,8 @@ def test_float32_is_one_value_in_every_dtype():
     X, y = pd.DataFrame({"a": (STEPS % 4 / 10).astype("f4")}), STEPS % 4 == 1
     model = RoughRuleClassifier().fit(X.astype("category"), y)
     assert "a = 0.1 -> True" in model.export_text()
-    assert [model.score(X.astype(dtype), y) for dtype in ("f4", "f8", object)] == [
-        1
-    ] * 3
+    for dtype in ("f4", "f8", object):
+        assert model.score(X.astype(dtype), y) == 1
 
 
 def test_what_cannot_be_handed_on_is_refused_by_name():

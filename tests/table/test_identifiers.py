@@ -73,10 +73,8 @@ def test_one_can_be_kept_as_a_category_or_as_a_number():
         ("categorical_features", True),
     ):
         selector = MetricReductSelector(**{kept: ["id"]}).fit(X, y)
-        assert (selector.reduct_.tolist(), *selector.is_categorical_) == (
-            [0],
-            categorical,
-        )
+        assert selector.reduct_.tolist() == [0]
+        assert selector.is_categorical_.tolist() == [categorical]
     with pytest.raises(ValueError, match="categorical_features and numeric_features"):
         DecisionTable(X, numeric_features=["id"], categorical_features=[0])
 

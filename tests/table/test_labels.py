@@ -49,9 +49,8 @@ def test_labels_that_only_look_alike_are_refused_with_the_remedy(other):
 
 def test_case_gets_a_warning():
     with pytest.warns(UserWarning, match=r"only in case.*'No', 'no'"):
-        assert (
-            len(RoughRuleClassifier().fit(X, ["No", *WORDS[1:].tolist()]).classes_) == 3
-        )
+        model = RoughRuleClassifier().fit(X, ["No", *WORDS[1:].tolist()])
+    assert len(model.classes_) == 3
 
 
 def test_a_null_in_an_arrow_dictionary_is_missing():

@@ -53,9 +53,8 @@ FORMS = {
 def test_every_container_gives_the_same_result(form):
     X, y = mixed_frame()
     y[::7] = "moves"
-    expected, selector = (
-        MetricReductSelector().fit(table, y) for table in (X, FORMS[form](X))
-    )
+    expected = MetricReductSelector().fit(X, y)
+    selector = MetricReductSelector().fit(FORMS[form](X), y)
     for name in ("reduct_", "score_path_", "epsilon_", "is_categorical_"):
         assert_array_equal(getattr(selector, name), getattr(expected, name))
     assert expected.is_categorical_.tolist() == [True, False, True, False, False, True]
@@ -102,7 +101,7 @@ def test_time_is_numeric_and_measured_in_seconds(form):
     [
         lambda x: np.array(x, np.int64)[:, None],
         lambda x: np.array([v + 2**63 for v in x], np.uint64)[:, None],
-        lambda x: [[v * 1 + 10**30] for v in x],
+        lambda x: [[v + 10**30] for v in x],
         lambda x: [[str(v)] for v in x],
         lambda x: [[v, 0.5] for v in x],
         lambda x: pd.DataFrame({"a": pd.array([*x, None], "Int64"), "b": 0.5}),
@@ -144,11 +143,8 @@ def test_a_number_that_is_both_a_name_and_a_position_is_refused():
 def test_missing_values(marker, dtype):
     dtype = str if (marker, dtype) == ("n/a", np.float32) else dtype
     X = np.array([[1], [marker], [2]], object).astype(dtype)
-    assert DecisionTable(X, missing_values=marker).relation().sum(axis=1).tolist() == [
-        2,
-        3,
-        2,
-    ]
+    relation = DecisionTable(X, missing_values=marker).relation()
+    assert relation.sum(axis=1).tolist() == [2, 3, 2]
 
 
 def test_default_markers_can_be_values():
