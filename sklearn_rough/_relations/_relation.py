@@ -1,4 +1,4 @@
-"""The relation between rows, as plain integers."""
+"""Store which rows are related on each column, as windows of integer codes."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -20,11 +20,11 @@ class Relation:
     """
 
     codes: Array  # (n_columns, n_rows) uint32
-    first: Array  # the same
-    last: Array  # the same
-    n_codes: Array  # (n_columns,) uint32, with the code of a gap
-    is_equivalence: Array  # the column's windows are its codes
-    separates: Array  # the column tells some two rows apart
+    first: Array  # (n_columns, n_rows) uint32
+    last: Array  # (n_columns, n_rows) uint32
+    n_codes: Array  # (n_columns,) uint32, counting the code of a gap
+    is_equivalence: Array  # (n_columns,) bool: each window holds just the row's code
+    separates: Array  # (n_columns,) bool: some two rows are not related on the column
 
     @property
     def n_rows(self) -> int:
@@ -37,7 +37,7 @@ class Relation:
         return len(self.codes)
 
     def writable(self) -> "Relation":
-        """Return it with copies of any read-only arrays, such as joblib's memory maps.
+        """Return the relation with its read-only arrays, such as memory maps, copied.
 
         To numba those are another type, for which it would compile each kernel again.
         """
@@ -54,16 +54,18 @@ class Relation:
             return table[columns] if rows is None else table[np.ix_(columns, rows)]
 
         codes = take(self.codes)
-        exact = self.is_equivalence[columns]
-        first, last = (
-            (codes,) * 2 if exact.all() else (take(self.first), take(self.last))
-        )
+        is_equivalence = self.is_equivalence[columns]
         return Relation(
-            codes, first, last, self.n_codes[columns], exact, self.separates[columns]
+            codes=codes,
+            first=codes if is_equivalence.all() else take(self.first),
+            last=codes if is_equivalence.all() else take(self.last),
+            n_codes=self.n_codes[columns],
+            is_equivalence=is_equivalence,
+            separates=self.separates[columns],
         )
 
     def related(self, row: int, others: Array, column: int) -> Array:
-        """Mask the `others` that are related to `row` on one column."""
+        """Return a mask of the `others` that are related to `row` on one column."""
         codes = self.codes[column, others]
         inside = (self.first[column, row] <= codes) & (codes <= self.last[column, row])
         return inside | (codes == 0)
@@ -73,54 +75,64 @@ def build_relation(
     table: Table, radii: Array, gap_is_value: Array, threads: Threads = SERIAL
 ) -> Relation:
     """Return the relation of a table whose columns have these radii."""
-    n_columns, is_ignored = len(table.columns), table.encoder.is_ignored
+    n_columns = len(table.columns)
+    is_ignored = table.encoder.is_ignored
     shape = n_columns, table.n_rows
-    # Untouched pages cost nothing, and a table of equivalences leaves the windows so.
+    # If all columns are equivalences, the windows are never written and take no memory.
     codes, first, last = (np.empty(shape, np.uint32) for _ in range(3))
     n_codes = np.empty(n_columns, np.uint32)
-    exact, separates = np.empty(n_columns, bool), np.empty(n_columns, bool)
+    is_equivalence, separates = np.empty(n_columns, bool), np.empty(n_columns, bool)
 
     def encode(j: int) -> None:
         column = table.columns[j]
         code_of, low, high = _windows(column, radii[j], gap_is_value[j])
-        n_codes[j] = len(low)
-        separates[j] = len(low) > 2 and high[1] < len(low) - 1 and not is_ignored[j]
-        blurred = column.has_gaps and code_of[0] == 0
-        exact[j] = not blurred and np.array_equal(low[1:], high[1:])
-        if not separates[j]:
-            codes[j], n_codes[j], exact[j] = 1, 2, True
+        top = len(low) - 1  # the highest code, which the window of code 1 must miss
+        separates[j] = top > 1 and high[1] < top and not is_ignored[j]
+        if not separates[j]:  # store it as a constant column
+            codes[j] = 1
+            n_codes[j] = 2
+            is_equivalence[j] = True
             return
-        if code_of[0] == 0 and code_of[-1] == len(column.levels):  # nothing was merged
+        n_codes[j] = top + 1
+        keeps_gaps = column.has_gaps and code_of[0] == 0
+        is_equivalence[j] = not keeps_gaps and np.array_equal(low[1:], high[1:])
+        if code_of[0] == 0 and code_of[-1] == len(column.levels):  # no code changed
             codes[j] = column.codes
         else:
             code_of.take(column.codes, out=codes[j], mode="clip")
-        if not exact[j]:
+        if not is_equivalence[j]:
             low.take(codes[j], out=first[j], mode="clip")
             high.take(codes[j], out=last[j], mode="clip")
 
     threads.map(encode, range(n_columns), work=column_work(table.n_rows, n_columns))
-    if exact.all():
+    if is_equivalence.all():
         first = last = codes
     else:
-        first[exact] = last[exact] = codes[exact]
-    return Relation(codes, first, last, n_codes, exact, separates)
+        first[is_equivalence] = last[is_equivalence] = codes[is_equivalence]
+    return Relation(codes, first, last, n_codes, is_equivalence, separates)
 
 
 def _windows(column: Column, radius: float, gap_is_value: bool) -> tuple[Array, ...]:
-    """Return the new code of each of the column's codes, and each new code's window."""
+    """Return the new code for each old code, and both ends of each new code's window.
+
+    If the levels fall into clusters, each within the radius and out of reach of the
+    next, a cluster gets one code. A gap that is a value gets the highest code.
+    """
     codes = high = np.arange(1, len(column.levels) + 1)
     if radius > 0 and len(codes) > 1:
         high = last_within(column.levels, radius) + 1
-        if np.array_equal(high[high - 1], high):  # clusters: equivalence after all
+        if np.array_equal(high[high - 1], high):  # no window's end reaches further
             ends, cluster = np.unique(high, return_inverse=True)
-            codes, high = cluster + 1, np.arange(1, len(ends) + 1)
-    gap = 0
+            codes = cluster + 1
+            high = np.arange(1, len(ends) + 1)
+    gap_code = 0
     if gap_is_value and column.has_gaps:
-        gap = len(high) + 1
-        high = np.append(high, gap)
-    # Deriving one end from the other is what keeps the relation symmetric.
+        gap_code = len(high) + 1
+        high = np.append(high, gap_code)
+    # A window starts at the first code that reaches it, so the relation is symmetric.
     low = np.cumsum(np.bincount(high, minlength=1))[: len(high)] + 1
-    return tuple(
-        np.concatenate([[of_gap], of_levels]).astype(np.uint32)
-        for of_gap, of_levels in ((gap, codes), (0, low), (len(high), high))
+    return (
+        np.append(gap_code, codes).astype(np.uint32),
+        np.append(0, low).astype(np.uint32),
+        np.append(len(high), high).astype(np.uint32),
     )
