@@ -1,4 +1,4 @@
-"""A transformer that converts some columns, passes some through, and drops the rest."""
+"""The base of transformers that convert, pass through or drop each column."""
 
 from abc import abstractmethod
 from typing import Any, NamedTuple
@@ -30,11 +30,12 @@ class ColumnConverter(OneToOneFeatureMixin, TableTransformer):
     """Subclasses say which columns stay, and what becomes of each."""
 
     @abstractmethod
-    def _kept(self) -> Array: ...
+    def _kept(self) -> Array:
+        """Return the positions of the columns that are not dropped."""
 
     @abstractmethod
     def _convert(self, source: Source, position: int) -> Converted | None:
-        """Return None for a column that passes through."""
+        """Return a column's new values, or None if it passes through."""
 
     def _container_for(self, source: Source) -> str:
         return self._output()
@@ -67,7 +68,8 @@ class ColumnConverter(OneToOneFeatureMixin, TableTransformer):
         X_new : ndarray or data frame of shape (n_samples, n_kept)
             The columns that are not dropped, in their order.
         """
-        source, kept = self._open_fitted(X), self._kept()
+        source = self._open_fitted(X)
+        kept = self._kept()
         new = [self._convert(source, j) for j in kept.tolist()]
         container = self._container_for(source)
         if container == "default" or not source.is_frame:

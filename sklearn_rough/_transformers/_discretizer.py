@@ -1,4 +1,4 @@
-"""The scikit-learn side of the discretizer."""
+"""The transformer that finds the maximal-discernibility cuts, and applies them."""
 
 from itertools import chain, islice, pairwise
 from typing import Any, Literal, Self
@@ -16,12 +16,12 @@ from .._typing import Array
 from ._base import ColumnConverter, Converted
 from ._cuts import find_cuts
 
-LABEL_DIGITS = 7
+LABEL_DIGITS = 7  # about what a float32 holds, so that labels show no rounding noise
 
 
 @fill_docstring(attributes=INPUT_ATTRIBUTES)
 class DiscernibilityDiscretizer(ColumnConverter):
-    """Cut numbers and dates where that parts the most pairs of different classes.
+    """Cut numbers and dates so as to separate rows of different classes.
 
     Categorical columns and gaps pass through. A numeric column that gets no cut is
     dropped, and so is an identifier.
@@ -119,10 +119,8 @@ class DiscernibilityDiscretizer(ColumnConverter):
         check_count(self.max_cuts, "max_cuts", optional=True)
         check_tol(self.tol)
         with self._fitting():
-            source, threads = (
-                self._open_for_fit(X, y),
-                Threads(count_threads(self.n_jobs)),
-            )
+            source = self._open_for_fit(X, y)
+            threads = Threads(count_threads(self.n_jobs))
             table = self._reading().read(source, y, threads=threads)
             table.warn_of_doubts()
             self._adopt_encoder(table.encoder)
@@ -131,21 +129,27 @@ class DiscernibilityDiscretizer(ColumnConverter):
         return self
 
     def _cut(self, table: Table, threads: Threads) -> list[Array]:
+        """Return each column's sorted cuts, in its own values."""
         assert table.labels is not None
-        is_used, is_categorical = ~table.encoder.is_ignored, self.is_categorical_
-        numeric = np.flatnonzero(is_used & ~is_categorical)
+        is_used = ~table.encoder.is_ignored
+        numeric = np.flatnonzero(is_used & ~self.is_categorical_)
         codes = [table.columns[j].codes for j in numeric]
-        rows = codes, table.labels.codes, self.method == "local"
-        cuts = find_cuts(*rows, self.tol, threads)
+        is_local = self.method == "local"
+        cuts = find_cuts(codes, table.labels.codes, is_local, self.tol, threads)
         first = list(islice(cuts, 1))
-        if not first and not (is_used & is_categorical).any():
-            first = list(islice(find_cuts(*rows, 0, threads), 1))
+        if not first and not (is_used & self.is_categorical_).any():
+            # Without a cut, transform would have no column to give.
+            exact = find_cuts(codes, table.labels.codes, is_local, 0, threads)
+            first = list(islice(exact, 1))
             warn("No cut is needed, or none beats chance. The best, if any, is kept.")
-        found, n_found = [set[Any]() for _ in table.columns], 0
-        for slot, low, high in chain(first, cuts):
-            own, levels = found[numeric[slot]], table.columns[numeric[slot]].levels
-            n_found += (value := midpoint(levels[[low - 1, high - 1]])) not in own
-            own.add(value)
+        found: list[set[Any]] = [set() for _ in table.columns]
+        n_found = 0
+        for cut in chain(first, cuts):
+            j = numeric[cut.column]
+            value = midpoint(table.columns[j].levels[[cut.low - 1, cut.high - 1]])
+            if value not in found[j]:  # several blocks may choose the same cut
+                found[j].add(value)
+                n_found += 1
             if n_found == self.max_cuts:
                 break
         return [np.array(sorted(values)) for values in found]
@@ -156,7 +160,8 @@ class DiscernibilityDiscretizer(ColumnConverter):
         return np.flatnonzero(passes | [len(cuts) > 0 for cuts in self.cuts_])
 
     def _convert(self, source: Source, position: int) -> Converted | None:
-        if not len(cuts := self.cuts_[position]):
+        cuts = self.cuts_[position]
+        if not len(cuts):
             return None
         column = self._encoder.encode(source, position)
         places: Any = cuts.searchsorted(column.levels) if len(column.levels) else []

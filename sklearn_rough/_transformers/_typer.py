@@ -1,4 +1,4 @@
-"""The encoder's reading of a raw table, for estimators that have none of their own."""
+"""Type a raw table as the selectors do, for other estimators to use."""
 
 from typing import Any, Self
 
@@ -92,14 +92,11 @@ class ColumnTyper(ColumnConverter):
         return "polars" if is_polars_dataframe(source.data) else "pandas"
 
     def _convert(self, source: Source, position: int) -> Converted:
-        column, known = (
-            self._encoder.encode(source, position),
-            self.categories_[position],
-        )
+        column = self._encoder.encode(source, position)
         if column.kind != "categorical":
-            return Converted(
-                np.append(np.nan, as_quantities(column.levels))[column.codes]
-            )
+            value_of = np.append(np.nan, as_quantities(column.levels))
+            return Converted(value_of[column.codes])
+        known = self.categories_[position]
         codes = np.array([0, *map(category_lookup(known), column.levels)])
         places = np.where(codes > 0, codes - 1, np.nan)
         return Converted(places[column.codes], list(map(str, known)))
