@@ -1,4 +1,4 @@
-"""The small tables that the papers work through, and a made-up raw one."""
+"""Small example tables from the papers, and a made-up table of raw data."""
 
 import csv
 from importlib.resources import files
@@ -88,9 +88,12 @@ def make_customers(n_samples: int = 2000, *, random_state: Any = 0) -> tuple[Any
     """
     import pandas as pd
 
-    rng, n = check_random_state(random_state), n_samples
+    rng = check_random_state(random_state)
+    n = n_samples
     contract = rng.choice(["monthly", "one year", "two years"], n, p=[0.5, 0.3, 0.2])
-    days, calls, fee = rng.randint(0, 1500, n), rng.poisson(1.5, n), rng.gamma(9, 6, n)
+    days = rng.randint(0, 1500, n)
+    calls = rng.poisson(1.5, n)
+    fee = rng.gamma(9, 6, n)
     X = pd.DataFrame(
         {
             "customer_id": 10_000 + rng.permutation(n),
@@ -112,7 +115,8 @@ def _load(name: str, dtype: type, return_X_y: bool, as_frame: bool) -> Any:
     text = files(__name__).joinpath(name).read_text(encoding="utf-8")
     header, *rows = csv.reader(text.splitlines())
     cells: Any = np.array(rows).astype(dtype)
-    data, target, frame = cells[:, :-1], cells[:, -1], None
+    data, target = cells[:, :-1], cells[:, -1]
+    frame = None
     if as_frame:
         import pandas as pd
 

@@ -13,11 +13,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._typing import Array
 
-NAME_WIDTH, RULE_WIDTH = 32, 72  # characters
+NAME_WIDTH, RULE_WIDTH = 32, 72  # characters; longer labels crowd out the plot
 SMALLEST_FONT = 5  # points; if labels would have to be smaller, only some are shown
+FONT_PER_SLOT = 0.6  # a label's size as a share of its room, so that none touch
+POINTS_PER_INCH = 72
 
 
 class Display(ABC):
+    """A plot and its data. Subclasses draw it, and may size its figure."""
+
     def plot(self, ax: Axes | None = None) -> Self:
         """Draw the plot.
 
@@ -45,7 +49,7 @@ class Display(ABC):
 
 
 def literal(value: Any, width: int = NAME_WIDTH) -> str:
-    """Return a user's text on one short line, which is not read as a formula.
+    """Return a user's text as one short line that matplotlib will not read as math.
 
     Control characters, which an SVG cannot hold, are spelled out.
     """
@@ -56,16 +60,16 @@ def literal(value: Any, width: int = NAME_WIDTH) -> str:
 
 
 def fitting_labels(ax: Axes, count: int, axis: int) -> tuple[slice, float]:
-    """Return which of so many labels fit side by side along an axis, and their size."""
-    room = 0.6 * ax.bbox.size[axis] * 72 / ax.figure.dpi / max(count, 1)  # in points
-    usual = plt.rcParams["font.size"]
-    step = math.ceil(SMALLEST_FONT / room)
-    return slice(None, None, step), min(room * step, usual)
+    """Return a slice of `count` labels that fits along an axis, and its font size."""
+    length = ax.bbox.size[axis] * POINTS_PER_INCH / ax.figure.dpi
+    size = FONT_PER_SLOT * length / max(count, 1)  # if all were shown
+    step = math.ceil(SMALLEST_FONT / size)
+    return slice(None, None, step), min(size * step, plt.rcParams["font.size"])
 
 
 def label_rows(ax: Axes, labels: list[str]) -> None:
     """Name the bars of a plot, from the top down."""
-    some, size = fitting_labels(ax, len(labels), 1)
+    some, size = fitting_labels(ax, len(labels), axis=1)
     ax.set_yticks(range(len(labels))[some], labels[some], size=size)
     ax.set_ylim(max(len(labels), 1) - 0.4, -0.6)
 
@@ -86,6 +90,7 @@ def fitted_step(estimator: Any, attribute: str) -> Any:
 
 
 def names_of(selector: Any, given: Sequence[Any] | None) -> Array:
+    """Return the given names of a selector's columns, or else those seen at fit."""
     n_features = selector.n_features_in_
     names = selector._encoder.names.display() if given is None else given
     if len(names) != n_features:

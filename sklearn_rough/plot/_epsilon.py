@@ -41,12 +41,10 @@ class EpsilonDisplay(Display):
     def __init__(
         self, *, epsilons: Sequence[Any], scores: Array, spread: Array, sizes: Array
     ) -> None:
-        self.epsilons, self.scores, self.spread, self.sizes = (
-            epsilons,
-            scores,
-            spread,
-            sizes,
-        )
+        self.epsilons = epsilons
+        self.scores = scores
+        self.spread = spread
+        self.sizes = sizes
 
     @classmethod
     def from_search(
@@ -75,9 +73,9 @@ class EpsilonDisplay(Display):
         """
         check_is_fitted(search, "cv_results_")
         results = search.cv_results_
-        names = {
-            k for p in results["params"] for k in p if k.split("__")[-1] == "epsilon"
-        }
+        trials = results["params"]
+        varied = {name for trial in trials for name in trial}
+        names = {name for name in varied if name.split("__")[-1] == "epsilon"}
         if len(names) != 1:
             raise ValueError(
                 f"The search must vary one epsilon; it varies {sorted(names)}."
@@ -85,45 +83,37 @@ class EpsilonDisplay(Display):
         metric = search.refit if search.multimetric_ else "score"
         if f"mean_test_{metric}" not in results:
             raise ValueError("With several metrics, the search's refit must name one.")
-        name, scores = names.pop(), results[f"mean_test_{metric}"]
-        best: dict[str, int] = {}
-        for i, parameters in enumerate(results["params"]):
-            if name in parameters and not np.isnan(scores[i]):
-                key = repr(parameters[name])
-                best[key] = (
-                    i if scores[i] > scores[best.setdefault(key, i)] else best[key]
-                )
+        name = names.pop()
+        scores = results[f"mean_test_{metric}"]
+        best: dict[str, int] = {}  # the best trial of each epsilon, by its repr
+        for i, trial in enumerate(trials):
+            if name in trial and not np.isnan(scores[i]):
+                key = repr(trial[name])
+                if key not in best or scores[i] > scores[best[key]]:
+                    best[key] = i
         rows = list(best.values())
-        if all(isinstance(results["params"][i][name], Real) for i in rows):
-            rows.sort(key=lambda i: results["params"][i][name])
+        if all(isinstance(trials[i][name], Real) for i in rows):
+            rows.sort(key=lambda i: trials[i][name])
 
         def size(row: int) -> int:
-            parameters = clone(results["params"][row], safe=False)
+            parameters = clone(trials[row], safe=False)
             fitted = clone(search.estimator).set_params(**parameters).fit(X, y)
             return int(fitted_step(fitted, "reduct_").get_support().sum())
 
         return cls(
-            epsilons=[results["params"][i][name] for i in rows],
+            epsilons=[trials[i][name] for i in rows],
             scores=scores[rows],
             spread=results[f"std_test_{metric}"][rows],
             sizes=np.array([size(row) for row in rows]),
         ).plot(ax)
 
     def _draw(self, ax: Axes) -> None:
-        numeric = all(isinstance(epsilon, Real) for epsilon in self.epsilons)
-        x = (
-            self.epsilons
-            if numeric
-            else [literal(epsilon) for epsilon in self.epsilons]
-        )
+        x = self.epsilons
+        if not all(isinstance(epsilon, Real) for epsilon in x):
+            x = [literal(epsilon) for epsilon in x]
         ax.plot(x, self.scores, marker="o", color="C0")
-        ax.fill_between(
-            x,
-            self.scores - self.spread,
-            self.scores + self.spread,
-            alpha=0.2,
-            color="C0",
-        )
+        low, high = self.scores - self.spread, self.scores + self.spread
+        ax.fill_between(x, low, high, alpha=0.2, color="C0")
         ax.set_xlabel("epsilon")
         ax.set_ylabel("Score: mean and deviation over folds", color="C0")
         self.size_ax_ = ax.twinx()

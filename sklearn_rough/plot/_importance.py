@@ -41,8 +41,10 @@ class ImportanceDisplay(Display):
         feature_names: Sequence[str],
         selected: Array,
     ) -> None:
-        self.importances, self.spread = importances, spread
-        self.feature_names, self.selected = feature_names, selected
+        self.importances = importances
+        self.spread = spread
+        self.feature_names = feature_names
+        self.selected = selected
 
     @classmethod
     def from_estimator(
@@ -93,14 +95,13 @@ class ImportanceDisplay(Display):
                 ax.barh(places[mask], self.importances[mask], color=color, label=label)
         if self.spread is not None:
             errors = [np.minimum(self.spread, self.importances), self.spread]
-            label = "deviation over members"
             ax.errorbar(
                 self.importances,
                 places,
                 xerr=errors,
                 fmt="none",
                 color="0.2",
-                label=label,
+                label="deviation over members",
             )
         label_rows(ax, [literal(name) for name in self.feature_names])
         ax.set_xlabel("Share of the importance")

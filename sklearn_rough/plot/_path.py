@@ -26,7 +26,7 @@ class SelectionPathDisplay(Display):
     stop_reason : str
         Why the search ended.
     chance_levels : ndarray of shape (n_selected,), default=None
-        The gain that each column had to exceed. Each one's own is then shown too.
+        The gain that each column had to exceed. If given, the gains are shown too.
 
     Attributes
     ----------
@@ -48,8 +48,11 @@ class SelectionPathDisplay(Display):
         stop_reason: str,
         chance_levels: Array | None = None,
     ) -> None:
-        self.scores, self.feature_names, self.target = scores, feature_names, target
-        self.measure, self.stop_reason = measure, stop_reason
+        self.scores = scores
+        self.feature_names = feature_names
+        self.target = target
+        self.measure = measure
+        self.stop_reason = stop_reason
         self.chance_levels = chance_levels
 
     @classmethod
@@ -102,7 +105,6 @@ class SelectionPathDisplay(Display):
             ax.set_yscale("symlog", linthresh=1, linscale=0.3)
             ax.yaxis.set_major_formatter("{x:g}")
             ax.set_ylim(top=3 * max(self.scores.max(), 1))
-        stop = f"stop: {self.stop_reason.replace('_', ' ')}"
         ax.plot(
             last,
             self.scores[-1],
@@ -110,13 +112,13 @@ class SelectionPathDisplay(Display):
             color="C3",
             markersize=13,
             fillstyle="none",
-            label=stop,
+            label=f"stop: {self.stop_reason.replace('_', ' ')}",
         )
         names = ["(none)", *map(literal, self.feature_names)]
-        some, size = fitting_labels(ax, round(1.3 * len(names)), 0)  # as they slant
+        n_slots = round(1.3 * len(names))  # slanted labels need more room
+        some, size = fitting_labels(ax, n_slots, axis=0)
         slant: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
         ax.set_xticks(range(last + 1)[some], names[some], size=size, **slant)
-        ax.set(
-            xlabel="Columns added", ylabel=self.measure[:1].upper() + self.measure[1:]
-        )
+        ax.set_xlabel("Columns added")
+        ax.set_ylabel(self.measure[:1].upper() + self.measure[1:])
         ax.legend()

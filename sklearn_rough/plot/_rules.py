@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from textwrap import fill
 from typing import Any, Self
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator
 
@@ -13,6 +12,7 @@ from .._rules import Rule
 from ._base import RULE_WIDTH, Display, fitted_step, literal
 
 MAX_CLASSES = 10  # as many as there are colours; the rest are grey
+TOUCHING_PIXELS = 12  # points that are closer than about a digit's height share a label
 
 
 class RuleDisplay(Display):
@@ -35,7 +35,8 @@ class RuleDisplay(Display):
     """
 
     def __init__(self, *, rules: Sequence[Rule], n_labels: int = 10) -> None:
-        self.rules, self.n_labels = rules, n_labels
+        self.rules = rules
+        self.n_labels = n_labels
 
     @classmethod
     def from_estimator(
@@ -58,9 +59,8 @@ class RuleDisplay(Display):
         display : RuleDisplay
             The plot and its data.
         """
-        return cls(
-            rules=fitted_step(classifier, "rules_").rules_, n_labels=n_labels
-        ).plot(ax)
+        rules = fitted_step(classifier, "rules_").rules_
+        return cls(rules=rules, n_labels=n_labels).plot(ax)
 
     def _figure_size(self) -> tuple[float, float]:
         return 7, 4.5 + 0.25 * min(self.n_labels, len(self.rules))
@@ -77,21 +77,13 @@ class RuleDisplay(Display):
             supports[rule.decision] += rule.support  # type: ignore[assignment]
         largest = dict(supports.most_common(MAX_CLASSES))
         named = [label for label in supports if label in largest]
-        groups: list[list[Any]] = [[] for _ in range(len(named) + 1)]
-        for rule in self.rules:
-            place = named.index(rule.decision) if rule.decision in largest else -1
-            groups[place].append((rule.support, rule.confidence))
-        colors = [*(f"C{i}" for i in range(len(named))), "0.8"]
-        handles = [
-            ax.scatter(
-                *np.array(points).T,
-                color=color,
-                alpha=0.75,
-                zorder=2 - (i == MAX_CLASSES),
-            )
-            for i, (points, color) in enumerate(zip(groups, colors, strict=True))
-            if points
-        ]
+        handles = []
+        for i, label in enumerate(named):
+            own = [rule for rule in self.rules if rule.decision == label]
+            handles.append(_scatter(ax, own, color=f"C{i}", zorder=2))
+        others = [rule for rule in self.rules if rule.decision not in largest]
+        if others:
+            handles.append(_scatter(ax, others, color="0.8", zorder=1))
         ax.set_xscale("log")
         ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         ax.xaxis.set_major_formatter("{x:g}")
@@ -105,24 +97,30 @@ class RuleDisplay(Display):
             text.set_text(literal(label))
 
     def _write_out(self, ax: Axes) -> None:
-        ranked = sorted(enumerate(self.rules), key=lambda item: -item[1].support)
-        shown = sorted(ranked[: self.n_labels], key=lambda item: item[0])
+        """Label the points of the best-supported rules, and write those rules below."""
+        ranked = sorted(range(len(self.rules)), key=lambda i: -self.rules[i].support)
         ax.autoscale_view()
-        marks: list[tuple[Any, list[str]]] = []  # points that touch share one mark
-        for i, rule in shown:
+        pixels = ax.transData.transform
+        numbers_at: dict[tuple[float, float], list[str]] = {}
+        lines = []
+        for i in sorted(ranked[: self.n_labels]):
+            rule = self.rules[i]
             point = rule.support, rule.confidence
-            place = ax.transData.transform(point)
-            near = (
-                x for x in marks if abs(ax.transData.transform(x[0]) - place).max() < 12
-            )
-            if (mark := next(near, None)) is None:
-                marks.append(mark := (point, []))
-            mark[1].append(str(i))
+            for other in numbers_at:
+                if abs(pixels(other) - pixels(point)).max() < TOUCHING_PIXELS:
+                    point = other
+                    break
+            numbers_at.setdefault(point, []).append(str(i))
+            line = f"{i}: {literal(rule, 3 * RULE_WIDTH)}"
+            lines.append(fill(line, RULE_WIDTH + 16, subsequent_indent=" " * 6))
         style: Any = {"textcoords": "offset points", "size": "small"}
-        for point, numbers in marks:
-            ax.annotate(",".join(numbers), point, (4, 4), **style)
-        texts = (f"{i}: {literal(rule, 3 * RULE_WIDTH)}" for i, rule in shown)
-        key = "\n".join(
-            fill(x, RULE_WIDTH + 16, subsequent_indent=" " * 6) for x in texts
-        )
-        ax.annotate(key, (0, 0), (0, -38), xycoords="axes fraction", va="top", **style)
+        for point, numbers in numbers_at.items():
+            ax.annotate(",".join(numbers), point, xytext=(4, 4), **style)
+        below_axis: Any = {"xycoords": "axes fraction", "xytext": (0, -38), "va": "top"}
+        ax.annotate("\n".join(lines), (0, 0), **below_axis, **style)
+
+
+def _scatter(ax: Axes, rules: list[Rule], color: str, zorder: int) -> Any:
+    supports = [rule.support for rule in rules]
+    confidences = [rule.confidence for rule in rules]
+    return ax.scatter(supports, confidences, color=color, alpha=0.75, zorder=zorder)

@@ -10,7 +10,7 @@ from .._rules import RoughScorecardClassifier, Rule
 from .._rules.model import conjunction
 from ._base import RULE_WIDTH, Display, fitted_step, label_rows, literal
 
-MAX_RULES = 40
+MAX_RULES = 40  # at a quarter of an inch each, they fill a page
 
 
 class ScorecardDisplay(Display):
@@ -21,7 +21,7 @@ class ScorecardDisplay(Display):
     rules : sequence of Rule
         Rules with points.
     classes : sequence
-        The classes. Of two, all points are shown for the second, as they are printed.
+        The classes. If there are two, all points count for the second, as in print.
 
     Attributes
     ----------
@@ -32,7 +32,8 @@ class ScorecardDisplay(Display):
     """
 
     def __init__(self, *, rules: Sequence[Rule], classes: Sequence[object]) -> None:
-        self.rules, self.classes = rules, classes
+        self.rules = rules
+        self.classes = classes
 
     @classmethod
     def from_estimator(
@@ -63,12 +64,13 @@ class ScorecardDisplay(Display):
     def _draw(self, ax: Axes) -> None:
         rules = sorted(self.rules, key=lambda rule: -rule.weight)[:MAX_RULES]
         points = np.array([x.points for x in rules], float)
-        texts = [f"{conjunction(x.conditions)} -> {x.decision}" for x in rules]
-        whom = "the rule's class"
         if len(self.classes) == 2:
             whom = literal(self.classes[1])
             points *= [1 if x.decision == self.classes[1] else -1 for x in rules]
-            texts = [conjunction(rule.conditions) for rule in rules]
+            texts = [conjunction(x.conditions) for x in rules]
+        else:
+            whom = "the rule's class"
+            texts = [f"{conjunction(x.conditions)} -> {x.decision}" for x in rules]
         colors = np.where(points > 0, "C3", "C0")
         bars = ax.barh(np.arange(len(rules)), points, color=colors.tolist())
         ax.bar_label(bars, fmt="%+.2f", padding=2, size="small")

@@ -39,15 +39,18 @@ def ax():
     plt.close("all")
 
 
+def drawn_texts(display):
+    svg = io.StringIO()
+    with plt.rc_context({"svg.fonttype": "none"}):
+        display.figure_.savefig(svg, format="svg")
+    return ElementTree.fromstring(svg.getvalue()).itertext()
+
+
 def test_selection_path(ax):
     X, y = mixed_frame()
-    pipeline = make_pipeline(MetricReductSelector(tol=0.3), RoughRuleClassifier()).fit(
-        X, y
-    )
-    selector, display = (
-        pipeline[0],
-        SelectionPathDisplay.from_estimator(pipeline, ax=ax),
-    )
+    selector = MetricReductSelector(tol=0.3)
+    pipeline = make_pipeline(selector, RoughRuleClassifier()).fit(X, y)
+    display = SelectionPathDisplay.from_estimator(pipeline, ax=ax)
     assert display.ax_ is ax
     assert_array_equal(display.line_.get_ydata(), selector.score_path_)
     assert ax.lines[1].get_ydata()[0] == selector.full_score_
@@ -63,9 +66,8 @@ def test_importances(ax):
     )
     display = ImportanceDisplay.from_estimator(selector, max_features=3, ax=ax)
     assert set(display.feature_names[:2]) == {"age", "plan"}
-    assert [bar.get_width() for bar in ax.patches] == sorted(
-        selector.feature_importances_
-    )[:2:-1]
+    largest = sorted(selector.feature_importances_, reverse=True)[:3]
+    assert [bar.get_width() for bar in ax.patches] == largest
     assert len(ax.collections[0].get_segments()) == 3
 
 
@@ -103,10 +105,7 @@ def test_users_text_is_not_read_as_a_formula(ax):
         (ImportanceDisplay.from_estimator(selector), AWKWARD_NAMES),
         (RuleDisplay.from_estimator(classifier), [x for x in labels if "\n" not in x]),
     ]:
-        with plt.rc_context({"svg.fonttype": "none"}):
-            display.figure_.savefig(svg := io.StringIO(), format="svg")
-        drawn = set(ElementTree.fromstring(svg.getvalue()).itertext())
-        assert drawn >= set(texts)
+        assert set(drawn_texts(display)) >= set(texts)
 
 
 def test_nothing_to_show_and_wrong_estimators(ax):
@@ -148,9 +147,7 @@ def test_many_long_names_with_control_characters(ax):
         feature_names=names,
         selected=np.ones(150, bool),
     ).plot(ax)
-    with plt.rc_context({"svg.fonttype": "none"}):
-        display.figure_.savefig(svg := io.StringIO(), format="svg")
-    assert "a\\x01long" in "".join(ElementTree.fromstring(svg.getvalue()).itertext())
+    assert "a\\x01long" in "".join(drawn_texts(display))
     boxes = [text.get_window_extent() for text in ax.get_yticklabels()]
     assert not any(a.overlaps(b) for a, b in pairwise(boxes))
 
