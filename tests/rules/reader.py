@@ -24,10 +24,8 @@ def holds(condition, X):
         return gaps == (condition.operator == "is missing")
     if x.dtype == "category" and condition.operator[0] in "<>":
         x, value = x.cat.codes, x.cat.categories.get_loc(value)
-    compare, pairs = (
-        COMPARE[condition.operator],
-        zip(x.astype(object), gaps, strict=True),
-    )
+    compare = COMPARE[condition.operator]
+    pairs = zip(x.astype(object), gaps, strict=True)
     return np.array([not gap and compare(v, value) for v, gap in pairs])
 
 

@@ -22,6 +22,7 @@ from sklearn_rough import (
     RoughScorecardClassifier,
     Rule,
 )
+from sklearn_rough._rules.model import Points
 from sklearn_rough.datasets import load_cars
 
 import real
@@ -192,6 +193,12 @@ def test_a_scorecard_is_added_up_as_printed():
     assert_allclose(card.predict_proba(X_new)[:, 1], by_hand)
     assert sum(len(rule.conditions) for rule in card.rules_) <= 24
     assert log_loss(y_new, by_hand) < log_loss(y_new, 1 - truth) + 0.02
+
+
+def test_points_are_whole_units_with_no_negative_zero():
+    rounded = Points.rounded(np.array([-0.004, 0.29, -1.256]))
+    assert [Points.as_text(x) for x in rounded] == ["+0.00", "+0.29", "-1.26"]
+    assert [Points.n_units(x) for x in rounded] == [0, 29, -126]
 
 
 def test_a_scorecard_of_three_classes_has_the_points_of_a_penalised_fit():

@@ -1,23 +1,25 @@
 """A model as one SQL query. sqlglot does the quoting, and speaks the dialects.
 
-The query is a stack of SELECTs, each of which adds columns to those below: the rules,
-a scorecard's points, the probabilities, and the prediction.
+The query is made of nested SELECTs, or *layers*. Each adds columns to the one inside
+it: the rules, then a scorecard's points or a vote's means, then the probabilities, and
+last the prediction. A sqlglot expression has one parent, hence the copies.
 """
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from sqlglot import Dialect, ErrorLevel, exp
 
 from ..._table import as_label
+from ..._typing import Array
 from ..model import DIGITS, FirstMatch, Model, Points, Vote
 from ._sql_conditions import ALIAS, ConditionWriter, column, literal, refuse
 
 MAX_RULES = 1000  # each is a column; PostgreSQL allows 1,600, and SQLite 2,000
 MAX_CLASSES = 20  # a query's length grows with their cube
-_WITHOUT_CASE = ("mysql", "tsql", "fabric", "singlestore")
+_CASE_INSENSITIVE_DIALECTS = ("mysql", "tsql", "fabric", "singlestore")
 
 
 def write_query(model: Model, table: str | Sequence[str], dialect: str) -> str:
@@ -28,7 +30,7 @@ def write_query(model: Model, table: str | Sequence[str], dialect: str) -> str:
         raise ValueError(
             f"table must be a name, or up to three parts of one; got {table!r}."
         )
-    if dialect in _WITHOUT_CASE:
+    if dialect in _CASE_INSENSITIVE_DIALECTS:
         refuse(f"{dialect} compares text without its case")
     if isinstance(model.combiner, Vote) and model.combiner.nearest is not None:
         refuse(
@@ -39,20 +41,18 @@ def write_query(model: Model, table: str | Sequence[str], dialect: str) -> str:
         refuse(f"a query takes at most {MAX_RULES:,} rules and {MAX_CLASSES} classes")
 
     layers = _Query(model, ConditionWriter(model, dialect)).layers()
-    names = [*map(str, model.encoder.names.display()), *(x for y in layers for x in y)]
-    folded = [name.casefold() for name in names]
-    if len(set(folded)) < len(folded):
-        twice = next(
-            x for x, key in zip(names, folded, strict=True) if folded.count(key) > 1
-        )
-        refuse(f"two columns would be named {twice!r}, case aside. Rename one")
+    names = [str(name) for name in model.encoder.names.display()]
+    names += [name for layer in layers for name in layer]
+    counts = Counter(name.casefold() for name in names)
+    for name in names:
+        if counts[name.casefold()] > 1:
+            refuse(f"two columns would be named {name!r}, case aside. Rename one")
     if any("\0" in name for name in [*names, *parts]):
         refuse("a name holds a NUL character")
 
     identifiers = [exp.to_identifier(part, quoted=True) for part in reversed(parts)]
-    source: Any = exp.Table(
-        **dict(zip(("this", "db", "catalog"), identifiers, strict=False))
-    )
+    levels = dict(zip(("this", "db", "catalog"), identifiers, strict=False))
+    source: Any = exp.Table(**levels)
     source.set("alias", exp.TableAlias(this=exp.to_identifier(ALIAS)))
     for layer in layers:
         added = (
@@ -60,7 +60,7 @@ def write_query(model: Model, table: str | Sequence[str], dialect: str) -> str:
             for name, x in layer.items()
         )
         query = exp.Select(expressions=[exp.Star(), *added]).from_(source, copy=False)
-        # An offset keeps these from pasting a column's expression into each use of it.
+        # Without an OFFSET, these two merge layers and compute a column at every use.
         fenced = query.offset(0) if dialect in ("sqlite", "postgres") else query
         source = fenced.subquery(ALIAS, copy=False)
     # Not pretty-printed, which would indent the lines of a user's text too.
@@ -68,147 +68,157 @@ def write_query(model: Model, table: str | Sequence[str], dialect: str) -> str:
 
 
 class _Query:
+    """Writes the layers of a model's query. `k` is always a position in the classes."""
+
     def __init__(self, model: Model, conditions: ConditionWriter) -> None:
-        self.model, self.conditions = model, conditions
+        self.model = model
+        self.conditions = conditions
+        self.effects = model.effects()
         self.rules = [column(f"rule_{i}") for i in range(len(model.rules))]
         self.labels = [str(as_label(label)) for label in model.classes]
 
     def layers(self) -> list[dict[str, Any]]:
-        model, combiner = self.model, self.model.combiner
-        layers = [{f"rule_{i}": x for i, x in enumerate(self._rule_columns())}]
-        numbers = (
-            _case([(self._fired(i), literal(f" {i}"))], literal(""))
-            for i in range(len(self.rules))
-        )
-        fired = exp.Trim(this=_fold(exp.DPipe, list(numbers), literal("")))
+        """Return the columns that each layer adds, by name, the innermost first."""
+        combiner = self.model.combiner
+        classes = range(len(self.labels))
+        rules = {f"rule_{i}": x for i, x in enumerate(self._rule_columns())}
         if isinstance(combiner, Points):
-            layers.append(self._by_class("points", lambda k: self._points(combiner, k)))
-            probabilities = self._by_class("probability", self._softmax)
+            sums = self._named("points", [self._points(combiner, k) for k in classes])
+            probabilities = [self._softmax(k) for k in classes]
         elif isinstance(combiner, Vote):
-            layers.append(self._means(combiner) if self.rules else {})
-            probabilities = self._by_class(
-                "probability", lambda k: self._vote(combiner, k)
-            )
+            sums = self._means(combiner) if self.rules else {}
+            probabilities = [self._vote(combiner, k) for k in classes]
         else:
-            effects = model.effects()
-            probabilities = self._by_class(
-                "probability", lambda k: _sum(effects[:, k], self.rules)
-            )
-        layers.append({"rules_fired": fired, **probabilities})
-        return [*filter(None, layers), {"prediction": self._prediction()}]
+            sums = {}
+            probabilities = [_dot(self.effects[:, k], self.rules) for k in classes]
+        results = {"rules_fired": self._rules_fired()}
+        results |= self._named("probability", probabilities)
+        layers = [rules, sums, results, {"prediction": self._prediction()}]
+        return [layer for layer in layers if layer]
 
-    def _by_class(self, prefix: str, write: Callable[[int], Any]) -> dict[str, Any]:
-        return {f"{prefix}_{label}": write(k) for k, label in enumerate(self.labels)}
+    def _named(self, prefix: str, values: list[Any]) -> dict[str, Any]:
+        """Name a column for each class."""
+        return {f"{prefix}_{x}": values[k] for k, x in enumerate(self.labels)}
 
-    def _fired(self, rule: int) -> Any:
-        return self.rules[rule].eq(1)
+    def _columns(self, prefix: str) -> list[Any]:
+        """Refer to the columns that `_named` made in an inner layer."""
+        return [column(f"{prefix}_{label}") for label in self.labels]
 
     def _rule_columns(self) -> list[Any]:
         """Return 1 or 0 for each rule; under a vote, the share of it that is met."""
-        rules = [
-            list(map(self.conditions.write, x.conditions)) for x in self.model.rules
+        columns = []
+        earlier: list[Any] = []  # in a list, the rules that come first
+        for rule in self.model.rules:
+            tests = [self.conditions.write(x) for x in rule.conditions]
+            if isinstance(self.model.combiner, Vote):
+                n_met = _fold(exp.Add, [_flag(x) for x in tests], empty=literal(1))
+                columns.append(_ratio(n_met, _real(len(tests) or 1)))
+                continue
+            fires = _fold(exp.And, tests, empty=literal(1).eq(1))
+            preempted = [(x.copy(), literal(0)) for x in earlier]
+            columns.append(_case([*preempted, (fires, literal(1))], literal(0)))
+            if isinstance(self.model.combiner, FirstMatch):
+                earlier.append(fires)
+        return columns
+
+    def _rules_fired(self) -> Any:
+        """Return the numbers of the rules that fired, as text such as "0 3"."""
+        numbers = [
+            _case([(rule.eq(1), literal(f" {i}"))], literal(""))
+            for i, rule in enumerate(self.rules)
         ]
-        one, zero = literal(1), literal(0)
-        if isinstance(self.model.combiner, Vote):
-            flags = ([_case([(x, one)], zero) for x in tests] for tests in rules)
-            return [_ratio(_fold(exp.Add, x, one), _real(len(x) or 1)) for x in flags]
-        wholes = [_fold(exp.And, tests, one.eq(1)) for tests in rules]
-        if isinstance(self.model.combiner, FirstMatch):
-            return [
-                _case([*((x.copy(), zero) for x in wholes[:i]), (whole, one)], zero)
-                for i, whole in enumerate(wholes)
-            ]
-        return [_case([(whole, one)], zero) for whole in wholes]
+        return exp.Trim(this=_fold(exp.DPipe, numbers, empty=literal("")))
 
     def _points(self, points: Points, k: int) -> Any:
-        """Add whole hundredths, so that ties are exact."""
-        own = np.flatnonzero(self.model.decisions == k)
-        hundredths = np.rint(100 * self.model.effects()[own, k]).astype(int).tolist()
-        terms = [
-            exp.Mul(this=literal(x), expression=self.rules[i].copy())
-            for x, i in zip(hundredths, own, strict=True)
-        ]
-        total = _fold(exp.Add, [literal(round(100 * points.start[k])), *terms])
-        return _ratio(total, _real(100))
+        """Return a class's total. It is added up in integers, so ties are exact."""
+        terms = [literal(Points.n_units(points.start[k]))]
+        for i in np.flatnonzero(self.model.decisions == k):
+            units = literal(Points.n_units(self.effects[i, k]))
+            terms.append(exp.Mul(this=units, expression=self.rules[i].copy()))
+        return _ratio(_fold(exp.Add, terms), _real(Points.UNITS_PER_POINT))
 
     def _softmax(self, k: int) -> Any:
-        totals = [column(f"points_{label}") for label in self.labels]
+        totals = self._columns("points")
         odds = [exp.Exp(this=total - totals[k]) for total in totals]
         return _ratio(_real(1), _fold(exp.Add, odds))
 
     def _means(self, vote: Vote) -> dict[str, Any]:
-        """Return each class's mean over the fired rules, and over all by nearness.
+        """Return each class's mean over the rules that fire, and over all by strength.
 
-        Either is NULL where no rule has a say in it.
+        A mean is NULL where all its weights are 0.
         """
-        weights, effects = (
-            np.array([x.weight for x in self.model.rules]),
-            self.model.effects(),
-        )
-        fired = [_case([(x.eq(1), literal(1))], literal(0)) for x in self.rules]
-        near = [
-            exp.Pow(this=x.copy(), expression=literal(vote.power)) for x in self.rules
-        ]
+        weights = np.array([rule.weight for rule in self.model.rules])
+        power = vote.power
+        fired = [_flag(x.eq(1)) for x in self.rules]
+        near = [exp.Pow(this=x.copy(), expression=literal(power)) for x in self.rules]
 
-        def mean(terms: list[Any], k: int) -> Any:
-            total = exp.Nullif(this=_sum(weights, terms), expression=literal(0))
-            return _ratio(_sum(weights * effects[:, k], terms), total)
+        def means(terms: list[Any]) -> list[Any]:
+            total = exp.Nullif(this=_dot(weights, terms), expression=literal(0))
+            sums = [_dot(weights * effects, terms) for effects in self.effects.T]
+            return [_ratio(x, total.copy()) for x in sums]
 
-        means = self._by_class("fired", partial(mean, fired))
-        return means | self._by_class("near", partial(mean, near))
+        return self._named("fired", means(fired)) | self._named("near", means(near))
 
     def _vote(self, vote: Vote, k: int) -> Any:
-        model = self.model
+        """Return a class's probability, as `Vote.combine` does."""
+        prior = _real(self.model.prior[k])
         if not self.rules:
-            return _real(model.prior[k])
-        fired, near = (
-            [column(f"{x}_{y}") for y in self.labels] for x in ("fired", "near")
-        )
-        shares = 1 - vote.near_share, vote.near_share
-        mixed = [_sum(shares, list(pair)) for pair in zip(fired, near, strict=True)]
-        leaders = (_leader(dict(enumerate(x)), literal) for x in (fired, mixed))
-        agree = exp.EQ(this=next(leaders), expression=next(leaders))
-        uncovered = vote.uncovered_share * vote.uncovered[k]
-        used = {c.position for rule in model.rules for c in rule.conditions}
+            return prior
+        fired, near = self._columns("fired"), self._columns("near")
+        shares = [1 - vote.near_share, vote.near_share]
+        mixed = [_dot(shares, pair) for pair in zip(fired, near, strict=True)]
+        codes = [literal(code) for code in range(len(self.labels))]
+        agree = exp.EQ(this=_argmax(fired, codes), expression=_argmax(mixed, codes))
+        full_match = _case([(agree, mixed[k])], fired[k])
+
+        shares = [1 - vote.uncovered_share, vote.uncovered_share * vote.uncovered[k]]
+        partial_match = _dot(shares, [near[k], literal(1)])
+
+        used = {c.position for rule in self.model.rules for c in rule.conditions}
         gaps = [self.conditions.is_missing(j) for j in sorted(used)]
         branches = [
-            (exp.not_(fired[k].is_(exp.Null())), _case([(agree, mixed[k])], fired[k])),
-            (
-                exp.not_(near[k].is_(exp.Null())),
-                _sum([1 - vote.uncovered_share, uncovered], [near[k], literal(1)]),
-            ),
-            (_fold(exp.And, gaps, literal(1).eq(1)), _real(model.prior[k])),
+            (exp.not_(fired[k].is_(exp.Null())), full_match),
+            (exp.not_(near[k].is_(exp.Null())), partial_match),
+            (_fold(exp.And, gaps, empty=literal(1).eq(1)), prior),
         ]
         return _case(branches, _real(vote.untouched[k]))
 
+    def _any_fired(self, mask: Array) -> Any:
+        tests = [self.rules[i].eq(1) for i in np.flatnonzero(mask)]
+        return _fold(exp.Or, tests, empty=literal(1).eq(0))
+
     def _prediction(self) -> Any:
-        model, labels = self.model, [literal(as_label(x)) for x in self.model.classes]
+        """Return the class on which the fired rules agree, or else the likeliest."""
+        model = self.model
+        labels = [literal(as_label(label)) for label in model.classes]
         branches = []
-        for k in np.unique(model.decisions) if model.obeys_rules else []:
-            own, others = (
-                _fold(
-                    exp.Or,
-                    list(map(self._fired, np.flatnonzero(mask).tolist())),
-                    literal(1).eq(0),
-                )
-                for mask in (model.decisions == k, model.decisions != k)
-            )
-            branches.append((exp.and_(own, exp.not_(others)), labels[k]))
-        prefix = "points" if isinstance(model.combiner, Points) else "probability"
-        classes = [k for k in range(len(labels)) if k != model.target] or [0]
-        scores = {k: column(f"{prefix}_{self.labels[k]}") for k in classes}
-        return _case(branches, _leader(scores, labels.__getitem__))
+        if model.obeys_rules:
+            for k in np.unique(model.decisions):
+                own = self._any_fired(model.decisions == k)
+                others = self._any_fired(model.decisions != k)
+                branches.append((exp.and_(own, exp.not_(others)), labels[k]))
+        has_points = isinstance(model.combiner, Points)
+        scores = self._columns("points" if has_points else "probability")
+        if model.target is not None and len(labels) > 1:
+            del scores[model.target], labels[model.target]
+        return _case(branches, _argmax(scores, labels))
 
 
-def _leader(scores: dict[int, Any], name: Callable[[int], Any]) -> Any:
-    """Name the class with the highest score; a tie goes to the first."""
-    *others, last = scores
-    values = [x.copy() for x in scores.values()]
-    highest = exp.Greatest(this=values[0], expressions=values[1:], ignore_nulls=True)
+def _argmax(scores: list[Any], labels: list[Any]) -> Any:
+    """Return the label of the highest score. A tie to `DIGITS` goes to the first."""
+    first, *rest = (score.copy() for score in scores)
+    highest = exp.Greatest(this=first, expressions=rest, ignore_nulls=True)
+    tolerance = _real(10.0**-DIGITS / 2)
     branches = [
-        (scores[k] + _real(10.0**-DIGITS / 2) >= highest, name(k)) for k in others
+        (score + tolerance >= highest, label)
+        for score, label in zip(scores[:-1], labels[:-1], strict=True)
     ]
-    return _case(branches, name(last))
+    return _case(branches, labels[-1])
+
+
+def _flag(test: Any) -> Any:
+    """Return 1 where a test is true, and 0 where it is false or NULL."""
+    return _case([(test, literal(1))], literal(0))
 
 
 def _real(value: float) -> Any:
@@ -225,19 +235,20 @@ def _fold(operation: Any, terms: list[Any], empty: Any = None) -> Any:
     """Join terms in a balanced tree, since databases limit an expression's depth."""
     if len(terms) <= 1:
         return (terms[0] if terms else empty).copy()
-    halves = terms[: len(terms) // 2], terms[len(terms) // 2 :]
-    left, right = (_fold(operation, half) for half in halves)
+    middle = len(terms) // 2
+    left = _fold(operation, terms[:middle])
+    right = _fold(operation, terms[middle:])
     return exp.Paren(this=operation(this=left, expression=right))
 
 
-def _sum(factors: Any, terms: list[Any]) -> Any:
+def _dot(factors: Iterable[float], terms: Sequence[Any]) -> Any:
+    """Return the sum of the terms, each times its factor."""
     pairs = zip(factors, terms, strict=True)
-    return _fold(
-        exp.Add, [exp.Mul(this=_real(x), expression=y.copy()) for x, y in pairs]
-    )
+    products = [exp.Mul(this=_real(x), expression=term.copy()) for x, term in pairs]
+    return _fold(exp.Add, products)
 
 
 def _ratio(top: Any, bottom: Any) -> Any:
-    return exp.Div(
-        this=exp.Paren(this=top), expression=exp.Paren(this=bottom), typed=True
-    )
+    """Divide, with `typed` so that sqlglot adds no casts."""
+    top, bottom = exp.Paren(this=top), exp.Paren(this=bottom)
+    return exp.Div(this=top, expression=bottom, typed=True)

@@ -3,7 +3,7 @@
 from ._combiners import DIGITS, Combiner, FirstMatch, Points, Vote
 from ._condition import Condition, Operator, conjunction
 from ._explanation import Explanation
-from ._matching import Matcher, categories_of
+from ._matching import Matcher, categories_of, comparable
 from ._model import Model
 from ._rule import Disjunction, Rule, RuleSet
 
@@ -22,5 +22,6 @@ __all__ = [
     "RuleSet",
     "Vote",
     "categories_of",
+    "comparable",
     "conjunction",
 ]

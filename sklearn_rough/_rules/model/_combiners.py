@@ -1,7 +1,10 @@
-"""How the rules that a row meets become its probabilities."""
+"""The three ways in which the rules that a row meets give its probabilities.
+
+A rule *fires* on a row that meets all of its conditions.
+"""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -9,147 +12,188 @@ from scipy.special import softmax
 
 from ..._typing import Array
 
-# Probabilities are rounded, so that a tie is one here and in a database alike.
+# A vote's probabilities are rounded, so that a tie is a tie in a database too, which
+# adds in another order. Such sums differ in the last of a float's 16 digits.
 DIGITS = 12
 
 
 class Matches(NamedTuple):
-    """Some rows, and the rules to judge them by."""
+    """How far some rows meet each rule, and what each rule says."""
 
     met: Array  # (n_rules, n_rows): how many of each rule's conditions a row meets
-    lengths: Array  # (n_rules,)
-    is_blank: Array  # (n_rows,): it has gaps in all the columns that the rules use
+    lengths: Array  # (n_rules,): how many conditions each rule has
+    all_missing: Array  # (n_rows,): a row has gaps in all the columns that rules use
     weights: Array  # (n_rules,)
     effects: Array  # (n_rules, n_classes): each rule's probabilities, or its points
 
     def fired(self) -> Array:
-        """Mask the rules that each row meets in full."""
+        """Return a mask, like `met`, of where a rule fires."""
         return self.met == self.lengths[:, None]
 
+    def sparse(self, values: Array, rows: Array, rules: Array) -> Any:
+        """Return a sparse array of shape (n_rows, n_rules) with these entries."""
+        return coo_array((values, (rows, rules)), self.met.shape[::-1]).tocsr()
 
-class Ballot(NamedTuple):
-    """The outcome on some rows."""
+
+class Outcome(NamedTuple):
+    """The probabilities of some rows, and the parts that they were made of."""
 
     shares: Any  # sparse (n_rows, n_rules): how much of each rule's effects counts
-    baseline: Array  # (n_rows, n_classes)
-    is_full: Array  # (n_rows,)
+    baseline: Array  # (n_rows, n_classes): what was added besides those
+    any_fired: Array  # (n_rows,)
     probabilities: Array  # (n_rows, n_classes)
-
-
-def _sparse(values: Array, rules: Array, rows: Array, matches: Matches) -> Any:
-    return coo_array((values, (rows, rules)), matches.met.shape[::-1]).tocsr()
 
 
 @dataclass(frozen=True, eq=False)
 class Vote:
-    """The weighted mean of the rules that fire, and of the near misses.
+    """The weighted mean of the probabilities of the rules that fire or nearly do.
 
-    A near miss has its rule's weight times the share of met conditions to `power`. The
-    defaults rank rows best, at no cost in log loss. Near misses never change the class
-    that the fired rules favour: where they would, they are left out.
+    A rule's *strength* on a row is its weight times the share of its conditions that
+    the row meets, raised to `power`. Where some rules fire, they vote by their weights,
+    and all rules share `near_share` of the vote by their strengths, unless that would
+    change the leading class. Where none fires, the rules vote by their strengths.
+
+    The defaults were tuned to rank rows well, at no cost in log loss.
     """
 
-    untouched: Array  # the classes of the training rows that meet no condition
-    uncovered: Array  # of those that meet no whole rule
-    uncovered_share: float  # their part in the vote where no rule fires
-    near_share: float = 0.3  # the near misses' part in it where one does
+    untouched: Array  # the class shares of the training rows that meet no condition
+    uncovered: Array  # the class shares of the training rows on which no rule fires
+    uncovered_share: float  # the part of the vote that `uncovered` has if none fires
+    near_share: float = 0.3
     power: int = 4
-    nearest: int | None = None  # how many near misses vote, if not all
-
-    def count(self, matches: Matches, prior: Array) -> Ballot:
-        """Hold the vote on each row."""
-        n_rows, weights, effects = (
-            matches.met.shape[1],
-            matches.weights,
-            matches.effects,
-        )
-        rules, rows = np.divmod(np.flatnonzero(matches.fired()), n_rows)
-        is_full = np.bincount(rows, minlength=n_rows) > 0
-        votes = weights[rules] / np.bincount(rows, weights[rules], n_rows)[rows]
-        baseline = np.zeros((n_rows, len(prior)))
-
-        def strengths(some: Array) -> Array:
-            closeness = matches.met[:, some].T / np.maximum(matches.lengths, 1)
-            return weights * (closeness + (matches.lengths == 0)) ** self.power
-
-        if self.near_share and len(full := np.flatnonzero(is_full)):
-            fired, near = (
-                (_sparse(votes, rules, rows, matches) @ effects)[full],
-                strengths(full),
-            )
-            added = self.near_share * (near @ effects) / near.sum(axis=1, keepdims=True)
-            mixed = (1 - self.near_share) * fired + added
-            agree = mixed.round(DIGITS).argmax(axis=1) == fired.round(DIGITS).argmax(
-                axis=1
-            )
-            baseline[full[agree]] = added[agree]
-            votes *= 1 - self.near_share * (baseline.sum(axis=1) > 0)[rows]
-
-        unmatched = np.flatnonzero(~is_full)
-        which, near_rules, partial = self._voters(strengths(unmatched))
-        partial = (
-            partial * (1 - self.uncovered_share) / np.bincount(which, partial)[which]
-        )
-        baseline[unmatched] = np.where(
-            matches.is_blank[unmatched, None], prior, self.untouched
-        )
-        baseline[unmatched[which]] = self.uncovered_share * self.uncovered
-        rules, rows = np.append(rules, near_rules), np.append(rows, unmatched[which])
-        shares = _sparse(np.append(votes, partial), rules, rows, matches)
-        probabilities = shares @ effects + baseline
-        if self.nearest is None:
-            probabilities = probabilities.round(DIGITS)
-        return Ballot(shares, baseline, is_full, probabilities)
+    nearest: int | None = None  # if none fires, only so many of the strongest vote
 
     def among_nearest(self) -> "Vote":
-        """Return the vote of format 1: only five near misses, and only if none fires.
+        """Return a vote of just the rules that fire, or else of the five strongest.
 
-        It also suits rules from rows, where a crowd of far rules would drown the near.
+        It suits rules from rows, where the many far rules would drown the few near.
         """
         return replace(self, near_share=0, power=8, nearest=5)
 
-    def _voters(self, strength: Array) -> tuple[Array, Array, Array]:
-        """Return the row, rule and strength of each row's near misses that vote."""
+    def combine(self, matches: Matches, prior: Array) -> Outcome:
+        """Return the outcome of the vote on each row."""
+        n_rows = matches.met.shape[1]
+        rules, rows = np.divmod(np.flatnonzero(matches.fired()), n_rows)
+        any_fired = np.bincount(rows, minlength=n_rows) > 0
+        weights = matches.weights[rules]
+        votes = weights / np.bincount(rows, weights, n_rows)[rows]
+        baseline = np.zeros((n_rows, len(prior)))
+
+        if self.near_share and any_fired.any():
+            covered = np.flatnonzero(any_fired)
+            means = matches.sparse(votes, rows, rules) @ matches.effects
+            baseline[covered] = self._near_part(matches, covered, means[covered])
+            has_near_part = baseline.sum(axis=1) > 0
+            votes *= 1 - self.near_share * has_near_part[rows]
+
+        others = np.flatnonzero(~any_fired)
+        within, near_rules, strengths = self._voters(self._strengths(matches, others))
+        totals = np.bincount(within, strengths)[within]
+        near_votes = strengths * (1 - self.uncovered_share) / totals
+        near_rows = others[within]
+        all_missing = matches.all_missing[others, None]
+        baseline[others] = np.where(all_missing, prior, self.untouched)
+        baseline[near_rows] = self.uncovered_share * self.uncovered
+
+        shares = matches.sparse(
+            values=np.append(votes, near_votes),
+            rows=np.append(rows, near_rows),
+            rules=np.append(rules, near_rules),
+        )
+        probabilities = shares @ matches.effects + baseline
+        if self.nearest is None:  # only this kind of vote can be written in SQL
+            probabilities = probabilities.round(DIGITS)
+        return Outcome(shares, baseline, any_fired, probabilities)
+
+    def _strengths(self, matches: Matches, rows: Array) -> Array:
+        """Return each rule's strength on some rows, of shape (len(rows), n_rules)."""
+        share_met = matches.met[:, rows].T / np.maximum(matches.lengths, 1)
+        share_met += matches.lengths == 0  # a rule without conditions always fires
+        return matches.weights * share_met**self.power
+
+    def _near_part(self, matches: Matches, rows: Array, fired_means: Array) -> Array:
+        """Return what all rules add by their strengths, on rows where some fire.
+
+        It is 0 on a row whose leading class it would change.
+        """
+        strengths = self._strengths(matches, rows)
+        totals = strengths.sum(axis=1, keepdims=True)
+        added = self.near_share * (strengths @ matches.effects) / totals
+        mixed = (1 - self.near_share) * fired_means + added
+        leaders = fired_means.round(DIGITS).argmax(axis=1)
+        added[mixed.round(DIGITS).argmax(axis=1) != leaders] = 0
+        return added
+
+    def _voters(self, strengths: Array) -> tuple[Array, Array, Array]:
+        """Return the row, rule and strength of each vote. This overwrites its input."""
         if self.nearest is None:
-            rows, rules = np.nonzero(strength)
-            return rows, rules, strength[rows, rules]
-        rows = np.arange(len(strength))
-        places = np.zeros((min(self.nearest, strength.shape[1]), len(rows)), np.intp)
-        values = np.zeros(places.shape)
-        for rank in range(len(places)):  # ties go to the first, and no row is sorted
-            places[rank] = strength.argmax(axis=1)
-            values[rank] = strength[rows, places[rank]]
-            strength[rows, places[rank]] = 0
-        return np.nonzero(values)[1], places[values > 0], values[values > 0]
+            rows, rules = np.nonzero(strengths)
+            return rows, rules, strengths[rows, rules]
+        n_rows, n_rules = strengths.shape
+        rows = np.arange(n_rows)
+        rules = np.zeros((min(self.nearest, n_rules), n_rows), np.intp)
+        values = np.zeros(rules.shape)
+        for rank in range(len(rules)):  # this needs no sort, and ties go to the first
+            rules[rank] = strengths.argmax(axis=1)
+            values[rank] = strengths[rows, rules[rank]]
+            strengths[rows, rules[rank]] = 0
+        return np.nonzero(values)[1], rules[values > 0], values[values > 0]
 
 
 @dataclass(frozen=True, eq=False)
 class FirstMatch:
-    """The first rule that fires. The last has no conditions."""
+    """A decision list: the first rule that fires decides. The last always fires."""
 
-    def count(self, matches: Matches, prior: Array) -> Ballot:
-        """Find each row's rule."""
+    def combine(self, matches: Matches, prior: Array) -> Outcome:
+        """Return the probabilities of each row's first rule."""
         rules = matches.fired().argmax(axis=0)
-        ones, rows = np.ones(len(rules)), np.arange(len(rules))
-        probabilities = matches.effects[rules]
-        shares = _sparse(ones, rules, rows, matches)
-        return Ballot(shares, 0 * probabilities, ones > 0, probabilities)
+        n_rows = len(rules)
+        return Outcome(
+            shares=matches.sparse(np.ones(n_rows), np.arange(n_rows), rules),
+            baseline=np.zeros((n_rows, len(prior))),
+            any_fired=np.ones(n_rows, bool),
+            probabilities=matches.effects[rules],
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """The softmax of each class's points, which are whole hundredths."""
+    """A scorecard: the probabilities are the softmax of each class's total points.
+
+    Points are log odds in whole *units* of a hundredth. So the printed card is exactly
+    what predicts, and a database can add it up in integers.
+    """
+
+    DECIMALS: ClassVar[int] = 2
+    UNITS_PER_POINT: ClassVar[int] = 10**DECIMALS
 
     start: Array  # each class's points before any rule
 
-    def count(self, matches: Matches, prior: Array) -> Ballot:
-        """Add up each row's points."""
+    @staticmethod
+    def rounded(values: Array) -> Array:
+        """Return points rounded to whole units, with no negative zero."""
+        return np.round(values, Points.DECIMALS) + 0.0
+
+    @staticmethod
+    def n_units(value: float) -> int:
+        """Return points as a number of units: 125 for 1.25."""
+        return round(Points.UNITS_PER_POINT * value)
+
+    @staticmethod
+    def as_text(value: float) -> str:
+        """Return points as a card shows them, such as "+1.25"."""
+        return f"{value:+.{Points.DECIMALS}f}"
+
+    def combine(self, matches: Matches, prior: Array) -> Outcome:
+        """Add up the points of the rules that fire on each row."""
         rules, rows = np.nonzero(matches.fired())
-        shares = _sparse(np.ones(len(rules)), rules, rows, matches)
-        totals = (shares @ matches.effects + self.start).round(2)
-        baseline = np.tile(self.start, (len(totals), 1))
-        return Ballot(
-            shares, baseline, np.diff(shares.indptr) > 0, softmax(totals, axis=1)
+        shares = matches.sparse(np.ones(len(rules)), rows, rules)
+        totals = self.rounded(shares @ matches.effects + self.start)
+        return Outcome(
+            shares=shares,
+            baseline=np.tile(self.start, (len(totals), 1)),
+            any_fired=np.diff(shares.indptr) > 0,
+            probabilities=softmax(totals, axis=1),
         )
 
 

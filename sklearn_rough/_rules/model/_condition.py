@@ -10,6 +10,8 @@ from ..._records import show
 Operator: TypeAlias = Literal[
     "==", "!=", "<", "<=", ">", ">=", "in", "not in", "is missing", "is known"
 ]
+_GAP_TESTS = ("is missing", "is known")
+_SET_TESTS = ("in", "not in")
 
 
 @dataclass(frozen=True)
@@ -44,23 +46,20 @@ class Condition:
         if isinstance(self.position, str):
             raise TypeError("Write Condition.on(feature, operator, value).")
         check_option(self.operator, "operator", get_args(Operator))
-        is_many = isinstance(self.value, Iterable) and not isinstance(
-            self.value, str | bytes
-        )
-        if self.operator.startswith("is") != (self.value is None) or (
-            self.operator.endswith("in") != is_many
-        ):
-            wanted = {"is": "no value", "in": "a list", "no": "a list"}
+        value = self.value
+        is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+        if self.operator in _GAP_TESTS:
+            wanted, fits = "no value", value is None
+        elif self.operator in _SET_TESTS:
+            wanted, fits = "a list", is_list
+        else:
+            wanted, fits = "one value", value is not None and not is_list
+        if not fits:
             raise ValueError(
-                f"The operator {self.operator!r} takes "
-                f"{wanted.get(self.operator[:2], 'one value')}; got {self.value!r}."
+                f"The operator {self.operator!r} takes {wanted}; got {value!r}."
             )
-        if is_many:
-            values = (
-                sorted(self.value, key=str)
-                if isinstance(self.value, set)
-                else self.value
-            )
+        if is_list:
+            values = sorted(value, key=str) if isinstance(value, set) else value
             object.__setattr__(self, "value", tuple(values))
 
     @classmethod
@@ -94,18 +93,16 @@ class Condition:
     @property
     def values(self) -> tuple[Any, ...]:
         """The values that it mentions: none, one or several."""
-        if self.operator.endswith("in"):
+        if self.operator in _SET_TESTS:
             return tuple(self.value)
         return () if self.value is None else (self.value,)
 
     @property
     def _shown_value(self) -> str:
         shown = ", ".join(map(show, self.values))
-        return (
-            f"{{{shown}}}"
-            if self.operator.endswith("in")
-            else shown + " UTC" * self.utc
-        )
+        if self.operator in _SET_TESTS:
+            return "{" + shown + "}"
+        return f"{shown} UTC" if self.utc else shown
 
     def __str__(self) -> str:
         operator = "=" if self.operator == "==" else self.operator
@@ -121,6 +118,6 @@ def conjunction(conditions: Sequence[Condition]) -> str:
         low, high = lower.get(condition.feature), upper.get(condition.feature)
         if low is None or high is None or condition not in (low, high):
             parts.append(str(condition))
-        elif condition is low:
+        elif condition is low:  # the upper bound is written here too
             parts.append(f"{low._shown_value} {low.operator.replace('>', '<')} {high}")
     return " & ".join(parts) or "otherwise"

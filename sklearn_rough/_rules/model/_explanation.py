@@ -1,14 +1,15 @@
 """Why one row got its prediction."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..._records import show
 from ..._typing import Array
+from ._combiners import Points
 from ._condition import conjunction
 from ._rule import Rule
 
-_SOURCES = {
+_BASELINE_SOURCES = {
     "full": "all rules, by how nearly they are met",
     "partial": "rows that no rule covers",
     "none": "the prior",
@@ -33,17 +34,18 @@ class Explanation:
     votes : ndarray of shape (len(rules), n_classes)
         What each of them added to each class: probability, or a scorecard's points.
     baseline : ndarray of shape (n_classes,)
-        What was added besides. For a scorecard, the starting points. Otherwise the near
-        misses' part for a full match, the classes of the training rows that no rule
-        covers for a partial one, and for none the prior, updated by the training rows
-        that met no condition either.
+        What was added besides the votes. For a scorecard, it is the starting points.
+        Otherwise it depends on `match`. With "full", it is what all rules add by how
+        nearly they are met. With "partial", it comes from the training rows that no
+        rule covers. With "none", it is the prior, updated by the training rows that
+        met no condition either.
     probabilities : ndarray of shape (n_classes,)
         This row of ``predict_proba``: the sum of the votes and the baseline or, for a
         scorecard, its softmax.
     probability : float
-        That of the predicted class.
+        The probability of the predicted class.
     in_points : bool
-        Whether it is a scorecard's.
+        Whether `votes` and `baseline` are a scorecard's points.
     """
 
     prediction: Any
@@ -53,7 +55,7 @@ class Explanation:
     votes: Array
     baseline: Array
     probabilities: Array
-    probability: float = field(default=float("nan"))
+    probability: float = float("nan")
     in_points: bool = False
 
     def __repr__(self) -> str:
@@ -62,15 +64,14 @@ class Explanation:
             f"match: {self.match})"
         ]
         for rule, vote in zip(self.rules, self.votes.sum(axis=1), strict=True):
-            lines.append(
-                f"  {vote:+5.2f} for {show(rule.decision)}  "
-                f"{conjunction(rule.conditions)}"
-                if self.in_points
-                else f"  {vote:4.0%}  {rule}"
-            )
+            if self.in_points:
+                points = f"{Points.as_text(vote)} for {show(rule.decision)}"
+                lines.append(f"  {points}  {conjunction(rule.conditions)}")
+            else:
+                lines.append(f"  {vote:4.0%}  {rule}")
         if self.in_points:
             lines.append(f"  starting points, by class: {self.baseline.tolist()}")
         elif self.baseline.any():
-            source = _SOURCES[self.match]
+            source = _BASELINE_SOURCES[self.match]
             lines.append(f"  {self.baseline.sum():4.0%}  {source}")
         return "\n".join(lines)

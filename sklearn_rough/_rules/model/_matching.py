@@ -1,9 +1,13 @@
-"""Test many rules on many rows."""
+"""Test many rules on many rows.
+
+A column's values are integer codes, with 0 for a gap. Each condition becomes a test on
+those: a range of codes or, if it names several values, a flag for each code.
+"""
 
 import operator
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,17 +16,26 @@ from ..._table import Column, category_lookup
 from ..._typing import Array
 from ._condition import Condition
 
-_CHUNK_CELLS = 2**19  # rows times rules or classes at a time: a few megabytes
-_ANY_CODE = 2**32 - 1
+# A chunk has this many rows times rules (or classes), so its arrays take a few MB.
+_CHUNK_CELLS = 2**19
+_MIN_CHUNK_ROWS = 64  # with very many rules, the kernel's inner loop still has work
+_MAX_CODE = 2**32 - 1  # higher than any real code
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
-class Matcher:
-    """Rules in the form that the kernel takes, for the columns of one table.
+class _Range(NamedTuple):
+    """A test that the codes from `first` to `last` pass, except `excluded`."""
 
-    A condition becomes a range of codes, less one code that `!=` excludes. One on
-    several categories becomes a flag for each code.
-    """
+    first: int
+    last: int
+    excluded: int = _MAX_CODE
+
+
+_GAP_TESTS = {"is missing": _Range(0, 0), "is known": _Range(1, _MAX_CODE)}
+
+
+class Matcher:
+    """Some rules and the rows of one table, in the form that the kernel takes."""
 
     def __init__(
         self,
@@ -32,28 +45,30 @@ class Matcher:
         n_classes: int,
     ) -> None:
         self.lengths = np.array([len(rule) for rule in rules], np.uint32)
-        self._step = max(64, _CHUNK_CELLS // max(len(rules), n_classes))
+        self._step = max(_MIN_CHUNK_ROWS, _CHUNK_CELLS // max(len(rules), n_classes))
         conditions = [condition for rule in rules for condition in rule]
         on_column: dict[int, list[int]] = {}
         for i, condition in enumerate(conditions):
             on_column.setdefault(condition.position, []).append(i)
         self._codes = np.empty((len(on_column), n_rows), np.uint32)
         self._tests = np.zeros((len(conditions), 5), np.uint32)
-        flags, n_flags = [np.zeros(1, np.uint8)], 1
+        flags = [np.zeros(1, np.uint8)]  # never read: an offset of 0 means no flags
+        offset = 1
         for slot, (position, indices) in enumerate(on_column.items()):
-            some = [conditions[i] for i in indices]
-            self._codes[slot], tests = _as_codes(columns[position], some)
+            own = [conditions[i] for i in indices]
+            self._codes[slot], tests = _codes_and_tests(columns[position], own)
             self._tests[indices, 0] = slot
             for i, test in zip(indices, tests, strict=True):
-                if isinstance(test, tuple):
+                if isinstance(test, _Range):
                     self._tests[i, 1:4] = test
                 else:
-                    self._tests[i, 4], n_flags = n_flags, n_flags + len(test)
+                    self._tests[i, 4] = offset
                     flags.append(test)
+                    offset += len(test)
         self._flags = np.concatenate(flags)
 
     def chunks(self, rows: Array | None = None) -> Iterator[Array]:
-        """Yield how many conditions of each rule are met, for some rows at a time."""
+        """Yield how many conditions are met, in arrays of shape (n_rules, n_chunk)."""
         codes = self._codes if rows is None else self._codes.take(rows, axis=1)
         n_rules, n_rows = len(self.lengths), codes.shape[1]
         for start in range(0, n_rows, self._step):
@@ -64,99 +79,109 @@ class Matcher:
     def matches(
         self, rows: Array | None = None, *, first_only: bool = False
     ) -> Iterator[tuple[Array, Array]]:
-        """Yield the pairs of a rule and a row that meets all of it, in batches."""
+        """Yield, for each chunk, the rule and the row wherever a rule fires."""
         start = 0
         for met in self.chunks(rows):
-            rules, within = np.divmod(
-                np.flatnonzero(met == self.lengths[:, None]), met.shape[1]
-            )
+            fired = np.flatnonzero(met == self.lengths[:, None])
+            rules, within = np.divmod(fired, met.shape[1])
             if first_only:
                 within, first = np.unique(within, return_index=True)
                 rules = rules[first]
-            yield rules, start + within if rows is None else rows[start + within]
+            positions = start + within
+            yield rules, (positions if rows is None else rows[positions])
             start += met.shape[1]
 
 
 def categories_of(condition: Condition, order: Sequence[Any]) -> tuple[Any, ...]:
-    """Return the categories that a condition names, or its range in `order` has."""
+    """Return the categories that a condition names, or that pass it in `order`."""
     if condition.operator not in _COMPARE:
         return condition.values
-    compare, bound = (
-        _COMPARE[condition.operator],
-        category_lookup(order)(condition.value),
-    )
+    compare = _COMPARE[condition.operator]
+    bound = category_lookup(order)(condition.value)
     return tuple(x for rank, x in enumerate(order, 1) if compare(rank, bound))
 
 
-def _as_codes(column: Column, conditions: list[Condition]) -> tuple[Array, list[Any]]:
-    """Return rows' codes, and each condition's flags, or range and excluded code."""
-    tests = {"is missing": (0, 0, _ANY_CODE), "is known": (1, _ANY_CODE, 0)}
-    if column.kind != "categorical":
-        return column.codes, [
-            tests.get(c.operator) or _of_quantities(column.levels, c)
-            for c in conditions
-        ]
-    named = [categories_of(c, column.order) for c in conditions]
-    values = list(dict.fromkeys(x for some in named for x in some))
-    lookup, other = category_lookup(values), len(values) + 1
-    code_of = np.array([0] + [lookup(x) or other for x in column.levels], np.uint32)
-    return code_of.take(column.codes), [
-        tests.get(c.operator) or _among(list(map(lookup, some)), other + 1, c)
-        for c, some in zip(conditions, named, strict=True)
-    ]
+def comparable(value: Any) -> Any:
+    """Return a number as it is, and a time as a Python integer of nanoseconds.
 
-
-def _among(codes: list[int], n_codes: int, condition: Condition) -> Any:
-    excludes = condition.operator in ("!=", "not in")
-    if len(codes) == 1:
-        return (1, _ANY_CODE, codes[0]) if excludes else (codes[0], codes[0], 0)
-    flags = np.full(n_codes, excludes, np.uint8)
-    flags[codes], flags[0] = not excludes, False
-    return flags
-
-
-def _of_quantities(levels: Array, condition: Condition) -> Any:
-    def n_levels(compare: Callable[[Any, Any], Any], value: Any) -> int:
-        bound = _exact(value)
-        with np.errstate(over="ignore"):  # a float32 column may meet a larger threshold
-            return bisect_left(
-                levels, True, key=lambda x: not compare(_exact(x), bound)
-            )
-
-    if condition.operator in ("<", "<="):
-        return 1, n_levels(_COMPARE[condition.operator], condition.value), 0
-    if condition.operator in (">", ">="):
-        below = operator.le if condition.operator == ">" else operator.lt
-        return n_levels(below, condition.value) + 1, _ANY_CODE, 0
-    ends = (
-        (n_levels(operator.lt, x), n_levels(operator.le, x)) for x in condition.values
-    )
-    codes = [code for low, high in ends for code in range(low + 1, high + 1)]
-    if not codes and condition.operator == "==":
-        return 1, 0, 0
-    return _among(codes, len(levels) + 1, condition)
-
-
-def _exact(value: Any) -> Any:
-    """Turn a time into nanoseconds, where NumPy's change of unit could overflow."""
+    NumPy compares two times in the finer of their units, which can overflow.
+    """
     if not isinstance(value, np.datetime64 | np.timedelta64):
         return value
     seconds = value.astype(f"{value.dtype.kind}8[s]")
-    return int(seconds.astype(np.int64)) * 10**9 + int(
-        (value - seconds) // np.timedelta64(1, "ns")
-    )
+    nanoseconds = (value - seconds) // np.timedelta64(1, "ns")
+    return int(seconds.astype(np.int64)) * 10**9 + int(nanoseconds)
+
+
+def _codes_and_tests(
+    column: Column, conditions: list[Condition]
+) -> tuple[Array, list[_Range | Array]]:
+    """Return a code for each row of a column, and each condition as a test on those."""
+    if column.kind != "categorical":
+        return column.codes, [_quantity_test(c, column.levels) for c in conditions]
+    # Each category that a condition names gets a code, and all others share the last.
+    named = [categories_of(c, column.order) for c in conditions]
+    distinct = list(dict.fromkeys(x for values in named for x in values))
+    lookup = category_lookup(distinct)
+    other = len(distinct) + 1
+    code_of = np.array([0] + [lookup(x) or other for x in column.levels], np.uint32)
+    tests = [
+        _set_test(condition, [lookup(x) for x in values], n_codes=other + 1)
+        for condition, values in zip(conditions, named, strict=True)
+    ]
+    return code_of.take(column.codes), tests
+
+
+def _set_test(condition: Condition, codes: list[int], n_codes: int) -> _Range | Array:
+    """Return the test for a condition whose values have these codes."""
+    if condition.operator in _GAP_TESTS:
+        return _GAP_TESTS[condition.operator]
+    excludes = condition.operator in ("!=", "not in")
+    if len(codes) == 1:
+        (code,) = codes
+        return _Range(1, _MAX_CODE, excluded=code) if excludes else _Range(code, code)
+    flags = np.full(n_codes, excludes, np.uint8)
+    flags[codes] = not excludes
+    flags[0] = False  # a gap never passes
+    return flags
+
+
+def _quantity_test(condition: Condition, levels: Array) -> _Range | Array:
+    """Return the test for a condition on a column with these sorted levels."""
+
+    def n_levels(bisect: Callable[..., int], value: Any) -> int:
+        """Count the levels below a value or, with `bisect_right`, up to it."""
+        with np.errstate(over="ignore"):  # a float32 column may meet a larger threshold
+            return bisect(levels, comparable(value), key=comparable)
+
+    if condition.operator in _COMPARE:
+        bisect = bisect_left if condition.operator in ("<", ">=") else bisect_right
+        n_lower = n_levels(bisect, condition.value)
+        if condition.operator in ("<", "<="):
+            return _Range(1, n_lower)
+        return _Range(n_lower + 1, _MAX_CODE)
+    codes: list[int] = []
+    for x in condition.values:
+        codes += range(n_levels(bisect_left, x) + 1, n_levels(bisect_right, x) + 1)
+    if not codes and condition.operator == "==":
+        return _Range(1, 0)  # nothing passes, and no flags are needed to say so
+    return _set_test(condition, codes, n_codes=len(levels) + 1)
 
 
 @kernel
 def _count_met(
     codes: Array,  # (n_used_columns, n_rows) uint32
     start: int,  # the first row of this chunk
-    tests: Array,  # (n_conditions, 5) uint32: column; first, last, excluded code; flags
-    flags: Array,  # (n_flags,) uint8; a test with 0 as their place has none
+    tests: Array,  # (n_conditions, 5) uint32, rule after rule
+    flags: Array,  # (n_flags,) uint8
     lengths: Array,  # (n_rules,) uint32
     met: Array,  # (n_rules, n_chunk_rows) uint32 zeros
 ) -> None:
-    """Count the conditions that each row meets, in loops that have no branch."""
+    """Count how many of each rule's conditions each row meets.
+
+    A test is its row of `codes`, the three fields of a `_Range`, and its offset in
+    `flags`, which is 0 if it is a range. The loops over rows have no branches.
+    """
     end = 0
     for rule in range(len(lengths)):
         counts = met[rule]

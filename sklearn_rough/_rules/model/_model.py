@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from ..._table import Column, Labels, Source, TableEncoder, as_label, plain
 from ..._threads import SERIAL, Threads
 from ..._typing import Array
-from ._combiners import Ballot, Combiner, Matches, Points
+from ._combiners import Combiner, Matches, Outcome, Points
 from ._condition import Condition
 from ._explanation import Explanation
 from ._matching import Matcher
@@ -25,29 +26,28 @@ class Model:
     prior: Array
     rules: RuleSet
     combiner: Combiner
-    # Where all the rules that fire have one decision, it stands whatever the odds.
+    # If all the rules that fire agree, predict their class, even if it is less likely.
     obeys_rules: bool = True
     target: int | None = None  # this class is predicted only where a rule for it fires
     optimism: float = 0.0  # how far the rules' training figures were discounted
 
     @cached_property
     def decisions(self) -> Array:
-        """Each rule's place in `classes`."""
+        """The position in `classes` of each rule's decision."""
         return self.places([rule.decision for rule in self.rules])
 
     def places(self, labels: Sequence[object] | Array) -> Array:
-        """Return each label's place in `classes`, or -1 for a class that is new."""
+        """Return each label's position in `classes`, or -1 for a class that is new."""
         place = {plain(label): code for code, label in enumerate(self.classes)}
         return np.array([place.get(plain(label), -1) for label in labels], np.intp)
 
     def codes_of(self, labels: Labels) -> Array:
-        """Return each row's place in `classes`, or -1 for a class that is new."""
-        kinds = {isinstance(plain(x[0]), str) for x in (labels.classes, self.classes)}
-        if len(kinds) > 1:
+        """Return the position in `classes` of each row's label, or -1 if it is new."""
+        given, fitted = labels.classes[0], self.classes[0]
+        if isinstance(plain(given), str) != isinstance(plain(fitted), str):
             raise ValueError(
-                f"y has labels such as {as_label(labels.classes[0])!r}, but "
-                "those at fit "
-                f"were like {as_label(self.classes[0])!r}. Convert it to the same type."
+                f"y has labels such as {as_label(given)!r}, but those at fit were like "
+                f"{as_label(fitted)!r}. Convert it to the same type."
             )
         return self.places(labels.classes)[labels.codes]
 
@@ -59,101 +59,109 @@ class Model:
     ) -> dict[int, Column]:
         """Encode the columns that some rules use."""
         used = sorted({condition.position for rule in rules for condition in rule})
-        work = 10 * source.n_rows * len(used)
+        work = 10 * source.n_rows * len(used)  # only decides whether to use threads
         columns = threads.map(lambda j: self.encoder.encode(source, j), used, work=work)
         return dict(zip(used, columns, strict=True))
 
     def predict_codes(self, source: Source, threads: Threads) -> Array:
-        """Return each row's place in `classes`, a chunk of rows at a time."""
-        return np.concatenate([self._decide(x) for x in self._ballots(source, threads)])
+        """Return the position in `classes` of each row's predicted class."""
+        outcomes = self._outcomes(source, threads)
+        return np.concatenate([self._decide(outcome) for outcome in outcomes])
 
     def predict_proba(self, source: Source, threads: Threads) -> Array:
         """Return the probability of each class for each row."""
-        return np.concatenate([x.probabilities for x in self._ballots(source, threads)])
+        outcomes = self._outcomes(source, threads)
+        return np.concatenate([outcome.probabilities for outcome in outcomes])
 
     def explain(self, source: Source, threads: Threads) -> list[Explanation]:
         """Return how each row's prediction came about."""
-        explanations, effects = [], self.effects()
-        in_points = isinstance(self.combiner, Points)
-        for ballot in self._ballots(source, threads):
-            shares = ballot.shares
-            for i, code in enumerate(self._decide(ballot)):
-                part = slice(shares.indptr[i], shares.indptr[i + 1])
-                votes = shares.data[part, None] * effects[shares.indices[part]]
-                strengths = (
-                    np.abs(votes).sum(axis=1) if in_points else shares.data[part]
-                )
-                order = np.argsort(-strengths, kind="stable")
-                indices = shares.indices[part][order]
-                explanations.append(
-                    Explanation(
-                        as_label(self.classes[code]),
-                        "full"
-                        if ballot.is_full[i]
-                        else "partial"
-                        if len(order)
-                        else "none",
-                        tuple(self.rules[j] for j in indices),
-                        indices,
-                        votes[order],
-                        ballot.baseline[i],
-                        ballot.probabilities[i],
-                        float(ballot.probabilities[i, code]),
-                        in_points,
-                    )
-                )
-        return explanations
+        effects = self.effects()
+        return [
+            self._explain_row(outcome, row, code, effects)
+            for outcome in self._outcomes(source, threads)
+            for row, code in enumerate(self._decide(outcome))
+        ]
 
     def effects(self) -> Array:
         """Return each rule's probabilities or points, of shape (n_rules, n_classes)."""
         effects = np.zeros((len(self.rules), len(self.classes)))
-        for row, rule, decision in zip(
-            effects, self.rules, self.decisions, strict=True
-        ):
+        for i, rule in enumerate(self.rules):
             if rule.points is None:
-                row[:] = rule.probabilities
+                effects[i] = rule.probabilities
             else:
-                row[decision] = rule.points
+                effects[i, self.decisions[i]] = rule.points
         return effects
 
     def importances(self) -> Array:
-        """Share among its columns how far each rule moves the odds of the rows."""
+        """Return each column's share of how far the rules move the rows' odds.
+
+        A rule adds its points, or the log of its lift, to the rows that it fires on.
+        Its columns share the standard deviation of that over all training rows.
+        """
         importances = np.zeros(len(self.encoder.names))
         for rule in self.rules:
             if rule.conditions and rule.support:
-                share = min(rule.coverage / rule.lift, 1)
+                share = min(rule.coverage / rule.lift, 1)  # of the rows, where it fires
                 effect = np.log(rule.lift) if rule.points is None else rule.points
                 columns = list({condition.position for condition in rule.conditions})
                 spread = abs(effect) * (share * (1 - share)) ** 0.5
                 importances[columns] += spread / len(columns)
         return importances / (importances.sum() or 1)
 
-    def _ballots(self, source: Source, threads: Threads) -> Iterator[Ballot]:
+    def _outcomes(self, source: Source, threads: Threads) -> Iterator[Outcome]:
+        """Yield the outcome on one chunk of rows at a time."""
         conditions = [rule.conditions for rule in self.rules]
         columns = self.read(source, conditions, threads)
         matcher = Matcher(conditions, columns, source.n_rows, len(self.classes))
-        is_blank, start = np.ones(source.n_rows, bool), 0
+        all_missing = np.ones(source.n_rows, bool)
         for column in columns.values():
-            is_blank &= column.codes == 0
-        weights, effects = (
-            np.array([rule.weight for rule in self.rules]),
-            self.effects(),
-        )
+            all_missing &= column.codes == 0
+        weights = np.array([rule.weight for rule in self.rules])
+        effects = self.effects()
+        start = 0
         for met in matcher.chunks():
-            blank = is_blank[start : (start := start + met.shape[1])]
-            matches = Matches(met, matcher.lengths, blank, weights, effects)
-            yield self.combiner.count(matches, self.prior)
+            rows = slice(start, start + met.shape[1])
+            matches = Matches(met, matcher.lengths, all_missing[rows], weights, effects)
+            yield self.combiner.combine(matches, self.prior)
+            start = rows.stop
 
-    def _decide(self, ballot: Ballot) -> Array:
-        probabilities = ballot.probabilities
+    def _decide(self, outcome: Outcome) -> Array:
+        """Return each row's likeliest class, subject to `target` and `obeys_rules`."""
+        probabilities = outcome.probabilities
         if self.target is not None:
             probabilities = probabilities.copy()
             probabilities[:, self.target] = -1
         codes = probabilities.argmax(axis=1)
-        if self.obeys_rules and len(rows := np.flatnonzero(ballot.is_full)):
-            shares = ballot.shares[rows]
-            decisions, starts = self.decisions[shares.indices], shares.indptr[:-1]
-            lowest = np.minimum.reduceat(decisions, starts)
-            agree = lowest == np.maximum.reduceat(decisions, starts)
+        if self.obeys_rules and outcome.any_fired.any():
+            rows = np.flatnonzero(outcome.any_fired)
+            fired = outcome.shares[rows]
+            decisions = self.decisions[fired.indices]
+            lowest = np.minimum.reduceat(decisions, fired.indptr[:-1])
+            agree = lowest == np.maximum.reduceat(decisions, fired.indptr[:-1])
             codes[rows[agree]] = lowest[agree]
         return codes
+
+    def _explain_row(
+        self, outcome: Outcome, row: int, code: int, effects: Array
+    ) -> Explanation:
+        entries = slice(outcome.shares.indptr[row], outcome.shares.indptr[row + 1])
+        indices = outcome.shares.indices[entries]
+        shares = outcome.shares.data[entries]
+        votes = shares[:, None] * effects[indices]
+        in_points = isinstance(self.combiner, Points)
+        sizes = np.abs(votes).sum(axis=1) if in_points else shares
+        order = np.argsort(-sizes, kind="stable")
+        match: Literal["full", "partial", "none"] = "full"
+        if not outcome.any_fired[row]:
+            match = "partial" if len(indices) else "none"
+        return Explanation(
+            prediction=as_label(self.classes[code]),
+            match=match,
+            rules=tuple(self.rules[i] for i in indices[order]),
+            indices=indices[order],
+            votes=votes[order],
+            baseline=outcome.baseline[row],
+            probabilities=outcome.probabilities[row],
+            probability=float(outcome.probabilities[row, code]),
+            in_points=in_points,
+        )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, overload
 
 from ..._records import Records, html_table, show
+from ._combiners import Points
 from ._condition import Condition, conjunction
 
 
@@ -63,8 +64,7 @@ class Rule:
         return self.confidence == 1
 
     def __str__(self) -> str:
-        points = "" if self.points is None else f" {self.points:+.2f}"
-        return f"{conjunction(self.conditions)} -> {show(self.decision)}{points}"
+        return f"{conjunction(self.conditions)} -> {_conclusion(self)}"
 
 
 @dataclass(frozen=True)
@@ -165,22 +165,13 @@ class RuleSet(Sequence[Rule]):
         return "\n".join(lines) or "(no rules)"
 
     def _repr_html_(self) -> str:
-        header = [
-            "",
-            "If",
-            "Then",
-            "Expected",
-            "Support",
-            "Confidence",
-            "Coverage",
-            "Lift",
-        ]
+        statistics = ["Expected", "Support", "Confidence", "Coverage", "Lift"]
+        header = ["", "If", "Then", *statistics]
         rows = (
             [
                 i,
                 conjunction(rule.conditions),
-                show(rule.decision)
-                + ("" if rule.points is None else f" {rule.points:+.2f}"),
+                _conclusion(rule),
                 _share(rule.expected),
                 f"{rule.support:.10g}",
                 _share(rule.confidence),
@@ -190,6 +181,13 @@ class RuleSet(Sequence[Rule]):
             for i, rule in enumerate(self._rules)
         )
         return html_table([header, *rows])
+
+
+def _conclusion(rule: Rule) -> str:
+    """Write a rule's decision, and its points if it has any."""
+    if rule.points is None:
+        return show(rule.decision)
+    return f"{show(rule.decision)} {Points.as_text(rule.points)}"
 
 
 def _share(value: float) -> str:
