@@ -1,8 +1,9 @@
 """What was learned about a table's columns at fit, to read new rows in the same way."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from itertools import compress
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -25,45 +26,44 @@ from ._source import Source
 from ._spelling import Spelling
 from ._values import DEFAULT_MARKERS, Markers, as_number, plain
 
-_FLAG_WORDS = ("t", "f", "y", "n", "yes", "no")
+# Some readers of files turn these into booleans, and others keep them as text.
+_BOOLEAN_WORDS = ("t", "f", "y", "n", "yes", "no")
+
+_Storage: TypeAlias = Literal["text", "other", "mixed", "unknown"]
 
 
 @dataclass(frozen=True)
 class ColumnType:
-    """How one column was read."""
+    """How one column was read at fit, and so how it is read in new rows."""
 
     kind: Kind
     utc: bool = False
     spelling: Spelling = Spelling()
     is_identifier: bool = False
-    stored_as: Literal["text", "other", "mixed"] = "other"  # what the categories are
+    stored_as: _Storage = "other"  # whether all, none or some categories are text
     order: tuple[Any, ...] = ()  # all categories, if they are ordered
     texts: tuple[str, ...] = ()  # the categories to recognise, as they were spelled
-    padded_gaps: tuple[str, ...] = ()  # those that SQL's TRIM would not recognise
-    # Rules stored in format 1 read their columns as they did when they were learned.
-    words_are_gaps: bool = False
-    widens_float32: bool = False
+    padded_gaps: tuple[str, ...] = ()  # gap markers with padding that SQL's TRIM leaves
+    words_are_gaps: bool = False  # among numbers, other text is a gap and not an error
+    widens_float32: bool = False  # a widened float32 0.1 stays 0.10000000149011612
 
     @classmethod
     def of(cls, column: Column, is_identifier: bool) -> "ColumnType":
         """Describe a training column."""
-        stored_as: Any = "other"
-        if column.texts:
-            stored_as = "text" if set(map(type, column.levels)) == {str} else "mixed"
         return cls(
-            column.kind,
-            column.utc,
-            column.spelling,
-            is_identifier,
-            stored_as,
-            column.order,
+            kind=column.kind,
+            utc=column.utc,
+            spelling=column.spelling,
+            is_identifier=is_identifier,
+            stored_as=_storage_of(column),
+            order=column.order,
             padded_gaps=column.padded_gaps,
         )
 
 
 @dataclass(frozen=True)
 class TableEncoder:
-    """The fitted reader of every estimator. `Reading.read` makes one."""
+    """Reads new rows as the training table was read. Every estimator has one."""
 
     names: ColumnNames
     types: tuple[ColumnType, ...]
@@ -84,28 +84,27 @@ class TableEncoder:
     ) -> "TableEncoder":
         """Return an encoder that recognises some values in any spelling or case.
 
-        It keeps no others, so that a stored model is no copy of the table.
+        `values` lists them by the position of their column. The encoder keeps no other
+        values, so that a stored model is not a copy of the table.
         """
         types = list(self.types)
-        for j, some in values.items():
+        for j, named in values.items():
             column, fitted = columns[j], types[j]
-            wanted = {without_case(str(x)) for x in (*some, *column.order)}
-            texts = {
-                x for x in (*column.texts, *fitted.texts) if without_case(x) in wanted
-            }
-            types[j] = replace(fitted, texts=tuple(sorted(texts)), order=column.order)
-            if fitted.widens_float32:  # format 1 did not say what the categories are
-                types[j] = replace(
-                    types[j], stored_as=ColumnType.of(column, False).stored_as
-                )
+            wanted = {without_case(str(x)) for x in (*named, *column.order)}
+            seen = {*column.texts, *fitted.texts}
+            texts = tuple(sorted(x for x in seen if without_case(x) in wanted))
+            if fitted.stored_as == "unknown":
+                fitted = replace(fitted, stored_as=_storage_of(column))
+            types[j] = replace(fitted, texts=texts, order=column.order)
         return replace(self, types=tuple(types))
 
     def check_names(self, source: Source) -> None:
-        """Raise if two frames differ in their names, of whatever type those are."""
+        """Raise if a frame's column names differ from those of the frame at fit."""
+        if not (self.names.from_frame and source.is_frame):
+            return
         fitted, given = list(self.names), list(source.names)
-        is_named = self.names.from_frame and source.is_frame
-        # JSON stores a name such as a period as its text.
-        if is_named and fitted != given and [*map(str, fitted)] != [*map(str, given)]:
+        # JSON stores some names as their text, so names that print alike match too.
+        if fitted != given and list(map(str, fitted)) != list(map(str, given)):
             raise ValueError(
                 "The column names should match those that were passed during fit, in "
                 f"the same order. Expected {fitted[:20]}, got {given[:20]}."
@@ -113,25 +112,17 @@ class TableEncoder:
 
     def encode(self, source: Source, position: int) -> Column:
         """Read one column of new rows, or raise if a value does not fit it."""
-        fitted, name = self.types[position], self.names.display()[position]
-        cells, markers = source.cells(position), self.markers
+        fitted = self.types[position]
+        name = self.names.display()[position]
+        cells = source.cells(position)
         if fitted.kind != "categorical" and cells.levels.dtype != object:
-            column = quantity_column(cells.keep(~markers.among(cells.levels)), name)
+            is_gap = self.markers.among(cells.levels)
+            column = quantity_column(cells.keep(~is_gap), name)
         else:
             narrow = not fitted.widens_float32
-            cells, values = known_values(cells, name, markers, narrow=narrow)
+            cells, values = known_values(cells, name, self.markers, narrow=narrow)
             if fitted.kind == "categorical":
-                _refuse_other_booleans(values, name, fitted)
-                levels = np.fromiter(recognise(values, fitted.texts), object)
-                texts = tuple(x for x in values if isinstance(x, str))
-                return Column(
-                    name,
-                    "categorical",
-                    levels,
-                    cells.codes,
-                    texts=texts,
-                    order=fitted.order,
-                )
+                return _read_categories(cells, values, name, fitted)
             column = _read_quantities(cells, values, name, fitted)
         if len(column.levels) and _describe(column) != _describe(fitted):
             raise ValueError(
@@ -142,11 +133,10 @@ class TableEncoder:
 
     def quantity(self, position: int, value: Any) -> Any:
         """Read one number, date or duration that is to be compared with a column."""
-        fitted, name = self.types[position], self.names.display()[position]
-        cells = Cells(np.empty(1, object), np.ones(1, np.uint32))
-        column = _read_quantities(
-            cells, [value], name, replace(fitted, words_are_gaps=False)
-        )
+        fitted = replace(self.types[position], words_are_gaps=False)
+        name = self.names.display()[position]
+        one_cell = Cells(np.empty(1, object), np.ones(1, np.uint32))
+        column = _read_quantities(one_cell, [value], name, fitted)
         if column.kind != fitted.kind or not len(column.levels):
             raise ValueError(
                 f"Column {name!r} holds {fitted.kind}s, and not {value!r}."
@@ -154,14 +144,35 @@ class TableEncoder:
         return plain(column.levels[0])
 
 
+def _storage_of(column: Column) -> _Storage:
+    if not column.texts:
+        return "other"
+    return "text" if set(map(type, column.levels)) == {str} else "mixed"
+
+
+def _read_categories(
+    cells: Cells, values: list[Any], name: Hashable, fitted: ColumnType
+) -> Column:
+    _refuse_other_booleans(values, name, fitted)
+    levels = np.fromiter(recognise(values, fitted.texts), object)
+    texts = tuple(x for x in values if isinstance(x, str))
+    return Column(
+        name, "categorical", levels, cells.codes, texts=texts, order=fitted.order
+    )
+
+
 def _refuse_other_booleans(
     values: list[Any], name: Hashable, fitted: ColumnType
 ) -> None:
-    """Raise if one reader has kept t and f as text, and another has made booleans."""
-    words = values if fitted.stored_as == "other" else fitted.texts
-    are_flags = all(type(x) is str and without_case(x) in _FLAG_WORDS for x in words)
-    are_booleans = fitted.stored_as == "text" and set(map(type, values)) == {bool}
-    if words and are_flags and (are_booleans or fitted.stored_as == "other"):
+    """Raise if words such as t and f are text in only one of the two tables."""
+    words: Sequence[Any] = ()
+    if fitted.stored_as == "other":
+        words = values
+    elif fitted.stored_as == "text" and set(map(type, values)) == {bool}:
+        words = fitted.texts
+    if words and all(
+        type(x) is str and without_case(x) in _BOOLEAN_WORDS for x in words
+    ):
         raise ValueError(
             f"Column {name!r} is text such as {words[0]!r} in only one of the tables "
             "at fit and now. Read both in the same way."
@@ -172,11 +183,9 @@ def _read_quantities(
     cells: Cells, values: list[Any], name: Hashable, fitted: ColumnType
 ) -> Column:
     if fitted.words_are_gaps:
-        known = np.array(
-            [type(x) is not str or as_number(x) is not None for x in values]
-        )
-        cells = cells.keep(known.astype(bool))
-        values = [x for x, keep in zip(values, known, strict=True) if keep]
+        known = [type(x) is not str or as_number(x) is not None for x in values]
+        cells = cells.keep(np.array(known, bool))
+        values = list(compress(values, known))
     cells, values = without_gap_words(cells, values, DEFAULT_MARKERS)
     if fitted.kind == "number" or not values:
         values = [int(x) if isinstance(x, bool) else x for x in values]

@@ -1,6 +1,7 @@
-"""The tables behind format_1/: each is (X, y, new rows).
+"""The tables behind format_1/ and format_2/: each is (X, y, new rows).
 
-Release 0.1.0 wrote NAME.json from X and y, and NAME.npy from the new rows.
+NAME.json is a model fitted on X and y, and NAME.npy its probabilities on the new rows.
+Release 0.1.0 wrote format_1/, and 0.2.0 wrote format_2/. Never write them again.
 """
 
 import numpy as np
@@ -50,9 +51,47 @@ def times():
     return X, y.to_numpy(), X[::3].assign(id=X.id[::3] + 9)
 
 
+def orders():
+    """Gaps, text, money, dates as text and ordered categories, in three classes."""
+    rng = np.random.default_rng(2)
+    sizes = ["S", "M", "L"]
+    price = rng.integers(100, 3000, 640)
+    day = rng.integers(0, 360, 640)
+    dates = pd.Timestamp("2024-01-01") + pd.to_timedelta(day, "D")
+    X = pd.DataFrame(
+        {
+            "price": [f"${x:,.2f}" for x in price],
+            "day": dates.strftime("%d/%m/%Y"),
+            "city": rng.choice(["Lyon", "Oslo", "Liège", "Pune", "?"], 640),
+            "size": pd.Categorical(rng.choice(sizes, 640), sizes, ordered=True),
+            "rating": np.where(rng.random(640) < 0.2, np.nan, rng.integers(1, 6, 640)),
+        }
+    )
+    is_returned = (price > 1500) & X.city.isin(["Lyon", "Liège"])
+    is_late = X.rating.isna() | ((day > 180) & (X["size"] > "S"))
+    y = np.select([is_returned, is_late], ["returned", "late"], "fine")
+    new = X[600:].replace({"Lyon": "LYON", "Pune": "Lima"})
+    return X[:600], y[:600], new.mask(rng.random(new.shape) < 0.25)
+
+
+def first_rows(table, n):
+    X, y, new = table()
+    return X[:n], y[:n], new
+
+
+# The table of each stored model. Those named "rows" have algorithm="rows".
 STORED = {
-    "gaps": (gaps, {}),
-    "rows": (lambda: (*(x[:12] for x in gaps()[:2]), gaps()[2]), {"algorithm": "rows"}),
-    "spellings": (spellings, {}),
-    "times": (times, {}),
+    "format_1/gaps": gaps,
+    "format_1/rows": lambda: first_rows(gaps, 12),
+    "format_1/spellings": spellings,
+    "format_1/times": times,
+    "format_2/scorecard": orders,
+    "format_2/covering": orders,
+    "format_2/list": orders,
+    "format_2/rows": lambda: first_rows(orders, 12),
+    # From with_rules, with a rule that meets no row and one that is always wrong.
+    "format_2/edited": orders,
+    "format_2/times": times,
+    # format_1/spellings.json, opened and stored again.
+    "format_2/spellings": spellings,
 }

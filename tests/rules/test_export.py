@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 from functools import reduce
 from html.parser import HTMLParser
 from operator import getitem
@@ -14,11 +15,13 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 
-from sklearn_rough import RoughRuleClassifier, RoughScorecardClassifier
+from sklearn_rough import Condition, RoughRuleClassifier, RoughScorecardClassifier, Rule
 from sklearn_rough._rules.export._json import _checksum
 
 from stored_tables import STORED
 from tables import AWKWARD_NAMES, AWKWARD_VALUES, awkward_frame, mixed_frame
+
+FOLDER = Path(__file__).parent
 
 
 @pytest.fixture(scope="module")
@@ -152,9 +155,16 @@ def test_a_loaded_classifier_checks_its_input():
         loaded.predict(X.iloc[:, ::-1])
 
 
+def stored_text(name):
+    return (FOLDER / f"{name}.json").read_text(encoding="utf-8")
+
+
+def stored_class(name):
+    return RoughScorecardClassifier if "scorecard" in name else RoughRuleClassifier
+
+
 def test_format_version_1_still_opens():
-    text = (Path(__file__).parent / "format_1" / "plans.json").read_bytes()
-    classifier = RoughRuleClassifier.from_json(text)
+    classifier = RoughRuleClassifier.from_json(stored_text("format_1/plans"))
     X = pd.DataFrame({"age": [20, 70, 70, None], "plan": ["free", "paid", None, None]})
     assert [str(rule) for rule in classifier.rules_] == [
         "age <= 40 -> leaves",
@@ -173,13 +183,45 @@ def test_format_version_1_still_opens():
 
 
 @pytest.mark.parametrize("name", STORED)
-def test_format_1_predicts_what_it_did_also_when_written_again(name):
-    path, new = Path(__file__).parent / "format_1" / name, STORED[name][0]()[2]
-    loaded = RoughRuleClassifier.from_json(path.with_suffix(".json").read_bytes())
-    for model in (loaded, RoughRuleClassifier.from_json(loaded.to_json())):
+def test_a_stored_model_predicts_what_it_did_also_when_written_again(name):
+    _, _, new = STORED[name]()
+    loaded = stored_class(name).from_json(stored_text(name))
+    for model in (loaded, loaded.from_json(loaded.to_json())):
         assert_allclose(
-            model.predict_proba(new), np.load(path.with_suffix(".npy")), 1e-12
+            model.predict_proba(new), np.load(FOLDER / f"{name}.npy"), 1e-12
         )
+
+
+@pytest.mark.parametrize("name", [x for x in STORED if x.startswith("format_2")])
+def test_format_2_is_written_as_it_was(name):
+    text = stored_text(name)
+    assert stored_class(name).from_json(text).to_json() == text
+
+
+def test_format_1_is_upgraded_as_it_was():
+    loaded = RoughRuleClassifier.from_json(stored_text("format_1/spellings"))
+    assert loaded.to_json() == stored_text("format_2/spellings")
+
+
+@pytest.mark.parametrize("name", ["format_1/spellings", "format_2/spellings"])
+def test_with_rules_learns_what_format_1_did_not_record(name):
+    X, y, _ = STORED[name]()
+    loaded = RoughRuleClassifier.from_json(stored_text(name))
+    edited = loaded.with_rules(loaded.rules_, X, y)
+    features = json.loads(edited.to_json())["features"]
+    assert [x["stored_as"] for x in features] == ["text", "text", "other", "other"]
+    assert edited.to_sql("t")
+
+
+@pytest.mark.parametrize("kind", [RoughRuleClassifier, RoughScorecardClassifier])
+def test_rules_without_support_are_stored(kind):
+    X, y = mixed_frame()
+    never_fires = Rule([Condition.on("age", ">", 200)], "stays")
+    always_wrong = Rule([Condition.on("age", "<", 30)], "stays")
+    model = kind().fit(X, y)
+    for rows in (slice(None), y == "leaves"):
+        edited = model.with_rules([never_fires, always_wrong], X[rows], y[rows])
+        assert kind.from_json(edited.to_json()).to_json() == edited.to_json()
 
 
 def test_reformatted_json_opens(awkward):
@@ -210,39 +252,102 @@ def test_a_changed_file_is_refused(awkward, change, message):
 
 
 def paths(node, path=()):
-    """Every key of a document, through the first entry of each list."""
-    keys = (
-        node
-        if isinstance(node, dict)
-        else [0]
-        if isinstance(node, list) and node
-        else []
-    )
-    for key in keys:
-        yield (*path, key)
-        yield from paths(node[key], (*path, key))
+    """Yield the path to each value in a document, and the value."""
+    if isinstance(node, dict | list):
+        for key in node if isinstance(node, dict) else range(len(node)):
+            yield (*path, key), node[key]
+            yield from paths(node[key], (*path, key))
 
 
-@pytest.mark.parametrize("source", ["covering", "scorecard", "format 1"])
-def test_a_malformed_file_with_the_right_hash_names_the_key(source):
-    kind = RoughScorecardClassifier if source == "scorecard" else RoughRuleClassifier
-    text = kind().fit(*mixed_frame()).to_json()
-    if source == "format 1":
-        text = (Path(__file__).parent / "format_1" / "plans.json").read_text()
-    for *parents, key in paths(json.loads(text)):
-        name = next(x for x in (key, *parents[::-1]) if isinstance(x, str))
-        for wrong in ({"what": 1}, "missing") if name != "sha256" else ():
-            document = json.loads(text)
-            parent = reduce(getitem, parents, document)
-            if wrong != "missing":
-                parent[key] = wrong
-            elif key == name:
-                del parent[key]
+DELETED = object()
+
+
+def changed(text, path, value):
+    """Return a document with one value replaced, and with the right checksum."""
+    document = json.loads(text)
+    del document["sha256"]
+    parent = reduce(getitem, path[:-1], document)
+    if value is DELETED:
+        del parent[path[-1]]
+    else:
+        parent[path[-1]] = value
+    return json.dumps(document | {"sha256": _checksum(document)})
+
+
+@pytest.mark.parametrize(
+    "name", ["format_2/covering", "format_2/scorecard", "format_1/plans"]
+)
+def test_a_malformed_file_with_the_right_hash_names_the_key(name):
+    text = stored_text(name)
+    for path, _ in paths(json.loads(text)):
+        is_later_entry = any(type(x) is int and x > 0 for x in path)
+        if path == ("sha256",) or is_later_entry or "value" in path[:-1]:
+            continue
+        key = next(x for x in reversed(path) if isinstance(x, str))
+        for wrong in [{"what": 1}, DELETED] if key == path[-1] else [{"what": 1}]:
+            with pytest.raises(ValueError, match=key):
+                stored_class(name).from_json(changed(text, path, wrong))
+
+
+NAN = {"number": "nan"}
+EXTREMES = [0, -1, 10**30, 10**400, 1e308, 1e300, 5e-324, NAN, None, "text", [1]]
+EXTREMES += [{"decimal": "sNaN"}, {"duration": 1, "unit": "M"}]
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [("lift", 0), ("lift", NAN), ("coverage", NAN), ("support", NAN)],
+)
+def test_a_rule_with_support_needs_its_statistics(key, value):
+    text = changed(stored_text("format_2/covering"), ("rules", 0, key), value)
+    with pytest.raises(ValueError, match=re.escape(f"'rules[0].{key}' should be")):
+        RoughRuleClassifier.from_json(text)
+
+
+def typed_rows(name):
+    """Return new rows whose numbers and dates need no spelling to be read."""
+    _, _, new = STORED[name]()
+    if "price" in new:
+        new["price"] = new["price"].str.replace("[$,]", "", regex=True).astype(float)
+        new["day"] = pd.to_datetime(new["day"], dayfirst=True)
+    return new
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "name",
+    ["format_2/edited", "format_2/list", "format_2/scorecard", "format_1/times"],
+)
+def test_any_extreme_value_is_refused_by_its_key_or_works(name):
+    text = stored_text(name)
+    rows = typed_rows(name).sample(12, random_state=0)
+    keys = "|".join(json.loads(text)) + "|prior|combiner"
+    for path, leaf in paths(json.loads(text)):
+        if path == ("sha256",) or (leaf and isinstance(leaf, dict | list)):
+            continue
+        for value in EXTREMES:
+            try:
+                model = stored_class(name).from_json(changed(text, path, value))
+            except ValueError as error:
+                message = str(error)
             else:
+                assert_works(model, rows, case=(path, value))
                 continue
-            del document["sha256"]
-            with pytest.raises(ValueError, match=name):
-                kind.from_json(json.dumps(document | {"sha256": _checksum(document)}))
+            assert re.search(rf"'({keys})['.\[]", message), (path, value)
+
+
+def assert_works(model, rows, case):
+    names = pd.Index(list(model._encoder.names), dtype=object, tupleize_cols=False)
+    rows = rows.set_axis(names, axis=1)
+    probabilities = model.predict_proba(rows)
+    assert np.isfinite(probabilities).all(), case
+    assert abs(probabilities.sum(axis=1) - 1).max() < 1e-5, case
+    assert np.isfinite(model.feature_importances_).all(), case
+    for explanation in model.explain(rows):
+        assert np.isfinite(explanation.votes).all(), case
+        assert repr(explanation), case
+    assert model.export_text(), case
+    model.from_json(model.to_json())
 
 
 def test_each_classifier_points_to_the_other_for_its_files():

@@ -7,31 +7,26 @@ from typing import Any
 
 import numpy as np
 
+from ..._table import ColumnType
 from ..model import FirstMatch, Model, Points, Rule, Vote
-from ._json_reader import STATISTICS, Node, read_model
+from ._json_reader import VERSION, Node, read_model
 from ._json_values import encode
 
 FORMAT = "sklearn_rough.rules"
-VERSION = 2
 _KINDS = {Vote: "vote", FirstMatch: "list", Points: "points"}
 
 
 def to_json(model: Model) -> str:
     """Return the model as JSON text."""
-    encoder, dtype = model.encoder, model.classes.dtype
+    encoder = model.encoder
+    features = zip(encoder.names.display(), encoder.types, strict=True)
+    rules = zip(model.rules, model.classes[model.decisions], strict=True)
+    dtype = model.classes.dtype
     combiner = {k: np.asarray(v).tolist() for k, v in vars(model.combiner).items()}
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "features": [
-            {
-                "name": encode(name, exactly=True),
-                **asdict(column),
-                "spelling": column.spelling._asdict(),
-                "order": encode(column.order),
-            }
-            for name, column in zip(encoder.names.display(), encoder.types, strict=True)
-        ],
+        "features": [_feature(name, fitted) for name, fitted in features],
         "from_frame": encoder.names.from_frame,
         "missing_values": [encode(marker) for marker in encoder.markers.values],
         "classes": [encode(label, exactly=True) for label in model.classes],
@@ -41,13 +36,21 @@ def to_json(model: Model) -> str:
         "obeys_rules": model.obeys_rules,
         "target": model.target,
         "optimism": model.optimism,
-        "rules": [
-            _rule(*x)
-            for x in zip(model.rules, model.classes[model.decisions], strict=True)
-        ],
+        "rules": [_rule(rule, decision) for rule, decision in rules],
     }
     document["sha256"] = _checksum(document)
     return json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False)
+
+
+def _feature(name: Any, fitted: ColumnType) -> dict[str, Any]:
+    return {
+        "name": encode(name, exactly=True),
+        **asdict(fitted),
+        "spelling": fitted.spelling._asdict(),
+        # The format has no "unknown". The reader tells it from a true "mixed".
+        "stored_as": "mixed" if fitted.stored_as == "unknown" else fitted.stored_as,
+        "order": encode(fitted.order),
+    }
 
 
 def _rule(rule: Rule, decision: Any) -> dict[str, Any]:
@@ -57,7 +60,10 @@ def _rule(rule: Rule, decision: Any) -> dict[str, Any]:
             for c in rule.conditions
         ],
         "decision": encode(decision, exactly=True),
-        **{name: encode(getattr(rule, name)) for name in STATISTICS},
+        "support": encode(rule.support),
+        "confidence": encode(rule.confidence),
+        "coverage": encode(rule.coverage),
+        "lift": encode(rule.lift),
         "weight": rule.weight,
         "probabilities": rule.probabilities,
         "expected": rule.expected,
@@ -80,7 +86,7 @@ def from_json(text: str | bytes) -> Model:
         ) from error
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError(f"This JSON holds no rules: its 'format' is not {FORMAT!r}.")
-    version = Node(document)["version"].whole(1, 2**31)
+    version = Node(document)["version"].whole(1)
     if version > VERSION:
         raise ValueError(
             f"These rules have format version {version}, which is newer than this "
@@ -92,40 +98,7 @@ def from_json(text: str | bytes) -> Model:
             "their 'sha256'. Export them again with to_json, after with_rules "
             "if need be."
         )
-    return read_model(_from_format_1(document) if version == 1 else Node(document))
-
-
-def _from_format_1(document: dict[str, Any]) -> Node:
-    """Restate a document of format 1, so that it reads and predicts as it did."""
-    old = Node(document)
-    for feature in old["features"].items():
-        feature.of_type(dict).update(
-            words_are_gaps=feature["few_values"].of_type(bool),
-            widens_float32=True,
-            spelling={"decimal": ".", "unit": "", "date_order": ""},
-            is_identifier=False,
-            stored_as="mixed",
-            texts=[],
-            padded_gaps=[],
-            order=[],
-        )
-    for rule in old["rules"].items():
-        rule.of_type(dict).update(points=None, expected=None)
-    fallback = old["fallback"]
-    added = {
-        "prior": fallback["prior"].value,
-        "combiner": {
-            **fallback.value,
-            "kind": "vote",
-            "near_share": 0,
-            "power": 8,
-            "nearest": 5,
-        },
-        "obeys_rules": False,
-        "target": None,
-        "optimism": 0,
-    }
-    return Node(document | added)
+    return read_model(document, version)
 
 
 def _checksum(document: dict[str, Any]) -> str:

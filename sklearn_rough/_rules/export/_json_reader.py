@@ -1,6 +1,11 @@
-"""Build a model from a JSON document, or name the key that is wrong with it."""
+"""Build a model from a JSON document, or name the key that is wrong with it.
+
+A document in an older format is first upgraded, one format at a time. All the rest of
+the package knows only the current one.
+"""
 
 import math
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn, get_args
@@ -16,6 +21,7 @@ from ..._table import (
     TableEncoder,
     as_label,
     category_lookup,
+    plain,
 )
 from ..._typing import Array
 from ..model import (
@@ -28,10 +34,16 @@ from ..model import (
     Rule,
     RuleSet,
     Vote,
+    comparable,
 )
 from ._json_values import decode
 
-STATISTICS = ("support", "confidence", "coverage", "lift")
+VERSION = 2
+# These leave room, within a float's 1e308, to add up many weights or points.
+_LARGEST = 1e300
+_SMALLEST = 1e-300
+_SUM_TOLERANCE = 1e-6  # rounding keeps shares much closer than this to a sum of 1
+_MAX_POWER = 100  # far above the 4 and 8 that votes use
 _VALUE_TYPES = {
     "number": (int, float),
     "date": (np.datetime64,),
@@ -41,7 +53,7 @@ _VALUE_TYPES = {
 
 @dataclass(frozen=True)
 class Node:
-    """A part of a document that knows where it is."""
+    """A value in a document, with its path. Its methods check it and return it."""
 
     value: Any
     path: str = ""
@@ -65,43 +77,46 @@ class Node:
 
     def of_type(self, kind: type) -> Any:
         """Return a value of one type."""
-        return (
-            self.value
-            if type(self.value) is kind
-            else self.refuse(f"a {kind.__name__}")
-        )
+        if type(self.value) is not kind:
+            self.refuse(f"a {kind.__name__}")
+        return self.value
 
     def one_of(self, *options: str) -> Any:
         """Return one of some words."""
         return self.value if self.value in options else self.refuse(f"one of {options}")
 
-    def number(self, low: float = -1e300, high: float = 1e300) -> Any:
-        """Return a finite number."""
-        is_fine = type(self.value) in (int, float) and low <= self.value <= high
-        return (
-            self.value if is_fine else self.refuse(f"a number from {low:g} to {high:g}")
-        )
+    def number(self, low: float = -_LARGEST, high: float = _LARGEST) -> Any:
+        """Return a number within bounds, as the int or float that it was written as."""
+        if type(self.value) not in (int, float) or not low <= self.value <= high:
+            self.refuse(f"a number from {low:g} to {high:g}")
+        return self.value
 
-    def whole(self, low: int, high: int) -> int:
-        """Return a whole number."""
-        return (
+    def whole(self, low: int, high: int = 2**31) -> int:
+        """Return a whole number within bounds."""
+        if self.number(low, high) % 1:
             self.refuse("a whole number")
-            if self.number(low, high) % 1
-            else int(self.value)
-        )
+        return int(self.value)
 
-    def per_class(self, n_classes: int, are_shares: bool = True) -> Array:
-        """Return a number for each class."""
-        values = np.array([x.number(*(0, 1) * are_shares) for x in self.items()], float)
-        if len(values) != n_classes or (are_shares and abs(values.sum() - 1) > 1e-6):
-            self.refuse(f"{n_classes} numbers" + " that add up to 1" * are_shares)
-        return values
+    def numbers(self, n: int, low: float = -_LARGEST, high: float = _LARGEST) -> Array:
+        """Return an array of `n` numbers within bounds."""
+        if len(self.items()) != n:
+            self.refuse(f"{n} numbers")
+        return np.array([item.number(low, high) for item in self.items()], float)
+
+    def shares(self, n: int) -> Array:
+        """Return an array of `n` shares that add up to 1."""
+        shares = self.numbers(n, 0, 1)
+        if abs(shares.sum() - 1) > _SUM_TOLERANCE:
+            self.refuse(f"{n} numbers that add up to 1")
+        return shares
 
     def read(self, reader: Callable[[Any], Any], expected: str) -> Any:
-        """Return what a function makes of the decoded value."""
+        """Return `reader` of the decoded value, or refuse the value if that fails."""
         try:
-            return reader(decode(self.value))
-        except (ArithmeticError, LookupError, TypeError, ValueError):
+            value = decode(self.value)
+            hash(value)  # values are looked up, which a signalling NaN cannot be
+            return reader(value)
+        except (ArithmeticError, LookupError, SyntaxError, TypeError, ValueError):
             self.refuse(expected)
 
     def decoded(self) -> Any:
@@ -109,19 +124,22 @@ class Node:
         return self.read(lambda x: x, "a name, a number or a date")
 
 
-def read_model(document: Node) -> Model:
-    """Return the model of a document in the current format."""
-    encoder, classes = _encoder(document), _classes(document)
-    n_classes, target = len(classes), document["target"]
+def read_model(content: dict[str, Any], version: int) -> Model:
+    """Return the model of a document in any format up to `VERSION`."""
+    document = Node(content)
+    for old_version in range(version, VERSION):
+        _UPGRADES[old_version](document)
+    classes = _classes(document)
+    target = document["target"]
     model = Model(
-        encoder,
-        classes,
-        document["prior"].per_class(n_classes),
-        RuleSet([]),
-        _combiner(document["combiner"], n_classes),
-        document["obeys_rules"].of_type(bool),
-        None if target.value is None else target.whole(0, n_classes - 1),
-        document["optimism"].number(0),
+        encoder=_encoder(document),
+        classes=classes,
+        prior=document["prior"].shares(len(classes)),
+        rules=RuleSet([]),
+        combiner=_combiner(document["combiner"], len(classes)),
+        obeys_rules=document["obeys_rules"].of_type(bool),
+        target=None if target.value is None else target.whole(0, len(classes) - 1),
+        optimism=document["optimism"].number(0),
     )
     rules = RuleSet(_rule(item, model) for item in document["rules"].items())
     if isinstance(model.combiner, FirstMatch) and (not rules or rules[-1].conditions):
@@ -129,52 +147,96 @@ def read_model(document: Node) -> Model:
     return replace(model, rules=rules)
 
 
-def _encoder(document: Node) -> TableEncoder:
-    features, from_frame = document["features"], document["from_frame"].of_type(bool)
-    names = [item["name"].decoded() for item in features.items()]
-    if not names or len(set(names)) < len(names):
-        features.refuse("some columns with different names")
-    types = tuple(
-        ColumnType(
-            kind=item["kind"].one_of(*get_args(Kind)),
-            utc=item["utc"].of_type(bool),
-            spelling=Spelling(
-                item["spelling"]["decimal"].one_of(".", ","),
-                item["spelling"]["unit"].of_type(str),
-                item["spelling"]["date_order"].one_of("", "dmy", "mdy", "ymd"),
-            ),
-            is_identifier=item["is_identifier"].of_type(bool),
-            stored_as=item["stored_as"].one_of("text", "other", "mixed"),
-            order=tuple(x.decoded() for x in item["order"].items()),
-            texts=tuple(x.of_type(str) for x in item["texts"].items()),
-            padded_gaps=tuple(x.of_type(str) for x in item["padded_gaps"].items()),
-            words_are_gaps=item["words_are_gaps"].of_type(bool),
-            widens_float32=item["widens_float32"].of_type(bool),
+def _upgrade_1_to_2(document: Node) -> None:
+    """Add the settings under which rules in format 1 read rows and vote as they did."""
+    for feature in document["features"].items():
+        feature.of_type(dict).update(
+            words_are_gaps=feature["few_values"].of_type(bool),
+            widens_float32=True,
+            spelling={"decimal": ".", "unit": "", "date_order": ""},
+            is_identifier=False,
+            stored_as="mixed",
+            texts=[],
+            padded_gaps=[],
+            order=[],
         )
-        for item in features.items()
+    for rule in document["rules"].items():
+        rule.of_type(dict).update(points=None, expected=None)
+    fallback = document["fallback"]
+    vote = {"kind": "vote", "near_share": 0, "power": 8, "nearest": 5}
+    document.value.update(
+        prior=fallback["prior"].value,
+        combiner=fallback.value | vote,
+        obeys_rules=False,
+        target=None,
+        optimism=0,
     )
-    document["missing_values"].of_type(list)
+
+
+# For each old format, the step that changes a document in place into the next one.
+_UPGRADES = {1: _upgrade_1_to_2}
+
+
+def _encoder(document: Node) -> TableEncoder:
+    features = document["features"].items()
+    from_frame = document["from_frame"].of_type(bool)
+    stored = [feature["name"].decoded() for feature in features]
+    positions = range(len(stored))
+    try:
+        names = ColumnNames(stored if from_frame else positions, from_frame=from_frame)
+    except ValueError:
+        document["features"].refuse("columns with different names")
+    if not features:
+        document["features"].refuse("at least one column")
+    markers = document["missing_values"]
+    for marker in markers.items():
+        _check_fits_float(marker, marker.value)
     return TableEncoder(
-        ColumnNames(names if from_frame else range(len(names)), from_frame=from_frame),
-        types,
-        document["missing_values"].read(Markers, "a list of text and numbers"),
+        names=names,
+        types=tuple(map(_column_type, features)),
+        markers=markers.read(Markers, "a list of text and numbers"),
+    )
+
+
+def _column_type(node: Node) -> ColumnType:
+    widens_float32 = node["widens_float32"].of_type(bool)
+    stored_as = node["stored_as"].one_of("text", "other", "mixed")
+    if widens_float32 and stored_as == "mixed":
+        stored_as = "unknown"  # it comes from format 1, which did not record this
+    return ColumnType(
+        kind=node["kind"].one_of(*get_args(Kind)),
+        utc=node["utc"].of_type(bool),
+        spelling=Spelling(
+            decimal=node["spelling"]["decimal"].one_of(".", ","),
+            unit=node["spelling"]["unit"].of_type(str),
+            date_order=node["spelling"]["date_order"].one_of("", "dmy", "mdy", "ymd"),
+        ),
+        is_identifier=node["is_identifier"].of_type(bool),
+        stored_as=stored_as,
+        order=tuple(x.decoded() for x in node["order"].items()),
+        texts=tuple(x.of_type(str) for x in node["texts"].items()),
+        padded_gaps=tuple(x.of_type(str) for x in node["padded_gaps"].items()),
+        words_are_gaps=node["words_are_gaps"].of_type(bool),
+        widens_float32=widens_float32,
     )
 
 
 def _classes(document: Node) -> Array:
     labels = [x.decoded() for x in document["classes"].items()]
-    if not labels or None in labels or len(set(labels)) < len(labels):
+    has_gaps = any(plain(label) is None for label in labels)
+    if not labels or has_gaps or len(set(labels)) < len(labels):
         document["classes"].refuse("some different labels")
-    objects = np.fromiter(labels, object)
 
-    def typed(dtype: str) -> Array:
-        classes = objects if np.dtype(dtype) == object else np.array(labels, dtype)
-        if list(classes) != labels:
+    def as_array(dtype: str) -> Array:
+        if np.dtype(dtype) == object:
+            return np.fromiter(labels, object)
+        classes = np.array(labels, dtype)
+        if list(classes) != labels or np.iscomplexobj(classes):
             raise ValueError
         return classes
 
     document["classes_dtype"].of_type(str)
-    return document["classes_dtype"].read(typed, "a dtype that holds the 'classes'")
+    return document["classes_dtype"].read(as_array, "a dtype that holds the 'classes'")
 
 
 def _combiner(node: Node, n_classes: int) -> Combiner:
@@ -182,59 +244,76 @@ def _combiner(node: Node, n_classes: int) -> Combiner:
     if kind == "list":
         return FirstMatch()
     if kind == "points":
-        return Points(node["start"].per_class(n_classes, are_shares=False))
+        return Points(node["start"].numbers(n_classes))
     return Vote(
-        node["untouched"].per_class(n_classes),
-        node["uncovered"].per_class(n_classes),
-        node["uncovered_share"].number(0, 1),
-        node["near_share"].number(0, 1),
-        node["power"].whole(1, 100),
-        None if node["nearest"].value is None else node["nearest"].whole(1, 2**31),
+        untouched=node["untouched"].shares(n_classes),
+        uncovered=node["uncovered"].shares(n_classes),
+        uncovered_share=node["uncovered_share"].number(0, 1),
+        near_share=node["near_share"].number(0, 1),
+        power=node["power"].whole(1, _MAX_POWER),
+        nearest=None if node["nearest"].value is None else node["nearest"].whole(1),
     )
 
 
 def _rule(node: Node, model: Model) -> Rule:
-    (place,) = model.places([node["decision"].decoded()])
-    if place < 0:
+    (code,) = model.places([node["decision"].decoded()])
+    if code < 0:
         node["decision"].refuse("one of the classes")
-    probabilities = node["probabilities"].per_class(len(model.classes)).tolist()
+    probabilities = node["probabilities"].shares(len(model.classes)).tolist()
+    expected = probabilities[code]
+    if node["expected"].value is not None:
+        expected = node["expected"].number(0, 1)
     has_points = isinstance(model.combiner, Points)
     if not has_points and node["points"].value is not None:
         node["points"].refuse("null")
+    support = node["support"].number(0, sys.float_info.max)
+    if support and node["lift"].value == 0:
+        node["lift"].refuse("above 0, since the rule has support")
+
+    def ratio(key: str) -> float:
+        if not support and node[key].value == {"number": "nan"}:  # it was 0 / 0
+            return math.nan
+        return float(node[key].number(0, sys.float_info.max))
+
+    conditions = node["conditions"].items()
     return Rule(
-        tuple(_condition(item, model.encoder) for item in node["conditions"].items()),
-        as_label(model.classes[place]),
-        **{
-            name: math.nan
-            if node[name].value == {"number": "nan"}
-            else node[name].number(0)
-            for name in STATISTICS
-        },
-        weight=node["weight"].number(0 if has_points else 1e-300),
+        conditions=tuple(_condition(item, model.encoder) for item in conditions),
+        decision=as_label(model.classes[code]),
+        support=support,
+        confidence=ratio("confidence"),
+        coverage=ratio("coverage"),
+        lift=ratio("lift"),
+        weight=float(node["weight"].number(0 if has_points else _SMALLEST)),
         probabilities=tuple(probabilities),
-        expected=probabilities[place]
-        if node["expected"].value is None
-        else node["expected"].number(0, 1),
-        points=node["points"].number() if has_points else None,
+        expected=expected,
+        points=float(node["points"].number()) if has_points else None,
     )
 
 
 def _condition(node: Node, encoder: TableEncoder) -> Condition:
     position = node["position"].whole(0, len(encoder.types) - 1)
-    operator, fitted = (
-        node["operator"].one_of(*get_args(Operator)),
-        encoder.types[position],
-    )
+    operator = node["operator"].one_of(*get_args(Operator))
+    fitted = encoder.types[position]
     name = encoder.names.display()[position]
     condition: Condition = node["value"].read(
         lambda value: Condition(name, position, operator, value, fitted.utc),
         f"what {operator!r} takes",
     )
     if fitted.kind != "categorical":
-        if not all(
-            type(x) in _VALUE_TYPES[fitted.kind] and x == x for x in condition.values
-        ):
-            node["value"].refuse(f"a {fitted.kind}")
+        for value in condition.values:
+            if type(value) not in _VALUE_TYPES[fitted.kind] or value != value:
+                node["value"].refuse(f"a {fitted.kind}")
+            _check_fits_float(node["value"], value)
+            try:
+                comparable(value)
+            except (OverflowError, TypeError):  # such as a duration in months
+                node["value"].refuse("a time that can be counted in seconds")
     elif operator[0] in "<>" and not category_lookup(fitted.order)(condition.value):
         node["value"].refuse("one of the column's ordered categories")
     return condition
+
+
+def _check_fits_float(node: Node, value: Any) -> None:
+    """Refuse an integer that is too large for NumPy to compare with floats."""
+    if type(value) is int and abs(value) > sys.float_info.max:
+        node.refuse("within the range of a float")

@@ -9,19 +9,28 @@ import numpy as np
 
 from ..._table import as_time
 
+_READERS: dict[str, Any] = {
+    "date": np.datetime64,
+    "number": float,
+    "bytes": bytes.fromhex,
+    "decimal": Decimal,
+}
+
 
 def encode(value: Any, exactly: bool = False) -> Any:
-    """Return a JSON value. `exactly` keeps a name's or a label's own type of date."""
+    """Return a JSON value. A type that JSON lacks becomes ``{type: content}``.
+
+    Names and labels need `exactly`, to come back as the same Python or pandas type.
+    Without it a date comes back as NumPy's, and an interval as its text.
+    """
     kind = type(value).__name__
     if exactly and isinstance(value, datetime.date):
         return {kind if kind == "Timestamp" else "iso": value.isoformat()}
     if (time := as_time(value)) is not None:
         if isinstance(time, np.datetime64):
             return {"date": str(time)}
-        return {
-            "duration": int(time.astype(np.int64)),
-            "unit": np.datetime_data(time.dtype)[0],
-        }
+        unit, _ = np.datetime_data(time.dtype)
+        return {"duration": int(time.astype(np.int64)), "unit": unit}
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, float) and not math.isfinite(value):
         return {"number": str(value)}
@@ -50,15 +59,9 @@ def decode(value: Any) -> Any:
     if kind in ("Interval", "Period", "Timestamp"):
         import pandas as pd  # it was there when the model was fitted
 
-        return getattr(pd, kind)(*decode(content if kind != "Timestamp" else [content]))
+        arguments = [content] if kind == "Timestamp" else content
+        return getattr(pd, kind)(*decode(arguments))
     if kind == "iso":
-        return (datetime.datetime if "T" in content else datetime.date).fromisoformat(
-            content
-        )
-    readers: dict[str, Any] = {
-        "date": np.datetime64,
-        "number": float,
-        "bytes": bytes.fromhex,
-        "decimal": Decimal,
-    }
-    return readers[kind](content)
+        date_type = datetime.datetime if "T" in content else datetime.date
+        return date_type.fromisoformat(content)
+    return _READERS[kind](content)
