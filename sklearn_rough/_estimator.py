@@ -1,9 +1,11 @@
-"""What the selectors and the classifier share: their input, and its documentation."""
+"""What all the estimators share: parameters, input, and the docs of both."""
 
 import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Self, TypeVar
+from dataclasses import make_dataclass
+from inspect import get_annotations
+from typing import Any, Self, TypeVar, dataclass_transform
 
 import numpy as np
 from narwhals.dependencies import get_pandas, is_dask_dataframe
@@ -12,9 +14,9 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._table import Reading, Source, TableEncoder
+from ._table import DEFAULT_MARKERS, Reading, Source, TableEncoder
 
-Documented = TypeVar("Documented")
+Class = TypeVar("Class", bound=type)
 
 _RADIUS_PARAMETERS = """\
 epsilon : "auto", float, list or dict, default="auto"
@@ -56,10 +58,10 @@ feature_names_in_ : ndarray of shape (n_features,)
     The names of those columns, if they are all strings."""
 
 
-def fill_docstring(**sections: str) -> Callable[[Documented], Documented]:
+def fill_docstring(**sections: str) -> Callable[[Class], Class]:
     """Replace each ``{name}`` line of a class's docstring with a shared section."""
 
-    def fill(documented: Documented) -> Documented:
+    def fill(documented: Class) -> Class:
         text = documented.__doc__ or ""
         for name, section in sections.items():
             before, marker, after = text.partition("{" + name + "}")
@@ -72,19 +74,40 @@ def fill_docstring(**sections: str) -> Callable[[Documented], Documented]:
     return fill
 
 
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def with_parameters(estimator: Class) -> Class:
+    """Give an estimator the ``__init__`` that scikit-learn asks for.
+
+    Its keyword-only parameters are the public annotated attributes of the class and of
+    its bases. The class itself does not become a dataclass, since Dask would then take
+    two fitted models with the same parameters to be the same.
+    """
+    fields = {
+        name: (name, annotation, getattr(estimator, name))
+        for base in estimator.__mro__
+        if base.__module__.startswith(f"{__package__}.") or base is estimator
+        for name, annotation in get_annotations(base).items()
+        if not name.startswith("_")
+    }
+    holder = make_dataclass(estimator.__name__, fields.values(), kw_only=True)
+    estimator.__init__ = vars(holder)["__init__"]  # type: ignore[misc]
+    return estimator
+
+
 def outline(X: Any) -> Any:
-    """Return X or, of a Dask frame, a made-up row under the same column names."""
+    """Return X or, for a Dask frame, a made-up row under the same column names."""
     if not is_dask_dataframe(X):
         return X
     return get_pandas().DataFrame(index=[0], columns=X.columns)
 
 
+@with_parameters
 class TableEstimator(BaseEstimator):
     """An estimator that takes raw tables."""
 
-    categorical_features: Any
-    numeric_features: Any
-    missing_values: Any
+    categorical_features: Any = "auto"
+    numeric_features: Any = None
+    missing_values: Any = DEFAULT_MARKERS
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -120,7 +143,8 @@ class TableEstimator(BaseEstimator):
 
     def _adopt_encoder(self, encoder: TableEncoder) -> None:
         """Keep the encoder, and set the fitted attributes that describe the input."""
-        self._encoder, names = encoder, list(encoder.names)
+        names = list(encoder.names)
+        self._encoder = encoder
         self.is_categorical_ = encoder.is_categorical
         self.ignored_features_ = np.flatnonzero(encoder.is_ignored)
         self.n_features_in_ = len(names)
@@ -135,8 +159,16 @@ class TableEstimator(BaseEstimator):
         return source
 
 
+@with_parameters
+class RadiusParameters:
+    """The parameters of the estimators that compare numbers within a radius."""
+
+    epsilon: Any = "auto"
+    scale: str | None = "robust"
+
+
 class TableTransformer(TransformerMixin, TableEstimator):
-    """One that builds the container of `set_output` itself, to keep the dtypes."""
+    """A transformer that builds the frame of `set_output` itself, to keep dtypes."""
 
     _container: str | None = None
 

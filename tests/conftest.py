@@ -15,14 +15,15 @@ settings.load_profile("seeded")
 
 # These fit whole estimators many times over, so the quick run leaves them out.
 SLOW_FILES = {
-    *("test_constraints", "test_discretizer", "test_fuzzy", "test_plot"),
-    *(
-        "test_repeated_rows",
-        "test_selection",
-        "test_sklearn",
-        "test_sql",
-        "test_untidy",
-    ),
+    "test_constraints",
+    "test_discretizer",
+    "test_fuzzy",
+    "test_plot",
+    "test_repeated_rows",
+    "test_selection",
+    "test_sklearn",
+    "test_sql",
+    "test_untidy",
 }
 
 

@@ -3,53 +3,76 @@
 import numpy as np
 from scipy.special import expit, logsumexp
 
-SCALES, PENALTY, NOVELTY, SURPRISE = [0.25, 1, 4], 0.25, 0.02, 1 / 3
+SCALES = [0.25, 1, 4]
+RIDGE = 0.25
+NOVELTY = 0.02
+SURPRISE = 1 / 3
 
 
-def log_bayes_factor(u, information, scales=SCALES):
+def standardised(y, weights):
+    shares = [1 / 64, 63 / 64]
+    y = np.clip(y, *np.quantile(y, shares, weights=weights, method="inverted_cdf"))
+    y = y - np.average(y, weights=weights)
+    return y / np.sqrt(np.average(y**2, weights=weights))
+
+
+def log_bayes_factor(score, information, scales=SCALES):
     logs = []
     for scale in scales:
-        M = np.eye(len(u)) + scale * information
-        logs.append((scale * u @ np.linalg.solve(M, u) - np.linalg.slogdet(M)[1]) / 2)
+        M = np.eye(len(score)) + scale * information
+        quadratic = scale * score @ np.linalg.solve(M, score)
+        logs.append((quadratic - np.linalg.slogdet(M)[1]) / 2)
     return logsumexp(logs) - np.log(len(scales))
 
 
-class Model:
-    """A ridge regression of each target on Z, whose first column is the intercept."""
+class Regression:
+    """A ridge regression of each target on Z, whose first column is the intercept.
 
-    def __init__(self, Z, targets, w, is_logistic):
-        self.Z, self.residuals = Z, []
-        self.ridge = np.diag([1e-3] + [PENALTY] * (Z.shape[1] - 1))
+    Each row is one observation.
+    """
+
+    def __init__(self, Z, targets, weights, is_logistic):
+        w = weights * weights.sum() / (weights @ weights)
+        self.Z = Z
+        self.ridge = np.diag([1e-3] + [RIDGE] * (Z.shape[1] - 1))
+        self.residuals = []
         for y in targets.astype(float):
             beta = np.zeros(Z.shape[1])
             for _ in range(50):
-                p = expit(Z @ beta)
-                r, h = (
-                    (y - p, p * (1 - p))
-                    if is_logistic
-                    else ((2 * y - Z @ beta) / 4, 0.25)
-                )
+                if is_logistic:
+                    p = expit(Z @ beta)
+                    r, h = y - p, p * (1 - p)
+                else:
+                    r, h = (2 * y - Z @ beta) / 4, 0.25
                 gradient = Z.T @ (w * r) - self.ridge @ beta
                 beta += np.linalg.solve((Z.T * w * h) @ Z + self.ridge, gradient)
             if not is_logistic:
                 r /= np.sqrt((4 * w @ r**2 + beta @ self.ridge @ beta) / w.sum())
-            self.residuals.append((w * r, w * h, SURPRISE * w * (r**2 - h)))
+            design_effect = w**2 @ r**2 / (w @ r**2)
+            excess = SURPRISE * w * (r**2 - h)
+            self.residuals.append((w * r, w * h, excess, design_effect))
 
     def evidence(self, F):
         total, Z = 0, self.Z
-        for r, h, excess in self.residuals:
-            raw, cross = (F.T * h) @ F, (F.T * h) @ Z
+        for r, h, excess, design_effect in self.residuals:
+            own, cross = (F.T * h) @ F, (F.T * h) @ Z
             held = cross @ np.linalg.solve((Z.T * h) @ Z + self.ridge, cross.T)
-            information = raw - (1 - NOVELTY) * held
-            growth = np.maximum(excess @ F**2, 0) / np.diag(raw)
+            information = own - (1 - NOVELTY) * held
+            growth = np.maximum(excess @ F**2, 0) / np.diag(own)
             information += np.diag(np.diag(information) * growth)
-            total += log_bayes_factor(F.T @ r, information)
+            score = F.T @ r
+            total += log_bayes_factor(
+                score / design_effect, information / design_effect
+            )
         return total
 
     def rough(self, F, centred, scales=SCALES):
-        """The same, as if the model held the intercept at most."""
+        """The same, as if the regression held the intercept at most."""
         total = 0
-        for r, h, excess in self.residuals:
+        for r, h, excess, design_effect in self.residuals:
             G = F - centred * np.average(F, 0, h + excess)
-            total += log_bayes_factor(G.T @ r, (G.T * (h + excess)) @ G, scales)
+            score, information = G.T @ r, (G.T * (h + excess)) @ G
+            total += log_bayes_factor(
+                score / design_effect, information / design_effect, scales
+            )
         return total

@@ -9,21 +9,12 @@ import pytest
 import sklearn_rough
 
 ROOT = Path(sklearn_rough.__file__).parent
-LAYERS = [
-    *(
-        "_typing",
-        "_params",
-        "_jit",
-        "_threads",
-        "_table",
-        "_records",
-        "_relations",
-        "_granules",
-    ),
-    *("_objectives", "_search", "_cluster", "_estimator", "_selectors"),
-    *("_rules.model", "_rules.induction", "_rules.export", "_rules"),
-    *("_transformers", "_theory", "datasets", "plot"),
-]
+LAYERS = """
+    _typing _params _jit _threads _chance _observations _table _records _relations
+    _granules _objectives _search _cluster _selection _estimator _selectors
+    _rules.model _rules.induction _rules.export _rules _transformers _theory datasets
+    plot
+""".split()  # noqa: SIM905
 
 
 def layer(module):

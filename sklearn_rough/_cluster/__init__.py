@@ -1,14 +1,7 @@
 """Tables that stay on a Dask cluster. This is imported only once one is passed."""
 
+from ._columns import Catalogue
 from ._granules import ClusterGranulation
 from ._rows import ClusterRows
 from ._table import ClusterTable, read_cluster_table
 from ._tasks import map_rows
-
-__all__ = [
-    "ClusterGranulation",
-    "ClusterRows",
-    "ClusterTable",
-    "map_rows",
-    "read_cluster_table",
-]

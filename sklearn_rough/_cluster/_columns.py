@@ -19,19 +19,23 @@ from .._table import (
     infer_column,
 )
 from .._typing import Array
-from ._quantiles import quantities, stretches
+from ._quantiles import intervals_at_quantiles, quantities
 from ._sketch import Sketch
 from ._tasks import Parts
 
 MAX_CATEGORIES = 2**16 - 2  # codes have 16 bits
-# A column with more numbers is cut at its quantiles. That fetches about 130 in so many
-# of its values.
+# A column with more distinct numbers is cut at its quantiles. A sample of this size
+# then narrows them down to about 1% of its values, which are fetched.
 MAX_NUMBERS = 2**14
 
 
 @dataclass(frozen=True)
 class Catalogue:
-    """The levels of a whole column. Without `stored`, each starts a stretch."""
+    """The levels of a whole column, and how a partition is coded by them.
+
+    `stored` holds the column's distinct values as the partitions store them. If there
+    were too many it is None, and each level is the lower end of an interval.
+    """
 
     column: Column  # its codes are those of the `stored` values
     counts: Array  # (n_levels + 1,): the rows with each code; 0 is a gap
@@ -73,16 +77,18 @@ def catalogue_columns(
     declared: list[bool | None],
 ) -> tuple[TableEncoder, list[Catalogue]]:
     """Fit an encoder on the sketches, and complete those that are only samples."""
-    given = zip(sketches, names, declared, strict=True)
-    typed = [_typed(sketch, name, markers, kind) for sketch, name, kind in given]
-    encoder = TableEncoder(names, tuple(kind for kind, _ in typed), markers)
+    typed = [
+        _typed(sketch, name, markers, categorical)
+        for sketch, name, categorical in zip(sketches, names, declared, strict=True)
+    ]
+    encoder = TableEncoder(names, tuple(fitted for fitted, _ in typed), markers)
     catalogues = [catalogue for _, catalogue in typed]
     samples = {
         j: as_quantities(x.column.levels)
         for j, x in enumerate(catalogues)
         if x.stored is None and len(x.column.levels)
     }
-    for j, (starts, counts) in stretches(frames, encoder, samples).items():
+    for j, (starts, counts) in intervals_at_quantiles(frames, encoder, samples).items():
         column = replace(catalogues[j].column, levels=starts)
         catalogues[j] = Catalogue(column, counts, None)
     return encoder, catalogues
@@ -94,15 +100,16 @@ def _typed(
     column = infer_column(sketch.cells, name, markers, categorical)
     counts = np.bincount(column.codes, sketch.counts, len(column.levels) + 1)
     counts[0] += sketch.n_gaps
-    kind = ColumnType.of(column, categorical is None and identifies(column, counts[1:]))
+    is_identifier = categorical is None and identifies(column, counts[1:])
+    fitted = ColumnType.of(column, is_identifier)
     if sketch.is_complete:
-        return kind, Catalogue(column, counts, sketch.levels)
-    if kind.is_identifier:
+        return fitted, Catalogue(column, counts, sketch.levels)
+    if is_identifier:
         blank = replace(column, levels=column.levels[:0])
-        return kind, Catalogue(blank, counts.sum(keepdims=True), None)
-    if kind.kind == "categorical":
+        return fitted, Catalogue(blank, counts.sum(keepdims=True), None)
+    if column.kind == "categorical":
         raise ValueError(
             f"Column {name!r} has over {MAX_CATEGORIES:,} categories, which is the "
             "limit for a Dask table. Drop it, or merge its rare values."
         )
-    return kind, Catalogue(column, counts, None)
+    return fitted, Catalogue(column, counts, None)

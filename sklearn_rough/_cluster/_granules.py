@@ -1,48 +1,63 @@
 """Exact counts of an equivalence on a cluster, for the measures and the one search.
 
-The loss of a set of columns is counted on all rows: each partition sends its tallies to
-the bucket of their granule. Candidates are only *proposed*, on a sample of the granules
-that still conflict, and the next count decides whether more are needed.
+The loss of a set of columns is counted on all rows, by a shuffle: each partition counts
+its rows by granule and class, and sends each count to the bucket of its granule.
+Candidates are only *proposed*, on a sample of the granules that still hold several
+classes, and the next count decides whether more are needed.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from dask.delayed import delayed
 
 from .._granules import Granulation, Term, evaluate_rows
+from .._observations import hash_rows
 from .._relations import Relation
-from .._table import hash_of_each_row
 from .._typing import Array
 from ._table import ClusterTable, join
 from ._tasks import each, total
 
-BUCKET_ROWS = 500_000
-CONFLICTING_ROWS = 20_000  # about so many are fetched to propose a column
+BUCKET_ROWS = 500_000  # a worker sorts so many in some tens of megabytes
+CONFLICTING_ROWS = 20_000  # enough to propose a column, and quick to fetch
 
 
-class _Census(NamedTuple):
-    """The impure granules."""
+class _Impure(NamedTuple):
+    """A summary of the granules that hold several classes."""
 
-    counts: Array  # (2, n_kinds): each pair of g and s that occurs
-    n_rows: Array  # (n_kinds,): the rows with that pair
+    counts: Array  # (2, n_pairs): each pair of g and s that occurs
+    n_rows: Array  # (n_pairs,): the rows with that pair
     conflicts: Array  # (2, some): the hash and size of granules that a column can split
 
 
-class ClusterGranulation:
-    """What a supervised measure needs of a `Granulation`, with every gap a value."""
+class _Tally(NamedTuple):
+    """Rows, counted by a key.
 
-    is_equivalence, is_quadratic = True, False
+    The least and the greatest hash of a key's whole rows show whether those all agree.
+    """
+
+    keys: Array  # (n_words, n_keys) uint64
+    counts: Array
+    least_hashes: Array
+    greatest_hashes: Array
+
+
+class ClusterGranulation:
+    """The `GranuleCounts` of a Dask table, in which every gap is a value."""
+
+    is_equivalence = True
 
     def __init__(self, table: ClusterTable, usable: Array) -> None:
-        self.n_rows, self.class_sizes = table.n_rows, table.target.counts
+        self.n_rows = table.n_rows
+        self.class_sizes = table.target.counts
         self.n_codes = np.array([len(x.counts) for x in table.catalogues])
         self.parts = table.parts
-        self._usable, self._known = np.flatnonzero(usable), dict[Any, _Census]()
+        self._usable = np.flatnonzero(usable).tolist()
+        self._known: dict[tuple[int, ...], _Impure] = {}
 
     def start(self, term: Term) -> "ClusterGranules":
         """Return the granules of the empty set."""
@@ -53,7 +68,7 @@ class ClusterGranulation:
     def _empty(self) -> "ClusterGranules":
         return ClusterGranules(self, ())
 
-    def census(self, columns: Sequence[int]) -> _Census:
+    def impure(self, columns: Sequence[int]) -> _Impure:
         """Count the granules of some columns, once, in whatever order they come."""
         key = tuple(sorted(columns))
         if key not in self._known:
@@ -61,13 +76,15 @@ class ClusterGranulation:
             sent = each(
                 _tallies, self.parts, key, self.n_codes, self._usable, n_buckets
             )
-            buckets = [delayed(_census)([x[k] for x in sent]) for k in range(n_buckets)]
+            buckets = [
+                delayed(_find_impure)([x[k] for x in sent]) for k in range(n_buckets)
+            ]
             self._known[key] = total(_merge, buckets)
         return self._known[key]
 
     def conflicts(self, columns: Sequence[int]) -> Granulation | None:
         """Fetch some of the granules that a further column would split, if any."""
-        hashes, sizes = self.census(columns).conflicts
+        hashes, sizes = self.impure(columns).conflicts
         if not len(hashes):
             return None
         stride = max(int(sizes.sum()) // CONFLICTING_ROWS, 1)
@@ -75,8 +92,14 @@ class ClusterGranulation:
         fetched = each(_members, self.parts, key, self.n_codes, hashes, stride)
         codes, labels = total(join, fetched)
         codes = np.ascontiguousarray(codes, np.uint32) + np.uint32(1)
-        n_codes, every = self.n_codes.astype(np.uint32) + 1, np.ones(len(codes), bool)
-        relation = Relation(codes, codes, codes, n_codes, every, every)
+        relation = Relation(
+            codes=codes,
+            first=codes,
+            last=codes,
+            n_codes=self.n_codes.astype(np.uint32) + 1,
+            is_equivalence=np.ones(len(codes), bool),
+            separates=np.ones(len(codes), bool),
+        )
         return Granulation(relation, labels.astype(np.uint32))
 
 
@@ -93,9 +116,10 @@ class ClusterGranules:
         return replace(self, columns=(*self.columns, *map(int, columns)))
 
     def terms(self, term: Term, reference: None = None) -> Array:
-        """Return the sum of `term` over each kind of row."""
-        counts, n_rows, _ = self.granulation.census(self.columns)
-        size, same, labels = np.array([*counts, 0 * n_rows], np.uint32)
+        """Return the sum of `term` over the rows with each pair of g and s."""
+        counts, n_rows, _ = self.granulation.impure(self.columns)
+        size, same = np.ascontiguousarray(counts, np.uint32)
+        labels = np.zeros(len(n_rows), np.uint32)  # no measure here depends on them
         out = np.empty(len(n_rows), np.int64)
         evaluate_rows(term, size, same, self.granulation.n_rows, labels, out)
         return out * n_rows
@@ -115,10 +139,13 @@ class ClusterGranules:
 
 def _words(codes: Array, columns: Sequence[int], n_codes: Array) -> Array:
     """Write each row's codes as the digits of as few 64-bit numbers as they need."""
-    words, room = [np.zeros(codes.shape[1], np.uint64)], 2**64
+    words = [np.zeros(codes.shape[1], np.uint64)]
+    room = 2**64
     for j in columns:
-        if room < (base := int(n_codes[j])):
-            words, room = [*words, np.zeros_like(words[0])], 2**64
+        base = int(n_codes[j])
+        if room < base:
+            words.append(np.zeros_like(words[0]))
+            room = 2**64
         words[-1] *= np.uint64(base)
         words[-1] += codes[j]
         room //= base
@@ -131,58 +158,69 @@ def _runs(keys: Array) -> Array:
     return np.flatnonzero(np.append(True, differs)[: keys.shape[1]])
 
 
-def _summed(keys: Array, counts: Array, low: Array, high: Array) -> tuple[Array, ...]:
-    """Sort entries by their keys, and make one of those whose keys are equal."""
-    order = np.lexsort(keys[::-1])
-    keys = keys[:, order]
+def _hashes(words: Array) -> Array:
+    """Hash each row of some words, (n_words, n_rows), by their 32-bit halves."""
+    halves = [*words.astype(np.uint32), *(words >> np.uint64(32)).astype(np.uint32)]
+    return hash_rows(halves, words.shape[1])
+
+
+def _merged(tally: _Tally) -> _Tally:
+    """Sort a tally by its keys, and make one entry of those with equal keys."""
+    order = np.lexsort(tally.keys[::-1])
+    keys = tally.keys[:, order]
     starts = _runs(keys)
-    ways = zip((np.add, np.minimum, np.maximum), (counts, low, high), strict=True)
-    return keys[:, starts], *(way.reduceat(x[order], starts) for way, x in ways)
+    return _Tally(
+        keys=keys[:, starts],
+        counts=np.add.reduceat(tally.counts[order], starts),
+        least_hashes=np.minimum.reduceat(tally.least_hashes[order], starts),
+        greatest_hashes=np.maximum.reduceat(tally.greatest_hashes[order], starts),
+    )
 
 
 def _tallies(
     part: tuple[Array, Array],
     columns: Sequence[int],
     n_codes: Array,
-    usable: Array,
+    usable: Sequence[int],
     n_buckets: int,
 ) -> list[tuple[Array, ...]]:
-    """For each bucket, count the rows by granule and class.
-
-    The least and the greatest hash of their whole rows show whether those all agree.
-    """
+    """Count a partition's rows by granule and class; return each bucket's share."""
     codes, labels = part
     keys = np.vstack([_words(codes, columns, n_codes), labels.astype(np.uint64)])
-    whole = hash_of_each_row(_words(codes, usable.tolist(), n_codes))
-    tallies = _summed(keys, np.ones(len(labels), np.int64), whole, whole)
-    buckets = (hash_of_each_row(tallies[0][:-1]) >> np.uint64(32)) % n_buckets
+    of_rows = _hashes(_words(codes, usable, n_codes))
+    tally = _merged(_Tally(keys, np.ones(len(labels), np.int64), of_rows, of_rows))
+    buckets = (_hashes(tally.keys[:-1]) >> np.uint64(32)) % n_buckets
     order = np.argsort(buckets.astype(np.min_scalar_type(n_buckets)), kind="stable")
     pieces = np.split(order, buckets[order].searchsorted(np.arange(1, n_buckets)))
-    return [tuple(x[..., piece] for x in tallies) for piece in pieces]
+    return [tuple(x[..., piece] for x in tally) for piece in pieces]
 
 
-def _census(pieces: list[tuple[Array, ...]]) -> _Census:
-    keys, same, low, high = _summed(*join(*pieces))
-    starts = _runs(keys[:-1])
-    sizes, n_classes = np.add.reduceat(same, starts), np.diff(starts, append=len(same))
-    varies = np.minimum.reduceat(low, starts) < np.maximum.reduceat(high, starts)
-    is_open = (n_classes > 1) & varies
-    hashes = hash_of_each_row(keys[:-1, starts[is_open]])
-    size = sizes.repeat(n_classes)
+def _find_impure(pieces: list[tuple[Array, ...]]) -> _Impure:
+    """Summarise one bucket, which has all the rows of its granules."""
+    tally = _merged(_Tally(*join(*pieces)))
+    starts = _runs(tally.keys[:-1])  # of the granules; the last word is the class
+    sizes = np.add.reduceat(tally.counts, starts)
+    n_classes = np.diff(starts, append=len(tally.counts))
+    least = np.minimum.reduceat(tally.least_hashes, starts)
+    greatest = np.maximum.reduceat(tally.greatest_hashes, starts)
+    can_split = (n_classes > 1) & (least < greatest)
+    hashes = _hashes(tally.keys[:-1, starts[can_split]])
+    conflicts = np.array([hashes, sizes[can_split].astype(np.uint64)])
+    size, same = sizes.repeat(n_classes), tally.counts
     counts = np.array([size, same])[:, same < size]
-    return _compact(counts, counts[1], np.array([hashes, sizes[is_open].astype("u8")]))
+    return _compact(counts, counts[1], conflicts)
 
 
-def _merge(first: _Census, second: _Census) -> _Census:
+def _merge(first: _Impure, second: _Impure) -> _Impure:
     return _compact(*join(first, second))
 
 
-def _compact(counts: Array, n_rows: Array, conflicts: Array) -> _Census:
+def _compact(counts: Array, n_rows: Array, conflicts: Array) -> _Impure:
     """Add up equal pairs, and keep enough conflicts: those with the lowest hashes."""
-    counts, n_rows, *_ = _summed(counts, n_rows, n_rows, n_rows)
+    pairs = _merged(_Tally(counts, n_rows, n_rows, n_rows))  # its hashes are not used
     conflicts = conflicts[:, np.argsort(conflicts[0])]
     enough = conflicts[1].cumsum().searchsorted(CONFLICTING_ROWS) + 1
-    return _Census(counts, n_rows, conflicts[:, :enough])
+    return _Impure(pairs.keys, pairs.counts, conflicts[:, :enough])
 
 
 def _members(
@@ -192,7 +230,8 @@ def _members(
     hashes: Array,
     stride: int,
 ) -> tuple[Array, Array]:
+    """Return every `stride`-th of a partition's rows in the granules with `hashes`."""
     codes, labels = part
-    own = hash_of_each_row(_words(codes, columns, n_codes))
+    own = _hashes(_words(codes, columns, n_codes))
     rows = np.flatnonzero(np.isin(own, hashes))[::stride]
     return codes[:, rows], labels[rows]

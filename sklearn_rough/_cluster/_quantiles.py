@@ -1,7 +1,7 @@
-"""The exact quantiles of columns with too many values to count them all.
+"""The exact quantiles of columns that have too many values to count them all.
 
-A sample of a column's values cuts it into stretches. One pass counts the rows in each,
-and another fetches the values of the few stretches that hold a quantile.
+A sample of a column's values cuts it into intervals. One pass counts the rows in each,
+and another fetches the values of the few intervals that hold a quantile.
 """
 
 from functools import partial
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._relations import N_QUANTILES
+from .._relations import quantile_ranks
 from .._table import Source, TableEncoder, as_quantities
 from .._typing import Array
 from ._tasks import Parts, each, total
@@ -26,12 +26,13 @@ def quantities(encoder: TableEncoder, source: Source, position: int) -> Array:
     return values
 
 
-def stretches(
+def intervals_at_quantiles(
     frames: Parts, encoder: TableEncoder, samples: dict[int, Array]
 ) -> dict[int, tuple[Array, Array]]:
-    """Cut some columns at their quantiles, each of which is a stretch by itself.
+    """Cut some columns into their quantiles and the intervals between those.
 
-    Returns where each stretch starts, and the rows in each after those with a gap.
+    Returns, for each, the lower ends of the intervals, and the number of rows with a
+    gap followed by the number in each interval.
     """
     if not samples:
         return {}
@@ -40,20 +41,19 @@ def stretches(
     }
     counts = total(partial(_merge, np.add), each(_count, frames, encoder, starts))
     wanted = {j: _holding_quantiles(x[1:]) for j, x in counts.items()}
-    found = total(
-        partial(_merge, _joined), each(_fetch, frames, encoder, starts, wanted)
-    )
-    return {j: _cut(starts[j], counts[j], wanted[j], *found[j]) for j in samples}
+    fetched = each(_fetch, frames, encoder, starts, wanted)
+    found = total(partial(_merge, _joined), fetched)
+    return {j: _cut(starts[j], counts[j], wanted[j], found[j]) for j in samples}
 
 
 def _holding_quantiles(counts: Array) -> Array:
+    """Return the intervals that hold a quantile, given the rows in each."""
     ends = counts.cumsum()
-    ranks = -(-ends[-1] * np.arange(1, N_QUANTILES) // N_QUANTILES)
-    return np.unique(ends.searchsorted(ranks))
+    return np.unique(ends.searchsorted(quantile_ranks(ends[-1]), side="right"))
 
 
 def _ranked(frame: Any, encoder: TableEncoder, j: int, starts: Array) -> Any:
-    """Return the sorted values, and where each stretch, and then the gaps, start."""
+    """Return the sorted values, and where each interval and then the gaps begin."""
     values = quantities(encoder, Source(frame), j) if len(frame) else np.empty(0)
     ranked = np.sort(values)
     return ranked, ranked.searchsorted(np.append(starts, np.inf))
@@ -86,19 +86,20 @@ def _merge(function: Any, first: dict[int, Any], second: dict[int, Any]) -> Any:
 
 
 def _joined(*pairs: tuple[Array, Array]) -> tuple[Array, Array]:
+    """Merge pairs of distinct values and their counts."""
     values, counts = map(np.concatenate, zip(*pairs, strict=True))
     distinct, inverse = np.unique(values, return_inverse=True)
     return distinct, np.bincount(inverse, counts, len(distinct)).astype(np.int64)
 
 
 def _cut(
-    starts: Array, counts: Array, wanted: Array, values: Array, their_counts: Array
+    starts: Array, counts: Array, wanted: Array, fetched: tuple[Array, Array]
 ) -> tuple[Array, Array]:
-    is_kept = counts[1:] > 0
+    """Put the fetched values in place of their intervals; merge all but quantiles."""
+    n_gaps, sizes = counts[0], counts[1:]
+    is_kept = sizes > 0
     is_kept[wanted] = False
-    starts, sizes = _joined(
-        (starts[is_kept], counts[1:][is_kept]), (values, their_counts)
-    )
-    at = _holding_quantiles(sizes)
-    firsts = np.unique([0, *at, *np.minimum(at + 1, len(sizes) - 1)])
-    return starts[firsts], np.append(counts[0], np.add.reduceat(sizes, firsts))
+    starts, sizes = _joined((starts[is_kept], sizes[is_kept]), fetched)
+    quantiles = _holding_quantiles(sizes)
+    firsts = np.unique([0, *quantiles, *np.minimum(quantiles + 1, len(sizes) - 1)])
+    return starts[firsts], np.append(n_gaps, np.add.reduceat(sizes, firsts))

@@ -13,7 +13,7 @@ from ._tasks import Parts, each, total
 
 @dataclass(frozen=True)
 class Sketch:
-    """The at most `room` values with the lowest hashes.
+    """Those of a column's values that have the lowest hashes, up to `room` of them.
 
     Such a value is kept by every partition that has it. So its count is exact, and the
     sketch does not depend on how the table is partitioned.
@@ -29,7 +29,7 @@ class Sketch:
     def of(cls, cells: Cells, room: int, weights: Array | None = None) -> "Sketch":
         """Count the values of some cells."""
         levels = cells.levels
-        tally = np.bincount(cells.codes, weights, len(levels) + 1).astype(np.int64)
+        totals = np.bincount(cells.codes, weights, len(levels) + 1).astype(np.int64)
         kept = np.arange(len(levels))
         if len(levels) > room:
             # Whole numbers are floats in one partition, and integers in another.
@@ -38,7 +38,7 @@ class Sketch:
             kept = np.sort(np.argpartition(hashes, room)[:room])
         codes = np.arange(1, len(kept) + 1, dtype=np.uint32)
         cells = replace(cells, levels=levels[kept], codes=codes)
-        return cls(cells, tally[1:][kept], int(tally[0]), room, len(levels) <= room)
+        return cls(cells, totals[1:][kept], int(totals[0]), room, len(levels) <= room)
 
     @property
     def levels(self) -> Array:
@@ -46,7 +46,7 @@ class Sketch:
         return self.cells.levels
 
     def merged(self, other: "Sketch") -> "Sketch":
-        """Return the sketch of both one's rows."""
+        """Return the sketch of the rows of both."""
         some = [x for x in (self, other) if len(x.counts)] or [self]
         levels = [x.levels for x in some]
         cells = from_array(np.concatenate(levels))

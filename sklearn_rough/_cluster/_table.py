@@ -7,6 +7,7 @@ import numpy as np
 from dask.dataframe import Series
 from dask.delayed import delayed
 
+from .._observations import class_quotas
 from .._table import (
     Column,
     ColumnNames,
@@ -21,14 +22,14 @@ from .._typing import Array
 from ._columns import Catalogue, catalogue_columns, room_for
 from ._sketch import survey
 from ._target import ClusterTarget, read_target
-from ._tasks import Parts, each, keep, total
+from ._tasks import Parts, each, persist, total
 
 _ALIGN = "Take both from one frame, as in X, y = df.drop(columns=name), df[name]."
 
 
 @dataclass(frozen=True)
 class ClusterTable:
-    """Each part is its codes, of shape (n_columns, n_rows), and its y."""
+    """A coded table. Each of its parts is codes, (n_columns, n_rows), and their y."""
 
     encoder: TableEncoder
     catalogues: list[Catalogue]
@@ -36,9 +37,9 @@ class ClusterTable:
     n_rows: int
     parts: Parts
 
-    def kept(self) -> "ClusterTable":
+    def persisted(self) -> "ClusterTable":
         """Return the table with its codes held by the workers."""
-        return replace(self, parts=keep(self.parts))
+        return replace(self, parts=persist(self.parts))
 
     def outline(self) -> Table:
         """Return a table with these types, levels and classes, but no rows."""
@@ -47,7 +48,7 @@ class ClusterTable:
     def sample(self, count: float) -> Table:
         """Fetch about so many rows; a rare class gets more than its share."""
         sizes = self.target.counts
-        shares = np.maximum(count / self.n_rows, count / (4 * len(sizes) * sizes))
+        shares = class_quotas(sizes, count) / sizes
         table = self._table(*total(join, each(_thinned, self.parts, shares)))
         return table.take(np.arange(table.n_rows))  # without the levels that it lacks
 
@@ -72,10 +73,12 @@ def read_cluster_table(
         raise ValueError(
             f"X has {X.npartitions} partitions, and y has {y.npartitions}. {_ALIGN}"
         )
-    markers, declared = Markers(reading.missing_values), reading.declared(names)
+    markers = Markers(reading.missing_values)
+    declared = reading.declared(names)
     target = read_target(y, markers, target_type)
     # Dask's optimiser would join the partitions of narrow y, but not those of X.
-    frames, series = (x.to_delayed(optimize_graph=False) for x in (X, y))
+    frames = X.to_delayed(optimize_graph=False)
+    series = y.to_delayed(optimize_graph=False)
     n_rows, sketches = survey(frames, list(map(room_for, X.dtypes, declared)))
     encoder, catalogues = catalogue_columns(frames, sketches, names, markers, declared)
     pairs = [delayed(pair) for pair in zip(frames, series, strict=True)]
@@ -109,5 +112,5 @@ def _thinned(part: tuple[Array, Array], shares: Array) -> tuple[Array, Array]:
 
 
 def join(*parts: tuple[Array, ...]) -> tuple[Array, ...]:
-    """Put the rows of some parts together; they are each array's last axis."""
+    """Concatenate some parts, array by array, along the last axis."""
     return tuple(np.concatenate(x, axis=-1) for x in zip(*parts, strict=True))

@@ -29,7 +29,7 @@ class ClusterTarget(NamedTuple):
 
     read: Callable[[Source], Array]  # from a partition of y, as a table of one column
     classes: Array | None  # None for numbers
-    counts: Array  # the rows in each class, or in each stretch of the numbers
+    counts: Array  # the rows in each class, or in each interval of the numbers
 
 
 def read_target(y: Any, markers: Markers, target_type: str) -> ClusterTarget:
@@ -40,7 +40,9 @@ def read_target(y: Any, markers: Markers, target_type: str) -> ClusterTarget:
         raise ValueError(f"y has gaps in {sketch.n_gaps} row(s). Drop those rows.")
     if target_type == "auto" and sketch.cells.typed_categorical:
         target_type = "classes"
-    repeats = np.minimum(sketch.counts, MIN_CLASS_ROWS)  # more would change no rule
+    # A short column with the same values stands in for y. More repeats of a value would
+    # not change how it is read.
+    repeats = np.minimum(sketch.counts, MIN_CLASS_ROWS)
     stand_in = sketch.levels.repeat(repeats)
     if read_numbers_if_meant(stand_in, len(stand_in), target_type) is not None:
         return _as_numbers(frames, sketch)
@@ -54,6 +56,7 @@ def read_target(y: Any, markers: Markers, target_type: str) -> ClusterTarget:
 
 
 def _as_numbers(frames: Parts, sketch: Sketch) -> ClusterTarget:
+    """Find how to clip and standardise y. Sums about the median stay precise."""
     names = ColumnNames(["y"], from_frame=True)
     encoder, (whole,) = catalogue_columns(frames, [sketch], names, Markers(()), [False])
     if whole.counts[0]:

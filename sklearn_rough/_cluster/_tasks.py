@@ -15,7 +15,7 @@ from .._typing import Array
 
 Parts: TypeAlias = Sequence[Delayed]
 
-FAN_IN = 4  # results that one task merges, and so holds at once
+FAN_IN = 4  # results that one task merges: more need memory, and fewer more rounds
 
 
 def each(function: Callable[..., Any], parts: Parts, *args: Any) -> list[Any]:
@@ -33,7 +33,7 @@ def total(merge: Callable[[Any, Any], Any], parts: Parts) -> Any:
     return parts[0].compute()
 
 
-def keep(parts: Parts) -> Parts:
+def persist(parts: Parts) -> Parts:
     """Hold the results in the workers' memory, or on their disks."""
     return dask.persist(*parts)
 
@@ -57,7 +57,9 @@ def map_rows(function: Callable[[Any], Array], X: Any, empty: Array, names: Any)
 
 class _Mapper:
     def __init__(self, function: Callable[[Any], Array], meta: Any, names: Any) -> None:
-        self.function, self.meta, self.names = function, meta, names
+        self.function = function
+        self.meta = meta
+        self.names = names
 
     def __call__(self, part: Any) -> Any:
         if not len(part):

@@ -5,16 +5,6 @@ included. Its size is g, and s is the number of its members that have the row's 
 """
 
 from ._base import Granules
-from ._granulation import Granulation
+from ._granulation import Granulation, GranuleCounts
 from ._terms import IMPURE_TERM, Form, Term, evaluate_rows
 from .vectors import popcount
-
-__all__ = [
-    "IMPURE_TERM",
-    "Form",
-    "Granulation",
-    "Granules",
-    "Term",
-    "evaluate_rows",
-    "popcount",
-]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -17,6 +18,17 @@ from ._tiles import Tiles
 
 # On fewer rows, tiles are as fast as a cover, whose kernels then need not be compiled.
 MIN_COVER_ROWS = 5000
+
+
+class GranuleCounts(Protocol):
+    """What a measure needs of a table, whether that is in memory or on a cluster."""
+
+    n_rows: int
+    class_sizes: Array
+    is_equivalence: bool
+
+    def start(self, term: Term) -> Any:
+        """Return the granules of the empty set, which are used as `Granules` are."""
 
 
 class Granulation:

@@ -1,6 +1,5 @@
-"""All that a search knows of an objective."""
+"""The interface between a search and the loss that it lowers."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, Protocol
@@ -8,18 +7,6 @@ from typing import Any, Protocol
 import numpy as np
 
 from .._typing import Array
-
-# How often noise may pass for signal, at most, in one step: the customary level.
-FALSE_ALARM_RATE = 0.05
-
-
-def chance_level(n_candidates: int) -> float:
-    """Return the gain in nats that the best of many columns must exceed.
-
-    The gain acts as a log likelihood ratio, which noise takes past t with a
-    probability of about exp(-t) at most.
-    """
-    return math.log(max(n_candidates, 1) / FALSE_ALARM_RATE)
 
 
 class State(Protocol):
@@ -48,7 +35,7 @@ class Objective(ABC):
         return np.array([self.loss(state.add([j])) for j in candidates])
 
     def is_at_hand(self, state: Any) -> bool:
-        """Tell whether a state's loss is cheap enough to ask for on the off chance."""
+        """Tell whether a state's loss can be had without a costly pass."""
         return True
 
     def gains(self, state: Any, losses: Array) -> Array:
@@ -56,7 +43,7 @@ class Objective(ABC):
         return self.loss(state) - losses
 
     def is_monotone_within(self, limit: float) -> bool:
-        """Tell whether more columns always keep a loss within `limit` that is so."""
+        """Tell whether a loss within `limit` stays so, whatever columns are added."""
         return self.monotone
 
     def value(self, loss: float) -> float:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._granules import Form, Granulation, Granules, Term
+from .._granules import Form, GranuleCounts, Granules, Term
 from .._typing import Array
 from ._base import Objective
 
@@ -31,7 +31,7 @@ class Measure(Objective):
     is_zero_only_when_pure = False  # whether a loss of 0 means all granules are pure
     reference: Array | None = None  # for each row, a count that stands in for s
 
-    def __init__(self, granulation: Granulation) -> None:
+    def __init__(self, granulation: GranuleCounts) -> None:
         self.granulation = granulation
         self.n_rows = granulation.n_rows
         self.term = self.make_term()
@@ -63,15 +63,6 @@ class Measure(Objective):
         """
         needs_zero = self.empty.drops_pure and 0 <= limit <= self.slack
         return self.monotone or (needs_zero and self.is_zero_only_when_pure)
-
-    def estimates_along(self, columns: Sequence[int], rows: Array) -> list[float]:
-        """Estimate the loss of each prefix from the exact granules of some rows."""
-        state = self.granulation.start_sampled(self.term, rows)
-        losses = [self.loss(state)]
-        for column in columns:
-            state = state.add([column])
-            losses.append(self.loss(state))
-        return [loss * self.n_rows / len(rows) for loss in losses]
 
     def mean(self, loss: float) -> float:
         """Return a loss as the mean of the rows' terms."""

@@ -1,68 +1,48 @@
 """How well a row's granule predicts it, when the row itself is held out."""
 
-import math
-
 import numpy as np
 
+from .._chance import chance_level
 from .._granules import Form, Term
-from .._relations import Relation
-from .._table import first_of_each_row
 from .._typing import Array
-from ._base import chance_level
 from ._exact import Measure, fixed_point_unit
-
-# A table with fewer distinct rows, or more repeats of each, is a table of counts.
-MIN_DISTINCT_ROWS = 50
-MAX_MEAN_COPIES = 10
-# Repeats are copies if chance explains under this share; real columns are dependent,
-# so they coincide several times as often as the estimate.
-MAX_COINCIDENT_SHARE = 0.1
 
 
 class HeldOutLoss(Measure):
     """The log loss, in nats, of predicting each row from the rest of its granule.
 
-    The prediction is ``(s - 1 + p) / g``, where p is the share of the row's
-    class, and the loss is relative to predicting p. Unlike the papers' measures, it
-    gets worse when granules become too small to say anything.
+    The prediction is ``(s - 1 + p) / g``, where p is the share of the row's class, and
+    the loss is relative to predicting p. Unlike the papers' measures, it gets worse
+    when granules become too small to say anything. Its rows must be independent: a
+    copy would stay in the granule, and make any column look useful.
     """
 
     name = "held-out log loss"
 
     def make_term(self) -> Term:
-        n, class_sizes = self.n_rows, self.granulation.class_sizes
-        unit = fixed_point_unit(n, largest_term=64)  # ln(n^2), for any n in 32 bits
-        self.slack = 2 * n
-        offsets = np.cumsum(class_sizes + 1) - (class_sizes + 1)
-        same = np.arange(n + len(class_sizes)) - np.repeat(offsets, class_sizes + 1)
-        prior = np.repeat(np.maximum(class_sizes, 1) / n, class_sizes + 1)
+        """Tabulate ln g, and for each class ``ln((s - 1 + p) / p)``."""
+        n_rows = self.n_rows
+        class_sizes = self.granulation.class_sizes
+        unit = fixed_point_unit(n_rows, largest_term=64)  # ln(n^2), for n in 32 bits
+        self.slack = 2 * n_rows  # both logarithms of each row are rounded
 
-        def table(count: Array, pseudo_count: Array | float) -> Array:
-            others = np.maximum(count - 1, 0)
+        def tabulate(counts: Array, pseudo_count: float) -> Array:
+            others = np.maximum(counts - 1, 0)
             return np.rint(unit * np.log1p(others / pseudo_count)).astype(np.int64)
 
-        tables = table(np.arange(n + 1), 1), table(same, prior)
-        return Term(int(Form.TABLES), unit, *tables, offsets.astype(np.int64))
+        by_class = [tabulate(np.arange(n + 1), max(n, 1) / n_rows) for n in class_sizes]
+        return Term(
+            form=int(Form.TABLES),
+            unit=unit,
+            size_table=tabulate(np.arange(n_rows + 1), 1),
+            same_table=np.concatenate(by_class),
+            class_offsets=np.append(0, np.cumsum(class_sizes + 1))[:-1],
+        )
 
     def value(self, loss: float) -> float:
+        """Return the loss in nats."""
         return loss / self.term.unit
 
     def chance_level(self, n_chosen: int, n_candidates: int) -> float:
+        """Return the fall in the loss that noise seldom brings."""
         return chance_level(n_candidates) * self.term.unit
-
-
-def distinct_rows(relation: Relation, labels: Array) -> Array:
-    """Return the rows to count: repeated ones once, unless they are coincidences.
-
-    A row is held out and predicted from its granule, where a copy of it, from a join
-    or from oversampling, would make any column look useful. But in a table with few
-    possible rows the repeats are the evidence, and all of them stay.
-    """
-    n = relation.n_rows
-    rows = first_of_each_row([labels, *relation.codes])
-    shares = (np.bincount(codes) / n for codes in relation.codes)
-    chance_of_equal = math.prod(float(share @ share) for share in shares)
-    is_varied = len(rows) >= max(MIN_DISTINCT_ROWS, n / MAX_MEAN_COPIES)
-    coincidences = chance_of_equal * n * (n - 1) / 2
-    are_copies = is_varied and coincidences < MAX_COINCIDENT_SHARE * (n - len(rows))
-    return rows if are_copies else np.arange(n)

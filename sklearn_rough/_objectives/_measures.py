@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from .._granules import IMPURE_TERM, Form, Granulation, Granules, Term
+from .._granules import IMPURE_TERM, Form, Granulation, GranuleCounts, Granules, Term
 from .._typing import Array
 from ._exact import DifferenceMeasure, Measure, fixed_point_unit
 
@@ -45,7 +45,7 @@ class ConditionalEntropy(DifferenceMeasure):
     name = "conditional entropy"
     is_zero_only_when_pure = True
 
-    def __init__(self, granulation: Granulation) -> None:
+    def __init__(self, granulation: GranuleCounts) -> None:
         self._logs, self._one_bit = _exact_logs(granulation.n_rows.bit_length())
         super().__init__(granulation)
         self.monotone = granulation.is_equivalence
@@ -62,7 +62,7 @@ class ShannonEntropy(ConditionalEntropy):
 
     name = "Shannon entropy"
 
-    def __init__(self, granulation: Granulation) -> None:
+    def __init__(self, granulation: GranuleCounts) -> None:
         super().__init__(granulation)
         self.monotone = True
 
@@ -103,7 +103,7 @@ class DistanceToDecision(_KnowledgeDistance):
     form = Form.IMPURITY
     is_zero_only_when_pure = True
 
-    def __init__(self, granulation: Granulation) -> None:
+    def __init__(self, granulation: GranuleCounts) -> None:
         super().__init__(granulation)
         self.monotone = granulation.is_equivalence
         self.slack = 2 * self.n_rows  # each row's ratio is rounded
@@ -125,7 +125,7 @@ class StepDistance(_KnowledgeDistance):
 
     form = Form.SHRINKAGE
 
-    def __init__(self, granulation: Granulation) -> None:
+    def __init__(self, granulation: GranuleCounts) -> None:
         super().__init__(granulation)
         self.slack = 2 * self.n_rows  # each row's ratio is rounded
 

@@ -1,42 +1,44 @@
-"""Whether a gap is related to every value, or is one more value."""
+"""Decide whether a gap is related to every value (tolerance), or is one more value.
 
-import math
+Tolerance would hide two things. One is gaps that tell the class. The other is a *tick
+box*: a column with a single value, in which a gap means "no".
+"""
+
 from itertools import compress
 
 import numpy as np
 from scipy.special import gammaln
 
+from .._chance import chance_level
 from .._params import check_option
 from .._table import Column, Table
 from .._typing import Array
 
-# In fewer rows, one known value among gaps could be a coincidence.
+# In fewer rows, a single value among gaps could be a coincidence, as in the papers'
+# tables of half a dozen rows.
 MIN_TICK_BOX_ROWS = 20
 # Up to this share, blank rows are strays, such as the empty lines of a spreadsheet.
 STRAY_SHARE = 0.05
-# In at most this share of tables are any random gaps taken to tell the class.
-FALSE_ALARM_RATE = 0.05
-# The prior on the classes of the gaps: the table's shares, with the weight of so
-# many rows. A weak one, since gaps that tell anything tend to tell much.
+# The prior on the classes of the gaps is the table's shares, with the weight of this
+# many rows. It is weak, since gaps that tell anything tend to tell much.
 PRIOR_ROWS = 4
 
 
 def gaps_as_values(table: Table, missing: str, *, prefer_tolerance: bool) -> Array:
-    """Mask the columns in which a gap is one more value.
+    """Return a mask of the columns in which a gap is one more value.
 
-    Under "auto" that is all of them or, with `prefer_tolerance`, those where tolerance
-    would hide something: tick boxes, and gaps that tell the class.
+    Under "auto" that is all of them or, with `prefer_tolerance`, only those where
+    tolerance would hide something.
     """
     check_option(missing, "missing", ("auto", "tolerance", "value"))
     if missing != "auto" or not prefer_tolerance:
         return np.full(len(table.columns), missing != "tolerance")
-    bar = _chance_level(table)
-    return np.array(
-        [
-            x.has_gaps and (_is_tick_box(x) or _evidence(table, x.codes == 0) > bar)
-            for x in table.columns
-        ]
-    )
+    level = _chance_level(table)
+
+    def is_value(column: Column) -> bool:
+        return _is_tick_box(column) or _evidence(table, column.codes == 0) > level
+
+    return np.array([column.has_gaps and is_value(column) for column in table.columns])
 
 
 def without_blank_rows(table: Table, missing: str) -> Table:
@@ -44,16 +46,16 @@ def without_blank_rows(table: Table, missing: str) -> Table:
     columns = list(compress(table.columns, ~table.encoder.is_ignored))
     if missing == "value" or not columns or not all(c.has_gaps for c in columns):
         return table
-    blank = np.logical_and.reduce([column.codes == 0 for column in columns])
-    if not 0 < blank.sum() < len(blank):
+    is_blank = np.logical_and.reduce([column.codes == 0 for column in columns])
+    if is_blank.all() or not is_blank.any():
         return table
-    # Where there are boxes to tick, more than a stray blank row means "none ticked".
-    unticked = blank.mean() > STRAY_SHARE and any(map(_is_tick_box, columns))
-    if missing == "auto" and (
-        unticked or _evidence(table, blank) > _chance_level(table)
-    ):
-        return table
-    return table.take(np.flatnonzero(~blank))
+    if missing == "auto":
+        # Where there are boxes to tick, more than a stray blank row means "none".
+        if is_blank.mean() > STRAY_SHARE and any(map(_is_tick_box, columns)):
+            return table
+        if _evidence(table, is_blank) > _chance_level(table):
+            return table
+    return table.take(np.flatnonzero(~is_blank))
 
 
 def _is_tick_box(column: Column) -> bool:
@@ -62,33 +64,31 @@ def _is_tick_box(column: Column) -> bool:
 
 
 def _chance_level(table: Table) -> float:
-    n_tests = sum(column.has_gaps for column in table.columns)
-    return math.log(max(n_tests, 1) / FALSE_ALARM_RATE)
+    return chance_level(sum(column.has_gaps for column in table.columns))
 
 
-def _evidence(table: Table, marked: Array) -> float:
-    """Return the log Bayes factor that some rows have class shares of their own.
+def _evidence(table: Table, is_marked: Array) -> float:
+    """Return the log Bayes factor that the marked rows have class shares of their own.
 
-    It compares a Dirichlet mixture of shares with drawing the rows at random, under
-    which the factor exceeds t with a probability of at most 1 / t.
+    It compares a Dirichlet mixture of shares with drawing the rows at random. The
+    quartiles of a numeric target serve as its classes.
     """
-    if table.numbers is not None:
-        codes = np.quantile(table.numbers, [0.25, 0.5, 0.75]).searchsorted(
-            table.numbers
-        )
-    elif table.labels is not None:
-        codes = table.labels.codes
-    else:
+    if table.labels is None and table.numbers is None:
         return 0.0
-    weights = table.weights
-    sizes = np.bincount(codes, weights)
-    drawn = np.bincount(codes, marked if weights is None else marked * weights)
+    observations = table.observations.effective
+    classes = observations.classes
+    if table.numbers is not None:
+        quartiles = np.quantile(table.numbers, [0.25, 0.5, 0.75])
+        classes = quartiles.searchsorted(table.numbers[observations.rows])
+    sizes = np.bincount(classes, observations.weights)
+    drawn = np.bincount(classes, is_marked[observations.rows] * observations.weights)
     drawn, sizes = drawn[sizes > 0], sizes[sizes > 0]
-    if 2 * drawn.sum() > sizes.sum():
+    if 2 * drawn.sum() > sizes.sum():  # the smaller side is the one that was drawn
         drawn = np.maximum(sizes - drawn, 0)
-    prior, n, k = PRIOR_ROWS * sizes / sizes.sum(), sizes.sum(), drawn.sum()
+    n_rows, n_drawn = sizes.sum(), drawn.sum()
+    prior = PRIOR_ROWS * sizes / n_rows
     own = (gammaln(prior + drawn) - gammaln(prior)).sum()
-    own -= gammaln(PRIOR_ROWS + k) - gammaln(PRIOR_ROWS)
+    own -= gammaln(PRIOR_ROWS + n_drawn) - gammaln(PRIOR_ROWS)
     at_random = (gammaln(sizes + 1) - gammaln(sizes - drawn + 1)).sum()
-    at_random -= gammaln(n + 1) - gammaln(n - k + 1)
+    at_random -= gammaln(n_rows + 1) - gammaln(n_rows - n_drawn + 1)
     return float(own - at_random)

@@ -3,13 +3,3 @@
 from ._classifier import RoughRuleClassifier
 from ._scorecard import RoughScorecardClassifier
 from .model import Condition, Disjunction, Explanation, Rule, RuleSet
-
-__all__ = [
-    "Condition",
-    "Disjunction",
-    "Explanation",
-    "RoughRuleClassifier",
-    "RoughScorecardClassifier",
-    "Rule",
-    "RuleSet",
-]

@@ -4,22 +4,27 @@ import copy
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from narwhals.dependencies import is_dask_dataframe
 from sklearn.base import ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from .._estimator import INPUT_ATTRIBUTES, TableEstimator, outline
-from .._params import check_option
+from .._estimator import (
+    INPUT_ATTRIBUTES,
+    RadiusParameters,
+    TableEstimator,
+    outline,
+    with_parameters,
+)
+from .._params import check_count, check_number, check_option
 from .._records import Records
 from .._relations import gaps_as_values, given_radii
 from .._selectors import BaseSelector
 from .._table import (
     Column,
     Markers,
-    Reading,
     Source,
     Table,
     as_label,
@@ -29,14 +34,17 @@ from .._table import (
 from .._threads import Threads, count_threads, one_blas_thread
 from .._typing import Array
 from . import export
-from .induction import Census, Draft, Sample, as_drafts
+from .induction import Draft, LabelledRows, Training, as_drafts
 from .model import Explanation, FirstMatch, Model, Rule, RuleSet
+
+MAX_PRUNING = 1e6  # it leaves no rule on any table, and keeps the prices finite
 
 SHARED_PARAMETERS = """\
 selector : feature selector, default=None
     A selector to fit first. The rules use only the columns that it keeps, under
     their original names. One of ours reads X as the classifier does, unless it has
-    its own `missing_values`, `categorical_features` or `numeric_features`.
+    its own `missing_values`, `categorical_features` or `numeric_features`. It
+    takes y as classes, unless its `target_type` is "numbers".
 class_weight : dict or "balanced", default=None
     The weight of each class in learning and in the probabilities. Support and
     confidence remain counts of rows.
@@ -57,22 +65,24 @@ selector_ : feature selector or None
 {INPUT_ATTRIBUTES}"""
 
 
-class BaseRuleClassifier(ClassifierMixin, TableEstimator):
+@with_parameters
+class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
     """A classifier whose whole state is one `Model`."""
 
-    selector: Any
-    class_weight: Any
-    epsilon: Any
-    scale: str | None
-    missing: str
-    n_jobs: int | None
+    pruning: float = 1.0
+    max_conditions: int | None = None
+    max_rules: int | Literal["auto"] | None = None
+    selector: Any = None
+    class_weight: Any = None
+    n_jobs: int | None = None
+    missing: str = "auto"
 
     @abstractmethod
-    def _learn(self, sample: Sample, threads: Threads) -> Model:
-        """Return the model of a sample."""
+    def _learn(self, training: Training, threads: Threads) -> Model:
+        """Return the model that the parameters ask for."""
 
     @abstractmethod
-    def _remodel(self, drafts: list[Draft], census: Census) -> Model:
+    def _remodel(self, drafts: list[Draft], labelled: LabelledRows) -> Model:
         """Return a model like the fitted one, of just these rules."""
 
     @classmethod
@@ -83,7 +93,14 @@ class BaseRuleClassifier(ClassifierMixin, TableEstimator):
     def _prefers_tolerance(self) -> bool:
         return False
 
+    def _max_rules(self) -> int | None:
+        """Return the user's limit on the rules, or None for the learner's own."""
+        return None if self.max_rules == "auto" else self.max_rules
+
     def _check_parameters(self) -> None:
+        check_number(self.pruning, "pruning", 0, MAX_PRUNING)
+        check_count(self.max_conditions, "max_conditions", optional=True)
+        check_count(self._max_rules(), "max_rules", optional=True)
         if not (self.selector is None or hasattr(self.selector, "get_support")):
             raise TypeError(
                 "selector must be a feature selector, with get_support; "
@@ -124,52 +141,50 @@ class BaseRuleClassifier(ClassifierMixin, TableEstimator):
         """
         with self._fitting(), one_blas_thread():
             self._check_parameters()
-            source, threads = self._open_for_fit(X, y), self._threads
+            source = self._open_for_fit(X, y)
+            threads = self._threads
             table = self._reading().read(source, y, sample_weight, threads=threads)
             table.warn_of_doubts()
-            assert table.labels is not None
-            has_values = [len(column.levels) > 0 for column in table.columns]
-            usable = ~table.encoder.is_ignored & has_values
-            self.selector_ = self._fit_selector(table, X, y, sample_weight)
-            if self.selector_ is not None:
-                usable &= self.selector_.get_support()
-            classes = table.labels.classes
-            sizes = np.bincount(table.labels.codes, table.weights, len(classes))
-            tolerant = self._prefers_tolerance()
-            sample = Sample(
-                table,
-                np.flatnonzero(usable),
-                gaps_as_values(table, self.missing, prefer_tolerance=tolerant),
-                self._class_weights(classes, sizes),
-                given_radii(table, self.epsilon, self.scale),
-            )
-            self._adopt(self._learn(sample, threads))
+            self.selector_ = self._fit_selector(X, y, sample_weight, source, table)
+            self._adopt(self._learn(self._training(table), threads))
         return self
 
-    def _fit_selector(self, table: Table, X: Any, y: Any, sample_weight: Any) -> Any:
+    def _fit_selector(
+        self, X: Any, y: Any, sample_weight: Any, source: Source, table: Table
+    ) -> Any:
         if self.selector is None:
             return None
         selector = clone(self.selector)
-        if not isinstance(selector, BaseSelector):
-            if sample_weight is not None and has_fit_parameter(
-                selector, "sample_weight"
-            ):
-                return selector.fit(X, y, sample_weight=sample_weight)
-            return selector.fit(X, y)
-        ours, theirs, unset = map(
-            vars, (self._reading(), selector._reading(), Reading())
+        if isinstance(selector, BaseSelector):
+            return selector._fit_within_classifier(
+                self._reading(), table, source, y, sample_weight
+            )
+        if sample_weight is not None and has_fit_parameter(selector, "sample_weight"):
+            return selector.fit(X, y, sample_weight=sample_weight)
+        return selector.fit(X, y)
+
+    def _training(self, table: Table) -> Training:
+        assert table.labels is not None
+        has_values = [len(column.levels) > 0 for column in table.columns]
+        is_usable = ~table.encoder.is_ignored & has_values
+        if self.selector_ is not None:
+            is_usable &= self.selector_.get_support()
+        classes = table.labels.classes
+        sizes = np.bincount(table.labels.codes, table.weights, len(classes))
+        return Training(
+            table=table,
+            columns=np.flatnonzero(is_usable),
+            gap_is_value=gaps_as_values(
+                table, self.missing, prefer_tolerance=self._prefers_tolerance()
+            ),
+            class_weights=self._class_weights(classes, sizes),
+            radii=given_radii(table, self.epsilon, self.scale),
         )
-        own = [name for name in ours if repr(theirs[name]) != repr(unset[name])]
-        selector.set_params(**{name: ours[name] for name in ours if name not in own})
-        if any(repr(theirs[name]) != repr(ours[name]) for name in own):
-            table = selector._reading().read(Source(X), y, sample_weight)
-        if not selector._takes(table.weights):
-            table = replace(table, weights=None)
-        return selector._fit(X, y, encoded=table)
 
     def _class_weights(self, classes: Array, sizes: Array) -> Array:
         """Return each class's weight, scaled to keep the total weight."""
-        given, labels = self.class_weight, list(map(as_label, classes))
+        given = self.class_weight
+        labels = list(map(as_label, classes))
         if given is None:
             return np.ones(len(sizes))
         if given == "balanced":
@@ -180,9 +195,7 @@ class BaseRuleClassifier(ClassifierMixin, TableEstimator):
             )
         else:
             factors = np.array([given.get(label, 1) for label in labels], float)
-        if not (
-            np.isfinite(factors).all() and factors.min() >= 0 and factors @ sizes > 0
-        ):
+        if not np.isfinite(factors).all() or factors.min() < 0 or factors @ sizes == 0:
             raise ValueError(
                 f"class_weight must be finite, not negative and not all 0; got {given}."
             )
@@ -190,11 +203,9 @@ class BaseRuleClassifier(ClassifierMixin, TableEstimator):
 
     def _adopt(self, model: Model) -> None:
         self._adopt_encoder(model.encoder)
-        self._model, self.classes_, self.class_prior_ = (
-            model,
-            model.classes,
-            model.prior,
-        )
+        self._model = model
+        self.classes_ = model.classes
+        self.class_prior_ = model.prior
         self.feature_importances_ = model.importances()
 
     def predict_proba(self, X: Any) -> Any:
@@ -238,7 +249,8 @@ class BaseRuleClassifier(ClassifierMixin, TableEstimator):
         from .._cluster import map_rows
 
         self._open_fitted(outline(X))
-        frozen, classes = copy.copy(self), self.classes_  # a later fit changes nothing
+        classes = self.classes_
+        frozen = copy.copy(self)  # so that a later fit changes nothing
         frozen.n_jobs = 1  # the scheduler has the threads
         if method == "predict":
             return map_rows(frozen.predict, X, classes[:0], None)
@@ -300,13 +312,16 @@ class BaseRuleClassifier(ClassifierMixin, TableEstimator):
             With the keys of ``rules_.to_records()``. "expected" stays the model's own,
             to compare with "confidence", which is NaN if a rule meets none of the rows.
         """
-        source, model = self._open_fitted(X), self._model
+        source = self._open_fitted(X)
+        model = self._model
         pairs = zip(model.rules, model.decisions.tolist(), strict=True)
         drafts = [Draft(rule.conditions, label) for rule, label in pairs]
         columns = model.read(source, [draft.conditions for draft in drafts])
-        census = self._census(source, columns, y, sample_weight, new_classes=True)
+        labelled = self._labelled_rows(
+            source, columns, y, sample_weight, new_classes=True
+        )
         probabilities = np.array([rule.probabilities for rule in model.rules])
-        measured = census.rules(drafts, census.counts(drafts), probabilities)
+        measured = labelled.rules(drafts, labelled.counts(drafts), probabilities)
         pairs = zip(measured, model.rules, strict=True)
         return RuleSet(
             replace(new, points=old.points, expected=old.expected) for new, old in pairs
@@ -337,30 +352,37 @@ class BaseRuleClassifier(ClassifierMixin, TableEstimator):
         """
         source = self._open_fitted(X)
         drafts, columns = as_drafts(rules, self._model, source)
-        census = self._census(source, columns, y, sample_weight)
-        weights = self._class_weights(self.classes_, census.class_sizes)
+        labelled = self._labelled_rows(source, columns, y, sample_weight)
+        weights = self._class_weights(self.classes_, labelled.class_sizes)
         edited = copy.copy(self)
-        edited._adopt(self._remodel(drafts, replace(census, class_weights=weights)))
+        edited._adopt(self._remodel(drafts, replace(labelled, class_weights=weights)))
         return edited
 
-    def _census(
+    def _labelled_rows(
         self,
         source: Source,
         columns: dict[int, Column],
         y: Any,
         sample_weight: Any,
         new_classes: bool = False,
-    ) -> Census:
-        model, labels = self._model, read_labels(y, source.n_rows, Markers(()))
-        codes, n_classes = model.codes_of(labels), len(model.classes)
+    ) -> LabelledRows:
+        """Return rows to measure rules on. All `new_classes` count as one more."""
+        model = self._model
+        labels = read_labels(y, source.n_rows, Markers(()))
+        codes = model.codes_of(labels)
+        n_classes = len(model.classes)
         if (codes < 0).any():
             if not new_classes:
                 new = as_label(labels.classes[labels.codes[codes.argmin()]])
                 raise ValueError(f"y has the class {new!r}, which fit did not see.")
-            codes, n_classes = np.where(codes < 0, n_classes, codes), n_classes + 1
+            codes = np.where(codes < 0, n_classes, codes)
+            n_classes += 1
         weights = check_weights(sample_weight, source.n_rows)
-        return Census(
-            *(model.encoder, columns, model.classes, codes),
+        return LabelledRows(
+            encoder=model.encoder,
+            columns=columns,
+            classes=model.classes,
+            labels=codes,
             row_weights=np.ones(len(codes)) if weights is None else weights,
             class_weights=np.ones(n_classes),
             in_order=isinstance(model.combiner, FirstMatch),

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from .._estimator import READING_PARAMETERS, fill_docstring
-from .._params import check_count, check_number, check_option
+from .._estimator import READING_PARAMETERS, fill_docstring, with_parameters
+from .._params import check_number, check_option
 from .._relations import radii_of
-from .._table import DEFAULT_MARKERS, plain
+from .._table import plain
 from .._threads import SERIAL, Threads
 from . import induction
 from ._base import SHARED_ATTRIBUTES, SHARED_PARAMETERS, BaseRuleClassifier
-from .induction import Census, Draft, Limits, Sample
+from .induction import Draft, LabelledRows, Limits, Training
 from .model import FirstMatch, Model, Points, Vote
 
 ALGORITHMS = ("covering", "list", "lem2", "mlem2", "rows")
@@ -22,6 +22,7 @@ ALGORITHMS = ("covering", "list", "lem2", "mlem2", "rows")
 @fill_docstring(
     shared=SHARED_PARAMETERS, reading=READING_PARAMETERS, attributes=SHARED_ATTRIBUTES
 )
+@with_parameters
 class RoughRuleClassifier(BaseRuleClassifier):
     """Classify by if-then rules learned from a raw table.
 
@@ -55,10 +56,10 @@ class RoughRuleClassifier(BaseRuleClassifier):
     max_conditions : int, default=None
         The most conditions in a rule of "covering" or "list". An interval counts as
         two.
-    max_rules : int, default=None
-        The most rules. A list has by default at most 10, with its ELSE, and 3 more for
-        each class over two. Otherwise each class's best
-        rule is kept first, and then those that get most further training rows right.
+    max_rules : int, "auto" or None, default=None
+        The most rules. Each class's best rule is kept first, and then those that get
+        most further training rows right. None and "auto" set no limit, except that a
+        list then has at most 10, with its ELSE, and 3 more for each class over two.
     {shared}
     {reading}
 
@@ -83,44 +84,11 @@ class RoughRuleClassifier(BaseRuleClassifier):
     array([0])
     """
 
-    def __init__(
-        self,
-        *,
-        algorithm: str = "covering",
-        target_class: Any = None,
-        pruning: float = 1.0,
-        approximation: str = "lower",
-        min_support: float = 1,
-        min_confidence: float = 0.0,
-        max_conditions: int | None = None,
-        max_rules: int | None = None,
-        selector: Any = None,
-        class_weight: Any = None,
-        n_jobs: int | None = None,
-        epsilon: Any = "auto",
-        scale: str | None = "robust",
-        categorical_features: Any = "auto",
-        numeric_features: Any = None,
-        missing: str = "auto",
-        missing_values: Any = DEFAULT_MARKERS,
-    ) -> None:
-        self.algorithm = algorithm
-        self.target_class = target_class
-        self.pruning = pruning
-        self.approximation = approximation
-        self.min_support = min_support
-        self.min_confidence = min_confidence
-        self.max_conditions = max_conditions
-        self.max_rules = max_rules
-        self.selector = selector
-        self.class_weight = class_weight
-        self.n_jobs = n_jobs
-        self.epsilon = epsilon
-        self.scale = scale
-        self.categorical_features = categorical_features
-        self.numeric_features = numeric_features
-        self.missing = missing
-        self.missing_values = missing_values
+    algorithm: str = "covering"
+    target_class: Any = None
+    approximation: str = "lower"
+    min_support: float = 1
+    min_confidence: float = 0.0
 
     def _prefers_tolerance(self) -> bool:
         return self.algorithm == "rows"
@@ -129,30 +97,28 @@ class RoughRuleClassifier(BaseRuleClassifier):
         super()._check_parameters()
         check_option(self.algorithm, "algorithm", ALGORITHMS)
         check_option(self.approximation, "approximation", ("lower", "upper"))
-        check_number(self.pruning, "pruning", 0, 1e6)
         check_number(self.min_support, "min_support", 0, np.inf)
         check_number(self.min_confidence, "min_confidence", 0, 1)
-        check_count(self.max_conditions, "max_conditions", optional=True)
-        check_count(self.max_rules, "max_rules", optional=True)
-        if self.algorithm.endswith("lem2"):
-            for name, default in (
-                ("pruning", 1),
-                ("max_conditions", None),
-                ("epsilon", "auto"),
-            ):
-                if np.ndim(value := getattr(self, name)) or value != default:
-                    raise ValueError(
-                        f"algorithm={self.algorithm!r} fits every row, and takes no "
-                        f"{name}. Use algorithm='covering'."
-                    )
+        if self.algorithm in ("lem2", "mlem2"):
+            self._check_lem2_parameters()
         elif self.approximation != "lower":
             raise ValueError("approximation is for algorithm='lem2' or 'mlem2'.")
 
-    def _limits(self, sample: Sample) -> Limits:
+    def _check_lem2_parameters(self) -> None:
+        defaults = {"pruning": 1, "max_conditions": None, "epsilon": "auto"}
+        for name, default in defaults.items():
+            value = getattr(self, name)
+            if np.ndim(value) or value != default:
+                raise ValueError(
+                    f"algorithm={self.algorithm!r} fits every row, and takes no "
+                    f"{name}. Use algorithm='covering'."
+                )
+
+    def _limits(self, training: Training) -> Limits:
         target = None
         if self.target_class is not None:
-            assert sample.table.labels is not None
-            labels = list(map(plain, sample.table.labels.classes))
+            assert training.table.labels is not None
+            labels = list(map(plain, training.table.labels.classes))
             if plain(self.target_class) not in labels:
                 raise ValueError(
                     f"target_class={self.target_class!r} is not one of the "
@@ -160,40 +126,43 @@ class RoughRuleClassifier(BaseRuleClassifier):
                 )
             target = labels.index(plain(self.target_class))
         return Limits(
-            *(self.pruning, self.min_support, self.min_confidence),
-            *(self.max_conditions, self.max_rules, target),
+            pruning=self.pruning,
+            min_support=self.min_support,
+            min_confidence=self.min_confidence,
+            max_conditions=self.max_conditions,
+            max_rules=self._max_rules(),
+            target=target,
         )
 
     def _draft(
-        self, sample: Sample, limits: Limits, threads: Threads = SERIAL
+        self, training: Training, limits: Limits, threads: Threads = SERIAL
     ) -> list[Draft]:
         if self.algorithm == "covering":
-            return induction.learn_covering(sample, limits, threads)
+            return induction.learn_covering(training, limits, threads)
         if self.algorithm == "list":
-            return induction.learn_list(sample, limits)
+            return induction.learn_list(training, limits)
         if self.algorithm == "rows":
-            radii = radii_of(sample.table, self.epsilon, self.scale)
-            return induction.rules_from_rows(sample, radii, limits.target)
+            radii = radii_of(training.table, self.epsilon, self.scale)
+            return induction.rules_from_rows(training, radii, limits.target)
         return induction.learn_lem2(
-            sample, self.algorithm, self.approximation, limits.target
+            training, self.algorithm, self.approximation, limits.target
         )
 
-    def _learn(self, sample: Sample, threads: Threads) -> Model:
-        limits, is_list = self._limits(sample), self.algorithm == "list"
-        drafts, census = (
-            self._draft(sample, limits, threads),
-            Census.of(sample, is_list),
-        )
+    def _learn(self, training: Training, threads: Threads) -> Model:
+        limits = self._limits(training)
+        is_list = self.algorithm == "list"
+        is_pruned = self.algorithm in ("covering", "list")
+        drafts = self._draft(training, limits, threads)
         learn = partial(self._draft, limits=limits)
-        optimism = induction.estimate_optimism(sample, learn, is_list, threads)
-        is_ours = self.algorithm in ("covering", "list")
-        drafts, rules = induction.settle(
-            drafts, census, limits.on(sample), optimism, is_ours
+        optimism = induction.estimate_optimism(training, learn, is_list, threads)
+        labelled = LabelledRows.of(training, is_list)
+        drafts, rules = induction.finish_rules(
+            drafts, labelled, limits.on(training), optimism, tidy=is_pruned
         )
-        model = census.model(
+        model = labelled.model(
             drafts,
             rules,
-            obeys_rules=is_ours or limits.target is not None,
+            obeys_rules=is_pruned or limits.target is not None,
             target=limits.target,
             optimism=optimism,
         )
@@ -201,17 +170,14 @@ class RoughRuleClassifier(BaseRuleClassifier):
             return replace(model, combiner=model.combiner.among_nearest())
         return model
 
-    def _remodel(self, drafts: list[Draft], census: Census) -> Model:
-        model = self._model
-        if census.in_order:
-            drafts = induction.with_last_else(drafts, census, model.target)
-        counts = census.counts(drafts)
-        rules = census.rules(
-            drafts, counts, census.probabilities(drafts, counts, model.optimism)
-        )
-        others = (x.conditions and x.label != model.target for x in drafts)
-        target = None if any(others) else model.target
-        return census.model(drafts, rules, target=target, optimism=model.optimism)
+    def _remodel(self, drafts: list[Draft], labelled: LabelledRows) -> Model:
+        target, optimism = self._model.target, self._model.optimism
+        if labelled.in_order:
+            drafts = induction.with_last_else(drafts, labelled, target)
+        if any(draft.conditions and draft.label != target for draft in drafts):
+            target = None  # there are rules for other classes too
+        rules = labelled.measured(drafts, optimism)
+        return labelled.model(drafts, rules, target=target, optimism=optimism)
 
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
@@ -219,11 +185,6 @@ class RoughRuleClassifier(BaseRuleClassifier):
             raise ValueError(
                 "This JSON holds a scorecard. Use RoughScorecardClassifier.from_json."
             )
-        return {
-            "algorithm": "list"
-            if isinstance(model.combiner, FirstMatch)
-            else "covering",
-            "target_class": None
-            if model.target is None
-            else model.classes[model.target],
-        }
+        is_list = isinstance(model.combiner, FirstMatch)
+        target = None if model.target is None else model.classes[model.target]
+        return {"algorithm": "list" if is_list else "covering", "target_class": target}

@@ -6,23 +6,3 @@ from ._leave_one_out import find_core, prune, without_each
 from ._path import Path
 from ._shortest import Deadline, shortest_reduct
 from ._stopping import AtChance, AtCount, AtGoal, StoppingRule, WhileImproving
-
-__all__ = [
-    "AtChance",
-    "AtCount",
-    "AtGoal",
-    "Constraints",
-    "Deadline",
-    "Order",
-    "Path",
-    "Progress",
-    "Reduct",
-    "Search",
-    "StoppingRule",
-    "WhileImproving",
-    "all_reducts",
-    "find_core",
-    "prune",
-    "shortest_reduct",
-    "without_each",
-]

@@ -10,14 +10,3 @@ from ._reducts import (
     NeighborhoodEntropySelector,
     PositiveRegionSelector,
 )
-
-__all__ = [
-    "BaseSelector",
-    "FuzzyRoughSelector",
-    "GranularSelector",
-    "KnowledgeDistanceSelector",
-    "MetricReductSelector",
-    "NeighborhoodEntropySelector",
-    "PositiveRegionSelector",
-    "ReductEnsembleSelector",
-]

@@ -1,4 +1,4 @@
-"""The scikit-learn side of a selector: reading X, and returning its chosen columns."""
+"""The scikit-learn side of a selector: read X, run a selection, and publish it."""
 
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -16,21 +16,15 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from .._estimator import TableTransformer, outline
-from .._objectives import Measure, Objective
+from .._estimator import TableTransformer, outline, with_parameters
 from .._params import check_count, check_option, warn
 from .._records import Records
 from .._relations import without_blank_rows
-from .._search import Path, Progress
-from .._table import Source, Table
+from .._search import Constraints, Progress
+from .._selection import Problem, Selection, Similarity, make_report, read_constraints
+from .._table import Reading, Source, Table
 from .._threads import Threads, count_threads
 from .._typing import Array
-from ._problem import Problem, read_constraints
-from ._report import Findings, make_report
-
-# With more rows, the measures of the first few columns would take far longer than the
-# search, which never needs them. They are then estimated from so many rows' granules.
-EXACT_PATH_ROWS, ESTIMATING_ROWS = 200_000, 4096
 
 CONSTRAINT_PARAMETERS = """\
 force_features : array-like, default=None
@@ -58,8 +52,9 @@ _WHY_EMPTY = {
 
 
 def _keeping_dask_lazy(cls: Any) -> Any:
-    """Lead Dask frames past the wrappers of `set_output`, which would collect them."""
-    eager_transform, eager_fit_transform = cls.transform, cls.fit_transform
+    """Lead Dask frames past the wrappers of `set_output`, which would compute them."""
+    eager_transform = cls.transform
+    eager_fit_transform = cls.fit_transform
 
     @wraps(eager_transform)
     def transform(self: Any, X: Any) -> Any:
@@ -77,24 +72,23 @@ def _keeping_dask_lazy(cls: Any) -> Any:
             return eager_fit_transform(self, X, y, **fit_params)
         return self.fit(X, y, **fit_params).transform(X)
 
-    cls.transform, cls.fit_transform = transform, fit_transform
+    cls.transform = transform
+    cls.fit_transform = fit_transform
     return cls
 
 
 @_keeping_dask_lazy
+@with_parameters
 class BaseSelector(SelectorMixin, TableTransformer):
-    """A selector on raw tables. Subclasses choose the columns of an encoded one."""
+    """A selector on raw tables. A subclass's `_select` says which selection to run."""
 
-    epsilon: Any
-    scale: str | None
-    missing: str
-    force_features: Any
-    feature_costs: Any
-    n_features_to_select: int | None
-    n_jobs: int | None
-    verbose: bool
-    support_: Array
-    _prefers_tolerance = False  # what missing="auto" means
+    missing: str = "auto"
+    n_features_to_select: int | None = None
+    force_features: Any = None
+    feature_costs: Any = None
+    n_jobs: int | None = None
+    verbose: bool = False
+
     # Groups that are routed to a splitter matter to the selection too.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
@@ -129,77 +123,60 @@ class BaseSelector(SelectorMixin, TableTransformer):
         self : object
             The fitted selector.
         """
-        return self._fit(X, y, sample_weight, groups)
-
-    def _fit(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        groups: Any = None,
-        encoded: Table | None = None,
-    ) -> Self:
-        """Fit on X, or on its encoding if the caller has already read it."""
         y = y if self._uses_labels() else None
         with self._fitting(), self._running() as (threads, progress):
             source = self._open_for_fit(outline(X), y)
-            self._check_parameters(source, supervised=y is not None)
-            constraints = read_constraints(
-                source.names,
-                self.force_features,
-                self.feature_costs,
-                self.n_features_to_select,
-            )
-            alikeness = self.epsilon, self.scale, self.missing, self._prefers_tolerance
-            settings = constraints, *alikeness, threads, progress
-            rows = y, sample_weight, groups
+            constraints = self._checked_constraints(source, supervised=y is not None)
             if is_dask_dataframe(X):
-                problem = self._on_cluster(X, source, *rows, settings)
+                self._check_dask(y, sample_weight, groups)
+                problem = self._cluster_problem(X, y, source, constraints)
             else:
-                table = encoded or self._read(source, *rows, threads)
-                if y is None:
-                    table = replace(table, labels=None)
-                else:
-                    table = without_blank_rows(table, self.missing)
-                problem = Problem(table, *settings)
-            if encoded is None:
-                problem.table.warn_of_doubts()
-            self._adopt_encoder(problem.table.encoder)
-            self._select(problem)
+                table = self._read(source, y, sample_weight, groups, threads)
+                problem = self._problem(table, constraints)
+            problem.table.warn_of_doubts()
+            problem = replace(problem, threads=threads, progress=progress)
+            self._publish(problem, self._select(problem))
         return self
 
-    def _read(
-        self, source: Source, y: Any, weights: Any, groups: Any, threads: Threads
-    ) -> Table:
-        options = self._reading_options()
-        return self._reading().read(
-            source, y, weights, groups, **options, threads=threads
-        )
+    def _fit_within_classifier(
+        self,
+        reading: Reading,
+        table: Table,
+        source: Source,
+        y: Any,
+        sample_weight: Any,
+    ) -> Self:
+        """Fit on the `table` that a classifier's `reading` has made of the rest.
 
-    def _on_cluster(
-        self, X: Any, source: Source, y: Any, weights: Any, groups: Any, settings: Any
-    ) -> Problem:
-        from .._cluster import read_cluster_table
-        from ._cluster_problem import ClusterProblem
-
-        if y is None or not self._takes_dask():
-            raise ValueError(
-                "A Dask table needs y, and GranularSelector or a crisp reduct selector "
-                "with heuristic='evidence' and no beta. Or fit on a sample in memory."
-            )
-        is_simple = isinstance(self.epsilon, str | Real)
-        if weights is not None or groups is not None or not is_simple:
-            raise ValueError(
-                "A Dask table takes no sample_weight, groups, or epsilon by column. "
-                "Leave them out, or fit on a sample that fits in memory."
-            )
-        target_type = self._reading_options().get("target_type", "classes")
-        whole = read_cluster_table(X, y, source.names, self._reading(), target_type)
-        return ClusterProblem(whole.outline(), *settings, whole)  # type: ignore[call-arg]
+        The selector takes over the settings that it has left at their defaults. If it
+        has any of its own, it reads the table again.
+        """
+        own = self._reading().overrides()
+        self.set_params(**(vars(reading) | own))
+        y = y if self._uses_labels() else None
+        with self._fitting(), self._running() as (threads, progress):
+            constraints = self._checked_constraints(source, supervised=y is not None)
+            # What "auto" has to find out, the classifier knows: y holds classes.
+            target_type = "numbers" if self._target_type() == "numbers" else "classes"
+            if own or target_type == "numbers":
+                table = self._reading().read(
+                    source, y, sample_weight, target_type=target_type, threads=threads
+                )
+            if not self._takes_weights(table.weights):
+                table = replace(table, weights=None)
+            if y is None:
+                table = replace(table, labels=None)
+            problem = self._problem(table, constraints)
+            problem = replace(problem, threads=threads, progress=progress)
+            self._publish(problem, self._select(problem))
+        return self
 
     @abstractmethod
-    def _select(self, problem: Problem) -> None:
-        """Choose the columns, and end by calling `_keep`."""
+    def _select(self, problem: Problem) -> Selection:
+        """Run the selection that the parameters ask for. This changes nothing."""
+
+    @abstractmethod
+    def _similarity(self) -> Similarity: ...
 
     def _uses_labels(self) -> bool:
         return True
@@ -207,12 +184,11 @@ class BaseSelector(SelectorMixin, TableTransformer):
     def _takes_dask(self) -> bool:
         return False
 
-    def _reading_options(self) -> dict[str, Any]:
-        return {}
-
-    def _takes(self, weights: Array | None) -> bool:
-        """Tell whether it can use these weights."""
+    def _takes_weights(self, weights: Array | None) -> bool:
         return True
+
+    def _target_type(self) -> str:
+        return "classes"
 
     def _check_parameters(self, source: Source, supervised: bool) -> None:
         check_option(self.missing, "missing", ("auto", "tolerance", "value"))
@@ -222,6 +198,51 @@ class BaseSelector(SelectorMixin, TableTransformer):
                 f"n_features_to_select={self.n_features_to_select} is more than X has: "
                 f"n_features={source.n_columns}. All the columns are kept."
             )
+
+    def _checked_constraints(self, source: Source, supervised: bool) -> Constraints:
+        self._check_parameters(source, supervised)
+        return read_constraints(
+            source.names,
+            force_features=self.force_features,
+            feature_costs=self.feature_costs,
+            size=self.n_features_to_select,
+        )
+
+    def _read(
+        self, source: Source, y: Any, weights: Any, groups: Any, threads: Threads
+    ) -> Table:
+        return self._reading().read(source, y, weights, groups, threads=threads)
+
+    def _problem(self, table: Table, constraints: Constraints) -> Problem:
+        if table.labels is not None or table.numbers is not None:
+            table = without_blank_rows(table, self.missing)
+        return Problem(table, self._similarity(), constraints)
+
+    def _check_dask(self, y: Any, weights: Any, groups: Any) -> None:
+        if y is None or not self._takes_dask():
+            raise ValueError(
+                "A Dask table needs y, and GranularSelector or a crisp reduct selector "
+                "with heuristic='evidence' and no beta. Or fit on a sample in memory."
+            )
+        has_one_epsilon = isinstance(self._similarity().epsilon, str | Real)
+        if weights is not None or groups is not None or not has_one_epsilon:
+            raise ValueError(
+                "A Dask table takes no sample_weight, groups, or epsilon by column. "
+                "Leave them out, or fit on a sample that fits in memory."
+            )
+
+    def _cluster_problem(
+        self, X: Any, y: Any, source: Source, constraints: Constraints
+    ) -> Problem:
+        from .._cluster import read_cluster_table
+        from .._selection._cluster_problem import ClusterProblem
+
+        whole = read_cluster_table(
+            X, y, source.names, self._reading(), self._target_type()
+        )
+        return ClusterProblem(
+            whole.outline(), self._similarity(), constraints, whole=whole
+        )
 
     def _progress_steps(self) -> tuple[str, int | None]:
         """Return what the progress bar counts, and how many there will be."""
@@ -244,77 +265,33 @@ class BaseSelector(SelectorMixin, TableTransformer):
             progress("reading the table", 0)
             yield Threads(n_threads, lambda: bar.update(0)), progress
 
-    def _filled_up(
-        self, columns: list[int], problem: Problem, usable: Array
-    ) -> list[int]:
-        """Reach `n_features_to_select` with unusable columns, identifiers last."""
-        if len(columns) >= (self.n_features_to_select or 0):
-            return columns
-        rest = [j for j in problem.unusable(usable) if j not in columns]
-        return (columns + rest)[: self.n_features_to_select]
-
-    def _why_filled(self) -> str:
-        if self.n_features_to_select is None:
-            return "no better than chance, but the best there is"
-        return "fills n_features_to_select"
-
-    def _record(
-        self,
-        problem: Problem,
-        objective: Objective,
-        empty: Path,
-        columns: list[int],
-        *,
-        may_estimate: bool = False,
-    ) -> Array:
-        """Set the attributes of an exact measure; return each column's gain in it."""
-        usable = np.flatnonzero(problem.separates).tolist()
-        if (
-            may_estimate
-            and isinstance(objective, Measure)
-            and objective.granulation.is_quadratic
-            and problem.table.n_rows > EXACT_PATH_ROWS
-        ):
-            rows = problem.table.spread_rows(ESTIMATING_ROWS, spare_rare=False)
-            losses = objective.estimates_along(columns, rows)
-            losses[0] = empty.loss(objective)
-            if not (whole := empty.add(columns)).is_costly(objective):
-                losses[-1] = whole.loss(objective)
-        else:
-            losses = empty.losses_along(objective, columns)
-        self.measure_ = objective.name
-        self.score_path_ = np.array([objective.value(loss) for loss in losses])
-        self.full_score_ = objective.value(empty.add(usable).loss(objective))
-        return -np.sign(np.diff(losses)) * np.abs(np.diff(self.score_path_))
-
-    def _share_out(self, columns: list[int], gains: Array) -> None:
-        gains = np.maximum(gains, 0)
-        self.feature_importances_ = np.zeros(self.n_features_in_)
-        self.feature_importances_[columns] = gains / (gains.sum() or 1)
-
-    def _keep(
-        self, problem: Problem, columns: list[int], reason: str, findings: Findings
-    ) -> None:
-        """Set what was selected and kept, and warn if the latter is only a stand-in."""
-        table, constraints, kept = (
-            problem.table,
-            problem.constraints,
-            list(findings.kept),
-        )
-        self.reduct_ = np.array(columns, np.intp)
+    def _publish(self, problem: Problem, selection: Selection) -> None:
+        """Set all the fitted attributes, and warn if nothing was selected."""
+        self._adopt_encoder(problem.table.encoder)
+        kept = list(selection.findings.kept)
+        self.reduct_ = np.array(selection.columns, np.intp)
         self.support_ = np.isin(np.arange(self.n_features_in_), kept)
-        self._report = make_report(
-            table.encoder, findings, constraints.forced, constraints.costs
-        )
-        if reason != "n_features_to_select" and problem.has_one_class():
-            reason = "one_class"
-        elif reason != "n_features_to_select" and not findings.usable.any():
-            reason = "no_usable_columns"
-        self.stop_reason_ = reason
-        if not columns:
+        self.stop_reason_ = selection.stop_reason
+        self.measure_ = selection.path.measure
+        self.score_path_ = selection.path.scores
+        self.feature_importances_ = selection.feature_importances()
+        self._report = make_report(problem, selection.findings)
+        of_some_methods = {
+            "full_score_": selection.path.full_score,
+            "chance_levels_": selection.path.chance_levels,
+            "epsilon_": selection.radii,
+            "core_": selection.core,
+            "target_type_": selection.target_type,
+            "ranking_": selection.ranking,
+            "feature_importances_std_": selection.importances_std,
+        }
+        for name, value in of_some_methods.items():
+            if value is not None:
+                setattr(self, name, value)
+        if not selection.columns:
             warn(
-                f"The reduct is empty: {_WHY_EMPTY[reason]}. transform keeps the best "
-                f"single column, {table.names[kept[0]]!r}."
+                f"The reduct is empty: {_WHY_EMPTY[selection.stop_reason]}. transform "
+                f"keeps the best single column, {problem.table.names[kept[0]]!r}."
             )
 
     def report(self) -> Records:
@@ -366,7 +343,8 @@ class BaseSelector(SelectorMixin, TableTransformer):
         X_original : ndarray of shape (n_samples, n_features)
             X, with columns of zeros where features were removed.
         """
-        support, source = self.get_support(), self._open(X)
+        support = self.get_support()
+        source = self._open(X)
         if source.n_columns != support.sum():
             raise ValueError(
                 f"X has {source.n_columns} columns, but {support.sum()} were selected."

@@ -1,24 +1,30 @@
 """The selector by fuzzy-rough dependency."""
 
 from dataclasses import replace
-from functools import partial
-from typing import Any, Literal
 
-import numpy as np
-
-from .._estimator import INPUT_ATTRIBUTES, TYPING_PARAMETERS, fill_docstring
-from .._objectives import T_NORMS, FuzzyDependency, Objective
+from .._estimator import (
+    INPUT_ATTRIBUTES,
+    TYPING_PARAMETERS,
+    fill_docstring,
+    with_parameters,
+)
+from .._objectives import T_NORMS, FuzzyDependency
 from .._params import check_count, check_option
-from .._relations import gaps_as_values, positions_in_widths
-from .._search import AtCount
-from .._table import DEFAULT_MARKERS, Source
+from .._relations import positions_in_widths
+from .._selection import (
+    Problem,
+    Selection,
+    Similarity,
+    Strategy,
+    grow_without_pruning,
+    reduct_by_evidence,
+)
+from .._table import Source
 from ._base import CONSTRAINT_PARAMETERS, RUNNING_PARAMETERS
-from ._problem import Problem
-from ._reduct_base import ReductSelector, Strategy, with_copies
-from ._report import Findings
+from ._reduct_base import BaseReductSelector
 
 MAX_ROWS = 100_000  # time grows with their square, to some minutes here
-MAX_NEIGHBORS = 1000
+MAX_NEIGHBORS = 1000  # time grows with them too, and the OWA model uses some dozens
 
 
 @fill_docstring(
@@ -27,7 +33,8 @@ MAX_NEIGHBORS = 1000
     running=RUNNING_PARAMETERS,
     attributes=INPUT_ATTRIBUTES,
 )
-class FuzzyRoughSelector(ReductSelector):
+@with_parameters
+class FuzzyRoughSelector(BaseReductSelector):
     """Select the columns that keep each row as far from other classes as all do.
 
     Two numbers are similar to a degree, which falls from 1 to 0 over one width.
@@ -88,44 +95,11 @@ class FuzzyRoughSelector(ReductSelector):
     array([3, 2, 0, 1])
     """
 
+    width: str = "std"
+    t_norm: str = "lukasiewicz"
+    n_neighbors: int = 1
+
     _own_heuristics = ("dependency",)
-    epsilon, scale = "auto", "robust"  # of the evidence's granules
-
-    def __init__(
-        self,
-        *,
-        heuristic: str = "evidence",
-        width: str = "std",
-        t_norm: str = "lukasiewicz",
-        n_neighbors: int = 1,
-        categorical_features: Any = "auto",
-        numeric_features: Any = None,
-        missing: str = "auto",
-        missing_values: Any = DEFAULT_MARKERS,
-        tol: float | Literal["auto"] = 0.0,
-        n_features_to_select: int | None = None,
-        force_features: Any = None,
-        feature_costs: Any = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.heuristic = heuristic
-        self.width = width
-        self.t_norm = t_norm
-        self.n_neighbors = n_neighbors
-        self.categorical_features = categorical_features
-        self.numeric_features = numeric_features
-        self.missing = missing
-        self.missing_values = missing_values
-        self.tol = tol
-        self.n_features_to_select = n_features_to_select
-        self.force_features = force_features
-        self.feature_costs = feature_costs
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
-    def _takes_dask(self) -> bool:
-        return False
 
     def _check_parameters(self, source: Source, supervised: bool) -> None:
         super()._check_parameters(source, supervised)
@@ -140,38 +114,21 @@ class FuzzyRoughSelector(ReductSelector):
                 f"{MAX_NEIGHBORS:,}. Use fewer, or GranularSelector."
             )
 
-    def _strategy(self, supervised: bool) -> Strategy:
-        return Strategy(FuzzyDependency)
+    def _similarity(self) -> Similarity:
+        return Similarity(missing=self.missing, prefers_tolerance=True)
 
-    def _select(self, problem: Problem) -> None:
-        by_evidence = self.heuristic == "evidence"
-        if not by_evidence:
-            problem = replace(problem, table=with_copies(problem.table))
-        table = problem.table
-        assert table.labels is not None
-        gap_is_value = gaps_as_values(table, self.missing, prefer_tolerance=True)
-        positions = positions_in_widths(table, self.width, gap_is_value)
-        options = self.t_norm, self.n_neighbors, problem.threads
-        dependency = FuzzyDependency(positions, table.labels.codes, *options)
-        select = self._by_evidence if by_evidence else self._without_pruning
-        select(problem, self._strategy(True), dependency)
-
-    def _without_pruning(
-        self, problem: Problem, strategy: Strategy, dependency: Objective
-    ) -> None:
-        search = self._exact_search(problem, strategy, dependency)
-        is_usable, reason = problem.separates, "tolerance" if self.tol else "reduct"
-        if (size := self.n_features_to_select) is not None:
-            search = replace(search, stop=partial(AtCount, count=size))
-            reason = "n_features_to_select"
-        chosen = list(search.grow(np.flatnonzero(is_usable).tolist()).columns)
-        columns = self._filled_up(chosen, problem, is_usable)
-        gains = np.zeros(len(is_usable))
-        gains[columns] = self._record(problem, dependency, search.empty, columns)
-        self._share_out(columns, gains[columns])
-        kept = {
-            j: f"raises the {dependency.name}" if gains[j] > 0 else self._why_filled()
-            for j in columns or [int(is_usable.argmax())]
-        }
-        findings = Findings(kept, gains, is_usable, is_usable, gains > 0)
-        self._keep(problem, columns, reason, findings)
+    def _select(self, problem: Problem) -> Selection:
+        rows = slice(None) if problem.copies is None else problem.copies
+        positions = positions_in_widths(problem.table, self.width, problem.gap_is_value)
+        dependency = FuzzyDependency(
+            positions=positions[:, rows],
+            labels=problem.labels[rows],
+            t_norm=self.t_norm,
+            n_neighbors=self.n_neighbors,
+            threads=problem.threads,
+        )
+        strategy, size = Strategy(lambda _: dependency), self.n_features_to_select
+        if self.heuristic != "evidence":
+            return grow_without_pruning(problem, strategy, float(self.tol), size)
+        selection = reduct_by_evidence(problem, strategy, self.tol, size)
+        return replace(selection, radii=None)  # they play no part in the measure

@@ -2,17 +2,21 @@
 
 from typing import Any
 
-import numpy as np
 from sklearn.utils import Tags
 
-from .._estimator import INPUT_ATTRIBUTES, READING_PARAMETERS, fill_docstring
+from .._estimator import (
+    INPUT_ATTRIBUTES,
+    READING_PARAMETERS,
+    RadiusParameters,
+    fill_docstring,
+    with_parameters,
+)
 from .._params import check_option
 from .._relations import summarise
-from .._table import DEFAULT_MARKERS, Source
+from .._selection import Problem, Selection, Similarity, select_by_evidence
+from .._table import Source, Table
+from .._threads import Threads
 from ._base import CONSTRAINT_PARAMETERS, RUNNING_PARAMETERS, BaseSelector
-from ._by_evidence import best_alone, search_by_evidence
-from ._problem import Problem
-from ._report import Findings
 
 
 @fill_docstring(
@@ -21,7 +25,8 @@ from ._report import Findings
     running=RUNNING_PARAMETERS,
     attributes=INPUT_ATTRIBUTES,
 )
-class GranularSelector(BaseSelector):
+@with_parameters
+class GranularSelector(RadiusParameters, BaseSelector):
     """Select the columns that predict the target, by the evidence of their granules.
 
     Each column is cut into granules. The search adds the one whose granules best
@@ -72,34 +77,7 @@ class GranularSelector(BaseSelector):
     ('numbers', ['bmi', 'bp', 's5'])
     """
 
-    def __init__(
-        self,
-        *,
-        n_features_to_select: int | None = None,
-        target_type: str = "auto",
-        force_features: Any = None,
-        feature_costs: Any = None,
-        epsilon: Any = "auto",
-        scale: str | None = "robust",
-        categorical_features: Any = "auto",
-        numeric_features: Any = None,
-        missing: str = "auto",
-        missing_values: Any = DEFAULT_MARKERS,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.n_features_to_select = n_features_to_select
-        self.target_type = target_type
-        self.force_features = force_features
-        self.feature_costs = feature_costs
-        self.epsilon = epsilon
-        self.scale = scale
-        self.categorical_features = categorical_features
-        self.numeric_features = numeric_features
-        self.missing = missing
-        self.missing_values = missing_values
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    target_type: str = "auto"
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -109,33 +87,33 @@ class GranularSelector(BaseSelector):
     def _check_parameters(self, source: Source, supervised: bool) -> None:
         super()._check_parameters(source, supervised)
         check_option(self.target_type, "target_type", ("auto", "classes", "numbers"))
-        if source.is_sparse and not (
-            isinstance(self.epsilon, str) and self.epsilon == "auto"
-        ):
+        if source.is_sparse and not self._has_usual_bins():
             raise ValueError("A sparse matrix takes no epsilon. Leave it at 'auto'.")
+
+    def _has_usual_bins(self) -> bool:
+        return isinstance(self.epsilon, str) and self.epsilon == "auto"
 
     def _takes_dask(self) -> bool:
         return True
 
-    def _reading_options(self) -> dict[str, Any]:
-        is_auto = isinstance(self.epsilon, str) and self.epsilon == "auto"
-        return {
-            "target_type": self.target_type,
-            "summarise": summarise if is_auto else None,
-        }
+    def _target_type(self) -> str:
+        return self.target_type
 
-    def _select(self, problem: Problem) -> None:
-        evidence, size = problem.evidence(), self.n_features_to_select
-        state = search_by_evidence(problem, evidence, size)
-        columns = self._filled_up(list(state.columns), problem, evidence.usable)
-        steps = np.zeros((len(columns), 3))
-        steps[: len(state.columns)] = np.reshape(state.steps(), (-1, 3))
-        self.target_type_ = "classes" if problem.table.numbers is None else "numbers"
-        self.measure_, self.chance_levels_ = evidence.name, steps[:, 2]
-        self.score_path_ = np.append(0, steps[:, 1].cumsum())
-        self._share_out(columns, steps[:, 1])
+    def _similarity(self) -> Similarity:
+        return Similarity(self.epsilon, self.scale, self.missing)
 
-        best = best_alone(problem, evidence)
-        findings = Findings.of_evidence(state, columns or [best], self._why_filled())
-        reason = "chance" if size is None else "n_features_to_select"
-        self._keep(problem, columns, reason, findings)
+    def _read(
+        self, source: Source, y: Any, weights: Any, groups: Any, threads: Threads
+    ) -> Table:
+        return self._reading().read(
+            source,
+            y,
+            weights,
+            groups,
+            target_type=self.target_type,
+            summarise=summarise if self._has_usual_bins() else None,
+            threads=threads,
+        )
+
+    def _select(self, problem: Problem) -> Selection:
+        return select_by_evidence(problem, size=self.n_features_to_select)

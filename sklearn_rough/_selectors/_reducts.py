@@ -6,9 +6,11 @@ from typing import Any, Literal
 from sklearn.utils import Tags
 
 from .. import _objectives as objectives
+from .._estimator import with_parameters
 from .._params import check_beta, check_option
-from .._table import DEFAULT_MARKERS, Source
-from ._reduct_base import ReductSelector, Strategy, document_selector
+from .._selection import Strategy
+from .._table import Source
+from ._reduct_base import ReductSelector, document_selector
 
 
 @document_selector
@@ -53,11 +55,12 @@ class MetricReductSelector(ReductSelector):
         if self.heuristic == "metric":
             return Strategy(objectives.Metric)
         return Strategy(
-            objectives.Metric, (objectives.ConditionalEntropy,), must_improve=True
+            objectives.Metric, order=(objectives.ConditionalEntropy,), must_improve=True
         )
 
 
 @document_selector
+@with_parameters
 class PositiveRegionSelector(ReductSelector):
     """Select the columns that classify as many rows with certainty as all columns do.
 
@@ -92,40 +95,7 @@ class PositiveRegionSelector(ReductSelector):
 
     _own_heuristics = ("dependency",)
 
-    def __init__(
-        self,
-        *,
-        heuristic: str = "evidence",
-        beta: float = 0.0,
-        epsilon: Any = "auto",
-        scale: str | None = "robust",
-        categorical_features: Any = "auto",
-        numeric_features: Any = None,
-        missing: str = "auto",
-        missing_values: Any = DEFAULT_MARKERS,
-        tol: float | Literal["auto"] = 0.0,
-        n_features_to_select: int | None = None,
-        force_features: Any = None,
-        feature_costs: Any = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        super().__init__(
-            heuristic=heuristic,
-            epsilon=epsilon,
-            scale=scale,
-            categorical_features=categorical_features,
-            numeric_features=numeric_features,
-            missing=missing,
-            missing_values=missing_values,
-            tol=tol,
-            n_features_to_select=n_features_to_select,
-            force_features=force_features,
-            feature_costs=feature_costs,
-            n_jobs=n_jobs,
-            verbose=verbose,
-        )
-        self.beta = beta
+    beta: float = 0.0
 
     def _takes_dask(self) -> bool:
         return super()._takes_dask() and not self.beta
@@ -138,11 +108,14 @@ class PositiveRegionSelector(ReductSelector):
         measure: Any = objectives.Dependency
         if self.beta:
             measure = partial(objectives.VariablePrecision, beta=self.beta)
-        return Strategy(measure, (measure, objectives.ConditionalEntropy))
+        return Strategy(measure, order=(measure, objectives.ConditionalEntropy))
 
 
+@with_parameters
 class _OptionallySupervised(ReductSelector):
-    supervised: bool | Literal["auto"]
+    """A selector that has a form without a class too."""
+
+    supervised: bool | Literal["auto"] = "auto"
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -155,6 +128,7 @@ class _OptionallySupervised(ReductSelector):
 
 
 @document_selector
+@with_parameters
 class NeighborhoodEntropySelector(_OptionallySupervised):
     """Select columns by the entropy of their neighborhoods.
 
@@ -196,51 +170,16 @@ class NeighborhoodEntropySelector(_OptionallySupervised):
 
     _own_heuristics = ("entropy",)
 
-    def __init__(
-        self,
-        *,
-        heuristic: str = "evidence",
-        entropy: str = "shannon",
-        supervised: bool | Literal["auto"] = "auto",
-        epsilon: Any = "auto",
-        scale: str | None = "robust",
-        categorical_features: Any = "auto",
-        numeric_features: Any = None,
-        missing: str = "auto",
-        missing_values: Any = DEFAULT_MARKERS,
-        tol: float | Literal["auto"] = 0.0,
-        n_features_to_select: int | None = None,
-        force_features: Any = None,
-        feature_costs: Any = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        super().__init__(
-            heuristic=heuristic,
-            epsilon=epsilon,
-            scale=scale,
-            categorical_features=categorical_features,
-            numeric_features=numeric_features,
-            missing=missing,
-            missing_values=missing_values,
-            tol=tol,
-            n_features_to_select=n_features_to_select,
-            force_features=force_features,
-            feature_costs=feature_costs,
-            n_jobs=n_jobs,
-            verbose=verbose,
-        )
-        self.entropy = entropy
-        self.supervised = supervised
+    entropy: str = "shannon"
 
     def _strategy(self, supervised: bool) -> Strategy:
         check_option(self.entropy, "entropy", ("shannon", "liang"))
-        shannon = self.entropy == "shannon"
+        is_liang = self.entropy == "liang"
+        if supervised and is_liang:
+            return Strategy(objectives.Metric)
         if supervised:
-            return Strategy(
-                objectives.ConditionalEntropy if shannon else objectives.Metric
-            )
-        entropy = objectives.ShannonEntropy if shannon else objectives.LiangEntropy
+            return Strategy(objectives.ConditionalEntropy)
+        entropy = objectives.LiangEntropy if is_liang else objectives.ShannonEntropy
         return Strategy(entropy, core_first=True)
 
 
@@ -285,44 +224,11 @@ class KnowledgeDistanceSelector(_OptionallySupervised):
 
     _own_heuristics = ("distance",)
 
-    def __init__(
-        self,
-        *,
-        heuristic: str = "evidence",
-        supervised: bool | Literal["auto"] = "auto",
-        epsilon: Any = "auto",
-        scale: str | None = "robust",
-        categorical_features: Any = "auto",
-        numeric_features: Any = None,
-        missing: str = "auto",
-        missing_values: Any = DEFAULT_MARKERS,
-        tol: float | Literal["auto"] = 0.0,
-        n_features_to_select: int | None = None,
-        force_features: Any = None,
-        feature_costs: Any = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        super().__init__(
-            heuristic=heuristic,
-            epsilon=epsilon,
-            scale=scale,
-            categorical_features=categorical_features,
-            numeric_features=numeric_features,
-            missing=missing,
-            missing_values=missing_values,
-            tol=tol,
-            n_features_to_select=n_features_to_select,
-            force_features=force_features,
-            feature_costs=feature_costs,
-            n_jobs=n_jobs,
-            verbose=verbose,
-        )
-        self.supervised = supervised
-
     def _strategy(self, supervised: bool) -> Strategy:
         if supervised:
             return Strategy(objectives.DistanceToDecision)
         return Strategy(
-            objectives.DistanceToTable, (objectives.StepDistance,), core_first=True
+            objectives.DistanceToTable,
+            order=(objectives.StepDistance,),
+            core_first=True,
         )

@@ -1,18 +1,24 @@
-"""Find the columns that only name the rows: a reduct by themselves, and no use."""
+"""Find the identifiers: columns that only name the rows.
+
+Such a column tells all rows apart, so it is a reduct by itself, but it predicts
+nothing.
+"""
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cache
 
 import numpy as np
 
+from .._observations import Observations
 from .._typing import Array
 from ._columns import Column
 
-# Fewer values could all differ by coincidence; fewer numbers, even under such a name.
+# Fewer texts than this could all differ by coincidence. Numbers need a name such as
+# "id" as well, so fewer of them will do.
 MIN_TEXTS = 10
 MIN_NUMBERS = 3
-UNIQUE_SHARE = 0.9  # names repeat now and then, and still identify rows
+UNIQUE_SHARE = 0.9  # people's names repeat now and then, and still identify rows
 
 _WORDS = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+|#")
 _THINGS = (
@@ -32,45 +38,31 @@ _SAYS_IDENTIFIER = re.compile(
 
 
 def find_identifiers(columns: Sequence[Column], eligible: Sequence[bool]) -> list[bool]:
-    """Mask the identifiers among the eligible columns."""
+    """Return a mask of the identifiers among the eligible columns."""
 
     @cache
-    def distinct_rows() -> Array:
-        return first_of_each_row(column.codes for column in columns)
+    def observations() -> Observations:
+        return Observations.of([x.codes for x in columns], len(columns[0].codes))
 
     def is_identifier(column: Column) -> bool:
         if not (_is_text(column) or _is_numbering(column)):
             return False
         if identifies(column, column.counts):
             return True
-        # Repeated rows count once, as after oversampling. But where most rows are
-        # repeats, the table is one of few kinds of row, and this column is the kind.
-        if len(column.levels) < UNIQUE_SHARE * column.counts.sum() / 2:
+        # A column whose values mostly repeat names a kind of row, such as a product.
+        if 2 * len(column.levels) < UNIQUE_SHARE * column.counts.sum():
             return False
-        rows = distinct_rows()
-        counts = np.bincount(column.codes[rows])[1:]
-        return 2 * len(rows) >= len(column.codes) and identifies(column, counts)
+        # Otherwise the repeats may be due to oversampling, so equal rows count once.
+        distinct_rows = observations().rows
+        return identifies(column, np.bincount(column.codes[distinct_rows])[1:])
 
     return [ok and is_identifier(x) for x, ok in zip(columns, eligible, strict=True)]
 
 
-def first_of_each_row(codes: Iterable[Array]) -> Array:
-    """Return where each distinct row first occurs, given each column's codes."""
-    return np.sort(np.unique(hash_of_each_row(codes), return_index=True)[1])
-
-
-def hash_of_each_row(codes: Iterable[Array]) -> Array:
-    """Return 64 well-mixed bits for each row, given each column's codes."""
-    hashes = np.zeros(1, np.uint64)
-    for column in codes:
-        hashes = (hashes ^ hashes >> np.uint64(29)) + column + np.uint64(1)
-        hashes *= np.uint64(0x9E3779B97F4A7C15)
-    return hashes
-
-
 def identifies(column: Column, counts: Array) -> bool:
-    """Tell whether a column whose values occur so often is an identifier."""
-    n_known, n_single = int(counts.sum()), int((counts == 1).sum())
+    """Tell whether a column is an identifier, given how often each value occurs."""
+    n_known = int(counts.sum())
+    n_single = int((counts == 1).sum())
     if _is_text(column):
         return n_known >= MIN_TEXTS and n_single > UNIQUE_SHARE * n_known
     return _is_numbering(column) and n_single == n_known >= MIN_NUMBERS

@@ -58,4 +58,8 @@ def read_groups(groups: Any, n_rows: int) -> Array:
         cells.levels.dtype == object and None in map(plain, cells.levels)
     ):
         raise ValueError("groups has gaps. Give each such row a group of its own.")
-    return cells.codes.astype(np.intp) - 1
+    codes = cells.codes.astype(np.intp) - 1
+    if cells.levels.dtype != object:
+        return codes
+    # Objects are coded in the order of the rows, which must not matter.
+    return np.argsort(np.argsort(cells.levels.astype(str), kind="stable"))[codes]

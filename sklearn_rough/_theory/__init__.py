@@ -3,12 +3,3 @@
 from ._decision_table import DecisionTable
 from ._local import LocalReduct
 from ._results import Approximation, Bireduct, ShortestReduct, SplitCore
-
-__all__ = [
-    "Approximation",
-    "Bireduct",
-    "DecisionTable",
-    "LocalReduct",
-    "ShortestReduct",
-    "SplitCore",
-]

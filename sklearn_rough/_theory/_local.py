@@ -1,5 +1,6 @@
 """The methods of DecisionTable that choose rows as well as columns."""
 
+import math
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -12,7 +13,7 @@ from .._objectives import Objective
 from .._params import check_number
 from .._relations import Relation
 from .._rules import Rule
-from .._rules.induction import Census, Draft, Sample, rules_from_rows
+from .._rules.induction import Draft, LabelledRows, Training, rules_from_rows
 from .._search import all_reducts
 from .._typing import Array
 from ._base import EncodedTable
@@ -67,7 +68,8 @@ class _Rivals:
 
 
 class _CountOfRivals(Objective):
-    name, monotone = "rivals", True
+    name = "rivals"
+    monotone = True
 
     def __init__(self, empty: _Rivals) -> None:
         self.empty = empty
@@ -105,15 +107,20 @@ class Local(EncodedTable):
         return (LocalReduct(self, row, columns) for columns in found)
 
     def _rule(self, row: int, positions: list[int]) -> Rule:
-        labels, radii = self._labels(), self._radii
-        columns, weights = np.array(positions, np.intp), np.ones(len(labels.classes))
-        sample = Sample(self._table, columns, self._gap_is_value, weights, radii)
-        drafts = rules_from_rows(sample.take(np.array([row])), radii, None)
-        drafts, census = drafts or [Draft((), labels.codes[row])], Census.of(sample)
-        counts = census.counts(drafts)
-        (rule,) = census.rules(drafts, counts, census.probabilities(drafts, counts, 0))
-        statistics = rule.support, rule.confidence, rule.coverage, rule.lift
-        return Rule(rule.conditions, rule.decision, *statistics)
+        labels = self._labels()
+        whole = Training(
+            table=self._table,
+            columns=np.array(positions, np.intp),
+            gap_is_value=self._gap_is_value,
+            class_weights=np.ones(len(labels.classes)),
+            radii=self._radii,
+        )
+        one_row = replace(whole, table=self._table.take(np.array([row])))
+        drafts = rules_from_rows(one_row, self._radii, None)
+        drafts = drafts or [Draft((), labels.codes[row])]
+        (rule,) = LabelledRows.of(whole).measured(drafts, optimism=0)
+        # Only the statistics of this table are known, and no estimates for new rows.
+        return replace(rule, weight=math.nan, probabilities=(), expected=math.nan)
 
     def bireduct(
         self, order: Any = None, *, column_weight: float = 1.0, random_state: Any = None
@@ -139,10 +146,13 @@ class Local(EncodedTable):
         bireduct : Bireduct
             The columns and the rows.
         """
-        labels, size = self._labels().codes, self.n_rows + len(self._all)
+        labels = self._labels().codes
+        size = self.n_rows + len(self._all)
         check_number(column_weight, "column_weight", 1e-12, 1e12)
         if self.n_rows > MAX_ROWS:
-            raise ValueError(f"bireduct takes at most {MAX_ROWS:,} rows. Sample them.")
+            raise ValueError(
+                f"bireduct takes at most {MAX_ROWS:,} rows. Training them."
+            )
         if order is None:
             times = check_random_state(random_state).exponential(size=size)
             times[self.n_rows :] /= column_weight
@@ -154,6 +164,7 @@ class Local(EncodedTable):
                 f"order must be a permutation of 0 to {size - 1}: the {self.n_rows} "
                 f"rows, and then the {len(self._all)} columns."
             )
-        relation, order = self._relation.select(self._all), order.astype(np.int64)
+        relation = self._relation.select(self._all)
+        order = order.astype(np.int64)
         columns, rows = find_bireduct(relation, labels, order, self._threads)
         return Bireduct([self.columns[j] for j in columns], rows)

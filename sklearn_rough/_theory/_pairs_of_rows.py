@@ -23,7 +23,7 @@ def core_witnesses(measure: Measure, columns: list[int]) -> dict[int, tuple[int,
     The first is the earliest row whose loss rises without the column. The second is of
     another class, if the measure uses classes.
     """
-    relation, labels = measure.granulation.relation, measure.granulation.labels
+    relation, labels = measure.empty.layout.relation, measure.empty.layout.labels
     full = measure.empty.add(columns)
     full_terms = measure.row_losses(full)
     with_all = full.of_all_rows(full_terms, 0)

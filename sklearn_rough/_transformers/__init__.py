@@ -2,5 +2,3 @@
 
 from ._discretizer import DiscernibilityDiscretizer
 from ._typer import ColumnTyper
-
-__all__ = ["ColumnTyper", "DiscernibilityDiscretizer"]

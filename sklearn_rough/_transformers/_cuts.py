@@ -12,8 +12,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from .._chance import chance_level
 from .._jit import kernel
-from .._objectives import chance_level
 from .._threads import Threads
 from .._typing import Array
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from .._rules import RoughScorecardClassifier, Rule
-from .._rules.model import conjunction
+from .._rules.model import Points, conjunction
 from ._base import RULE_WIDTH, Display, fitted_step, label_rows, literal
 
 MAX_RULES = 40  # at a quarter of an inch each, they fill a page
@@ -73,7 +73,7 @@ class ScorecardDisplay(Display):
             texts = [f"{conjunction(x.conditions)} -> {x.decision}" for x in rules]
         colors = np.where(points > 0, "C3", "C0")
         bars = ax.barh(np.arange(len(rules)), points, color=colors.tolist())
-        ax.bar_label(bars, fmt="%+.2f", padding=2, size="small")
+        ax.bar_label(bars, fmt=Points.as_text, padding=2, size="small")
         label_rows(ax, [literal(text, RULE_WIDTH) for text in texts])
         ax.axvline(0, color="0.2", linewidth=0.8)
         ax.margins(x=0.25)

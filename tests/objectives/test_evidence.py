@@ -10,24 +10,38 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from sklearn_rough._objectives.evidence import (
-    Evidence,
-    Prior,
-    Target,
-    _model,
-    _rows,
-    arrange_rows,
-    standardised,
-)
-from sklearn_rough._relations import bin_sparse, bin_table
+from sklearn_rough._objectives.evidence import Prior, _regression, _rows
+from sklearn_rough._objectives.evidence._candidates import Candidates, Scores
+from sklearn_rough._relations import bin_table
+from sklearn_rough._search import Constraints
+from sklearn_rough._selection import Problem, Similarity
 from sklearn_rough._table import Reading, Source
 
 import naive_evidence
 
 
+def read(X, y=None, weights=None, **options):
+    return Reading().read(Source(X, accept_sparse=True), y, weights, **options)
+
+
 def binned(X, weights=None, radius=np.nan):
-    table = Reading().read(Source(X), None, weights)
-    return bin_table(table, np.full(len(table.columns), radius))
+    return bin_table(read(X, None, weights), np.full(X.shape[1], radius))
+
+
+def evidence_of(table):
+    return Problem(table, Similarity(), Constraints()).evidence()
+
+
+def candidates_at(state):
+    evidence = state.objective
+    return Candidates(
+        scorer=state.scorer,
+        columns=state.candidates,
+        chosen=list(state.columns),
+        chance_level=state.chance_level,
+        costs=evidence.costs,
+        n_cells=evidence.n_cells,
+    )
 
 
 def table(rng, n):
@@ -52,10 +66,11 @@ def test_scores_equal_the_definition(seed, n_classes, weighted):
     weights = rng.integers(1, 4, n) * 1.0 if weighted else np.ones(n)
     if n_classes:
         y = pd.qcut(y, n_classes, labels=False)
-        target = Target.of_classes(np.bincount(y, weights))
+        targets = y == np.arange(1 if n_classes == 2 else n_classes)[:, None]
     else:
-        target, y = Target(), standardised(y, weights)
-    bins, codes = binned(X, weights)
+        targets = naive_evidence.standardised(y, weights)[None]
+    encoded = read(X, y, weights, target_type="classes" if n_classes else "numbers")
+    bins, codes = bin_table(encoded, np.full(5, np.nan))
     prior, order = Prior(bins), rng.permutation(5).tolist()
 
     def dense(features):
@@ -64,18 +79,17 @@ def test_scores_equal_the_definition(seed, n_classes, weighted):
 
     with (
         mock.patch.object(_rows, "BLOCK_ROWS", 64),
-        mock.patch.object(_model, "CONVERGED", 1e-9),
+        mock.patch.object(_regression, "CONVERGED", 1e-9),
     ):
-        rows = arrange_rows(bins, codes, target, y, weights)
-        empty = Evidence(rows, prior, np.ones(5, bool)).empty
+        empty = evidence_of(encoded).empty
         for state in (empty, empty.add(order[:2])):
-            definition = naive_evidence.Model(
-                dense(state.features), target.encode(y, 0), weights, bool(n_classes)
+            definition = naive_evidence.Regression(
+                dense(state.features), targets, weights, bool(n_classes)
             )
             for column in order[2:]:
-                for extra in ([], [prior.pair(column, order[0])]):
+                for extra in ([], [prior.interaction(column, order[0])]):
                     features = prior.directions(column) + extra
-                    (found,) = state.scorer.examine(features, [(0, len(features))])
+                    (found,) = state.scorer.score(features, [(0, len(features))])
                     expected = definition.evidence(dense(features))
                     assert found == pytest.approx(expected, rel=0.01, abs=0.02)
 
@@ -88,9 +102,39 @@ def test_scores_equal_the_definition(seed, n_classes, weighted):
                     alone[i], definition.rough(root, centred=d > 0), 0.01, 0.02
                 )
                 for k, partner in enumerate(order[:2]):
-                    product = dense([prior.pair(column, partner)])
+                    product = dense([prior.interaction(column, partner)])
                     expected = definition.rough(product, centred=False, scales=[1])
                     assert_allclose(paired[i, k], expected, 0.01, 0.02)
+
+
+def test_a_scan_finds_the_pair_that_acts_only_together():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1000, 12))
+    y = (X[:, 3] * X[:, 8] > 0) ^ (rng.random(1000) < 0.1)
+    state = evidence_of(read(X, y)).empty
+    candidates = candidates_at(state)
+    singly = candidates.with_exact_leaders(candidates.screened())
+    assert singly.evidence.max() < state.chance_level
+
+    scanned = candidates.with_scanned_pairs(singly)
+    assert scanned.promising_pairs[0] == (3, 8)
+    credited = candidates.with_pairs_credited(scanned).evidence
+    assert_array_equal(np.flatnonzero(credited != singly.evidence), [3, 8])
+    prior = state.objective.prior
+    features = [*prior.directions(3), *prior.directions(8), prior.interaction(3, 8)]
+    (together,) = state.scorer.score(features, [(0, len(features))])
+    assert_allclose(credited[[3, 8]], (together - 2 * np.log(12)) / 2)
+
+
+def test_only_leading_copies_are_demoted():
+    rng = np.random.default_rng(0)
+    x, other = rng.normal(size=(2, 1000))
+    X = np.column_stack([x, np.exp(x), x + 0.3 * other, -x, rng.normal(size=1000)])
+    state = evidence_of(read(X, x + rng.normal(size=1000) > 0)).empty.add([0])
+    scores = Scores(np.array([-np.inf, 9, 7, 5, -2]))
+    demoted = candidates_at(state).with_copies_demoted(scores)
+    assert demoted.evidence.tolist() == [-np.inf, -2, 7, 5, -2]
+    assert scores.evidence[1] == 9
 
 
 def test_bins_are_quantiles_and_a_frequent_value_has_its_own():
@@ -113,21 +157,28 @@ def test_sparse_columns_and_weights_are_binned_as_dense_copies_are(seed, density
     X = rng.integers(-3, [2, 9, 500], (90, 3)) * (rng.random((90, 3)) < density) / 2
     X[rng.random(X.shape) < 0.05] = np.nan
     weights = rng.integers(1, 4, 90)
-    expected, codes = binned(X.repeat(weights, axis=0))
-    bins, stored = bin_sparse(sparse.csc_array(X), weights * 1.0)
-    for found in (bins, binned(X, weights)[0]):
-        assert_array_equal(found.starts, expected.starts)
-        assert_allclose(found.weights, expected.weights)
+    y = rng.random(90)
+    tables = [
+        read(X.repeat(weights, axis=0), y.repeat(weights), target_type="numbers"),
+        read(X, y, weights, target_type="numbers"),
+        read(sparse.csc_array(X), y, weights, target_type="numbers"),
+    ]
+    expected, *others = map(evidence_of, tables)
+    columns, values = np.arange(3), rng.random((2, 90), np.float32)
+    starts, (block,) = expected.prior.bins.starts, expected.rows.blocks
+    codes = block.codes_for(columns)[0]
+    cells = (starts[:-1, None] + codes).ravel()
+    for found in others:
+        assert_array_equal(found.prior.bins.starts, starts)
         assert_allclose(
-            Prior(found).of_bins.basis, Prior(expected).of_bins.basis, atol=1e-9
+            found.prior.bins.weights, expected.prior.bins.weights, atol=1e-9
         )
-    rows = arrange_rows(bins, stored, Target(), np.arange(90.0))
-    (block,) = rows.blocks
-    order = weights.cumsum()[block.targets[0].astype(int)] - 1
-    assert_array_equal(block.codes_for(np.arange(3))[0], codes[:, order])
-    values = rng.random((2, 90), np.float32)
-    sums = block.sum_by_bin(np.arange(3), bins.starts, values)
-    cells = (bins.starts[:-1, None] + codes[:, order]).ravel()
-    assert_allclose(
-        sums[:, 1], np.bincount(cells, np.tile(values[1], 3), len(sums)), atol=1e-4
-    )
+        assert_allclose(
+            found.prior.of_bins.basis, expected.prior.of_bins.basis, atol=1e-9
+        )
+        (block,) = found.rows.blocks
+        assert_array_equal(block.codes_for(columns)[0], codes)
+        sums = block.sum_by_bin(columns, starts, values)[:, 1]
+        assert_allclose(
+            sums, np.bincount(cells, np.tile(values[1], 3), len(sums)), atol=1e-4
+        )

@@ -157,14 +157,14 @@ def test_pruning_removes_nearly_all_rules_from_noise():
 @pytest.mark.parametrize(
     ("parameter", "value", "statistic"),
     [
-        ("min_support", 0.05, lambda rules: min(r.support for r in rules) >= 29),
-        ("min_support", 25, lambda rules: min(r.support for r in rules) >= 25),
+        ("min_support", 0.3, lambda rules: min(r.support for r in rules) >= 171),
+        ("min_support", 160, lambda rules: min(r.support for r in rules) >= 160),
         (
             "min_confidence",
             0.995,
             lambda rules: min(r.confidence for r in rules) >= 0.995,
         ),
-        ("max_conditions", 2, lambda rules: max(len(r.conditions) for r in rules) <= 2),
+        ("max_conditions", 1, lambda rules: max(len(r.conditions) for r in rules) == 1),
         ("max_rules", 2, lambda rules: sorted(r.decision for r in rules) == [0, 1]),
     ],
 )

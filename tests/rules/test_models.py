@@ -141,7 +141,7 @@ def test_a_real_table_is_fitted_exactly(make, name):
 @each_model
 def test_the_expected_confidence_holds_on_new_rows(make):
     errors = []
-    for seed in range(4):
+    for seed in range(12):
         model = make().fit(*noisy(1000, seed, shift=-1)[:2])
         new = pd.DataFrame(model.evaluate(*noisy(20_000, 99, shift=-1)[:2]))
         training = np.array([rule.confidence for rule in model.rules_])

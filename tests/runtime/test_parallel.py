@@ -19,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 import sklearn_rough as rough
 from sklearn_rough import _threads
 from sklearn_rough._jit import Kernel
-from sklearn_rough._selectors import _ensemble
+from sklearn_rough._selection import _ensemble
 from sklearn_rough._threads import count_threads
 
 import synthetic

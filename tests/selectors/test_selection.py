@@ -17,7 +17,9 @@ from sklearn_rough import (
     NeighborhoodEntropySelector,
     ReductEnsembleSelector,
 )
-from sklearn_rough._selectors import _ensemble
+from sklearn_rough._search import Constraints
+from sklearn_rough._selection import Problem, Similarity, _ensemble, select_by_evidence
+from sklearn_rough._table import Reading, Source
 
 import synthetic
 from tables import REDUCT_SELECTORS, SELECTORS, cases, mixed_frame, name_of
@@ -204,3 +206,24 @@ def test_progress_is_shown_only_when_asked_for(make, capsys):
     assert not out
     assert "Selector" in err
     assert "reading the table" in err
+
+
+def test_gains_beyond_chance_earn_their_cube_root(monkeypatch):
+    level = math.log(3 / 0.05)
+    gains = {0: 8 * level, 1: 27 * level, 2: 0.5 * level}
+    monkeypatch.setattr(_ensemble, "run_member", lambda _: gains)
+    X, y = np.random.default_rng(0).normal(size=(100, 3)), np.arange(100) % 2
+    selector = ReductEnsembleSelector(n_estimators=2).fit(X, y)
+    assert_allclose(selector.feature_importances_, np.array([2, 3, 0.5]) / 5.5)
+
+
+def test_a_selection_runs_on_a_fold_as_on_a_table_of_just_its_rows():
+    X, y = synthetic.discrete(3000)
+    table = Reading(categorical_features="all").read(Source(X), y)
+    problem = Problem(table, Similarity(), Constraints())
+    rows, _ = table.observations.folds(3)[0]
+    found = select_by_evidence(problem, rows, size=4)
+    expected = GranularSelector(n_features_to_select=4, categorical_features="all")
+    expected.fit(X[rows.rows], y[rows.rows])
+    assert found.columns == expected.reduct_.tolist()
+    assert_allclose(found.path.scores, expected.score_path_, rtol=0.02)

@@ -1,26 +1,13 @@
-"""The evidence: what a column's granules explain of what the chosen ones leave open.
+"""The evidence: how much a column's granules explain of what the chosen ones do not.
 
-docs/methods.md has the mathematics.
+It is a log Bayes factor. `_prior` says what effects a column's bins may have,
+`_regression` fits the target on the chosen columns, and `_scorer` tests candidates on
+its residuals. `_candidates` says which tests are made at each step of a search, and
+`_evidence` makes an `Objective` of that. docs/methods.md has the mathematics.
 """
 
 from ._blocks import DenseBlock
 from ._evidence import Evidence, EvidenceState
-from ._groups import within_group_correlation
-from ._overlap import overlaps
 from ._prior import Prior
-from ._rows import Rows, Target, add_up, arrange_rows, clipping_bounds, standardised
-
-__all__ = [
-    "DenseBlock",
-    "Evidence",
-    "EvidenceState",
-    "Prior",
-    "Rows",
-    "Target",
-    "add_up",
-    "arrange_rows",
-    "clipping_bounds",
-    "overlaps",
-    "standardised",
-    "within_group_correlation",
-]
+from ._rows import Rows, add_up, arrange_rows
+from ._target import Target, clipping_bounds, standardised

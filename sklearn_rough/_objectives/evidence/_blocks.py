@@ -6,19 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._granules.vectors import FLOATS_PER_VECTOR, aligned
-from ..._relations import SparseCodes
+from ..._observations import SparseCodes
 from ..._typing import Array
 from ._kernels import Design, expand, sum_by_bin, sum_by_stored_bin
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Block(ABC):
     """Rows whose classes are all in one pool. Sums within a block are in float32."""
 
     pool: int
     targets: Array  # (n_targets, n_rows) float32
-    weights: Array  # (n_rows,) float32
-    groups: Array | None
+    weights: Array  # (n_rows,) float32: effective weights
+    unit_weights: Array  # (n_rows,) float32: that of one observation in each row
+    groups: Array | None = None
 
     @abstractmethod
     def codes_for(self, columns: Array) -> tuple[Array, Array]:
@@ -26,7 +27,15 @@ class Block(ABC):
 
     @abstractmethod
     def sum_by_bin(self, columns: Array, starts: Array, values: Array) -> Array:
-        """Sum values of shape (width, n_rows) over each bin of some columns."""
+        """Sum values, (n_values, n_rows), over each bin: (n_bins, n_values).
+
+        The bins of ``columns[j]`` begin at ``starts[j]`` in the result.
+        """
+
+    def bins_of(self, column: int) -> Array:
+        """Return each row's bin in one column."""
+        codes, (place,) = self.codes_for(np.array([column]))
+        return codes[place]
 
     def features(self, design: Design) -> Array:
         """Return each feature's value in each row, of shape (n_features, n_rows)."""
@@ -36,7 +45,7 @@ class Block(ABC):
         return out
 
 
-@dataclass
+@dataclass(kw_only=True)
 class DenseBlock(Block):
     """A block with a bin for every cell."""
 
@@ -49,38 +58,45 @@ class DenseBlock(Block):
         return self.codes, columns
 
     def sum_by_bin(self, columns: Array, starts: Array, values: Array) -> Array:
-        width = -(-len(values) // FLOATS_PER_VECTOR) * FLOATS_PER_VECTOR
-        by_row, sums = (
-            aligned(size * width, np.float32).reshape(size, width)
-            for size in (len(self.weights), starts[-1])
-        )
-        by_row[:, : len(values)], by_row[:, len(values) :], sums[:] = values.T, 0, 0
+        n_values, n_rows = values.shape
+        width = -(-n_values // FLOATS_PER_VECTOR) * FLOATS_PER_VECTOR
+        by_row = aligned(n_rows * width, np.float32).reshape(n_rows, width)
+        by_row[:, :n_values] = values.T
+        by_row[:, n_values:] = 0
+        sums = aligned(starts[-1] * width, np.float32).reshape(starts[-1], width)
+        sums[:] = 0
         sum_by_bin(self.codes, columns, starts, by_row, sums)
-        return sums[:, : len(values)]
+        return sums[:, :n_values]
 
 
-@dataclass
+@dataclass(kw_only=True)
 class SparseBlock(Block):
     """A block of a sparse matrix."""
 
     codes: SparseCodes
 
     def __post_init__(self) -> None:
-        stored = self.codes.stored
-        self._ends, self._rows = (
-            x.astype(np.int64) for x in (stored.indptr, stored.indices)
-        )
+        self._cell_starts = self.codes.stored.indptr.astype(np.int64)
+        self._cell_rows = self.codes.stored.indices.astype(np.int64)
 
     def codes_for(self, columns: Array) -> tuple[Array, Array]:
         needed = np.unique(columns[columns >= 0])
-        some = self.codes.stored[:, needed].tocoo()
+        cells = self.codes.stored[:, needed].tocoo()
         codes = np.repeat(self.codes.usual[needed, None], len(self.weights), axis=1)
-        codes[some.col, some.row] = some.data
+        codes[cells.col, cells.row] = cells.data
         return codes, np.where(columns >= 0, needed.searchsorted(columns), -1)
 
     def sum_by_bin(self, columns: Array, starts: Array, values: Array) -> Array:
-        stored = self._ends, self._rows, self.codes.stored.data, self.codes.usual
         sums = np.zeros((starts[-1], len(values)), np.float32)
-        by_row, totals = np.ascontiguousarray(values.T), values.sum(axis=1)
-        sum_by_stored_bin(*stored, columns, starts, by_row, totals, sums)
+        sum_by_stored_bin(
+            self._cell_starts,
+            self._cell_rows,
+            self.codes.stored.data,
+            self.codes.usual,
+            columns,
+            starts,
+            np.ascontiguousarray(values.T),
+            values.sum(axis=1),
+            sums,
+        )
         return sums

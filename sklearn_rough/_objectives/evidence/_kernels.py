@@ -10,6 +10,9 @@ from ..._jit import helper, kernel
 from ..._typing import Array
 
 _COLUMNS_AT_ONCE = 8  # their histograms fit L1 cache, and their additions overlap
+# The prior variance of an interaction, which is the product of two columns' positions.
+# It is a fifth of a slope's, as tuned on the AUC of half of the benchmark's tables.
+PAIR_VARIANCE = 0.1
 
 
 class Design(NamedTuple):
@@ -20,6 +23,23 @@ class Design(NamedTuple):
     values: Array  # (n_values,) float32
 
 
+class BinPrior(NamedTuple):
+    """The prior on the effects of all bins, as `screen` takes it."""
+
+    starts: Array  # (n_columns + 1,) int64: where each column's bins begin
+    basis: Array  # (n_bins, most directions) float64: a square root of the covariance
+    n_directions: Array  # (n_columns,) int64; 0 for independent effects, of basis[:, 0]
+    positions: Array  # (n_bins,) float64
+    scales: Array  # (n_scales,) float64
+
+
+class Scratch(NamedTuple):
+    """Memory for one Bayes factor at a time."""
+
+    matrices: Array  # (2, most directions + 2, the same) float64
+    logs: Array  # (n_scales,) float64
+
+
 @kernel
 def expand(
     codes: Array,  # (n_columns, n_rows) uint16
@@ -28,7 +48,8 @@ def expand(
 ) -> None:
     """Look up each feature's value for each row."""
     for k in range(len(out)):
-        bins, values = codes[design.columns[k, 0]], design.values[design.starts[k, 0] :]
+        bins = codes[design.columns[k, 0]]
+        values = design.values[design.starts[k, 0] :]
         feature = out[k]
         for i in range(len(feature)):
             feature[i] = values[bins[i]]
@@ -62,7 +83,7 @@ def sum_by_bin(
 
 @kernel
 def sum_by_stored_bin(
-    ends: Array,  # (n_columns + 1,) int64: where each column's stored cells are
+    cell_starts: Array,  # (n_columns + 1,) int64: where a column's stored cells begin
     rows: Array,  # (n_stored,) int64
     codes: Array,  # (n_stored,) uint16
     usual: Array,  # (n_columns,) uint16: the bin of the cells that are not stored
@@ -75,8 +96,9 @@ def sum_by_stored_bin(
     """Do as `sum_by_bin` for sparse columns: the usual bin gets what is left."""
     for j in range(len(columns)):
         column = columns[j]
-        for cell in range(ends[column], ends[column + 1]):
-            row, at = rows[cell], starts[j] + codes[cell]
+        for cell in range(cell_starts[column], cell_starts[column + 1]):
+            row = rows[cell]
+            at = starts[j] + codes[cell]
             for k in range(len(totals)):
                 sums[at, k] += values[row, k]
         rest = starts[j] + usual[column]
@@ -87,25 +109,12 @@ def sum_by_stored_bin(
             sums[rest, k] += left
 
 
-@kernel
-def hash_rows(
-    codes: Array,  # (n_columns, n_rows) uint16
-    starts: Array,  # (n_columns + 1,) int64
-    keys: Array,  # (n_bins,) uint64, random
-    hashes: Array,  # (n_rows,) uint64 zeros
-) -> None:
-    """Add up the keys of each row's bins."""
-    for j in range(len(codes)):
-        bins, own = codes[j], keys[starts[j] :]
-        for i in range(len(hashes)):
-            hashes[i] += own[bins[i]]
-
-
 @helper
 def _log_mean_exp(logs: Array) -> float:
-    top, total = logs[0], 0.0
+    top = logs[0]
     for log in logs:
         top = max(top, log)
+    total = 0.0
     for log in logs:
         total += math.exp(log - top)
     return top + math.log(total / len(logs))
@@ -119,15 +128,18 @@ def _one_direction(score: float, information: float, variance: float) -> float:
 
 
 @helper
-def _log_bayes_factor(d: int, scales: Array, work: Array, logs: Array) -> float:
-    """Return the mean over scales of ``u' M^-1 u / 2 - ln det M / 2``, as a log.
+def _log_bayes_factor(d: int, scales: Array, scratch: Scratch) -> float:
+    """Return the log Bayes factor of d directions, under a mixture of scales.
 
-    ``work[0, :d, :d]`` is the information and ``work[0, d, :d]`` the score u, and M is
-    I plus the information, all scaled. M is factorised as L D L' in ``work[1]``, where
-    u is one more row, and so comes out solved.
+    The first matrix of `scratch` holds the information in its first d rows, and the
+    score u in the next. With M the information plus I / scale, the log is
+    ``u' M^-1 u / 2 - ln det(scale M) / 2``. M is factorised as L D L' in the second
+    matrix, where u is one more row, and so comes out solved.
     """
+    work, logs = scratch
     for s in range(len(scales)):
-        quadratic, determinant = 0.0, 1.0
+        quadratic = 0.0
+        determinant = 1.0
         for a in range(d + 1):
             for b in range(min(a + 1, d)):
                 entry = work[0, a, b] + (a == b) / scales[s]
@@ -144,70 +156,69 @@ def _log_bayes_factor(d: int, scales: Array, work: Array, logs: Array) -> float:
     return _log_mean_exp(logs)
 
 
-class BinPrior(NamedTuple):
-    """The prior on the effects of all bins, as `screen` takes it."""
-
-    starts: Array  # (n_columns + 1,) int64
-    basis: Array  # (n_bins, most directions) float64: a square root of the prior
-    n_directions: Array  # (n_columns,) int64; 0 for independent effects, of basis[:, 0]
-    leading: Array  # (n_bins,) float64: the direction that pairs are made of
-    scales: Array  # (n_scales,) float64
-
-
 @kernel
 def screen(
-    sums: Array,  # (n_bins, width) float64; r, h, partners' (r z, h z^2); by target
-    starts: Array,  # (n_candidates + 1,) int64: where each one's bins start in sums
+    sums: Array,  # (n_bins, width) float64
+    starts: Array,  # (n_candidates + 1,) int64: where each one's bins begin in sums
     columns: Array,  # (n_candidates,) int64
     prior: BinPrior,
     discounts: Array,  # (n_targets, n_candidates) float64: the worth of one row
-    work: Array,  # (2, d + 2, d + 2) float64, scratch
-    logs: Array,  # (n_scales,) float64, scratch
+    scratch: Scratch,
     alone: Array,  # (n_candidates,) float64, added to
     paired: Array,  # (n_candidates, n_partners) float64, added to
 ) -> None:
-    """Score candidates by their histograms, as if the model were an intercept."""
-    n_partners, scales = paired.shape[1], prior.scales
+    """Score candidates by their histograms, as if the regression were an intercept.
+
+    For each target in turn, a row of `sums` holds r and h, and then r z and h z^2 for
+    the position z of each partner.
+    """
+    n_partners = paired.shape[1]
+    scales, logs = prior.scales, scratch.logs
     for target in range(len(discounts)):
         at = target * 2 * (n_partners + 1)
         for j in range(len(columns)):
-            own, worth = sums[starts[j] : starts[j + 1]], discounts[target, j]
-            first, d = prior.starts[columns[j]], prior.n_directions[columns[j]]
-            if d == 0:
+            own = sums[starts[j] : starts[j + 1]]
+            worth = discounts[target, j]
+            first = prior.starts[columns[j]]
+            d = prior.n_directions[columns[j]]
+            if d == 0:  # categories, whose effects are independent
                 for s in range(len(scales)):
                     logs[s] = 0.0
-                    for g in range(len(own)):
-                        variance = scales[s] * prior.basis[first + g, 0] ** 2
-                        score, information = worth * own[g, at], worth * own[g, at + 1]
+                    for b in range(len(own)):
+                        variance = scales[s] * prior.basis[first + b, 0] ** 2
+                        score, information = worth * own[b, at], worth * own[b, at + 1]
                         logs[s] += _one_direction(score, information, variance)
                 alone[j] += _log_mean_exp(logs)
             else:
-                _moments(own, at, prior.basis[first:], d, worth, work[0])
-                alone[j] += _log_bayes_factor(d, scales, work, logs)
+                _moments(own, at, prior.basis[first:], d, worth, scratch.matrices[0])
+                alone[j] += _log_bayes_factor(d, scales, scratch)
             for partner in range(n_partners):
                 score = information = 0.0
-                for g in range(len(own)):
-                    z = prior.leading[first + g]
-                    score += worth * z * own[g, at + 2 * partner + 2]
-                    information += worth * z * z * own[g, at + 2 * partner + 3]
+                for b in range(len(own)):
+                    z = prior.positions[first + b]
+                    score += worth * z * own[b, at + 2 * partner + 2]
+                    information += worth * z * z * own[b, at + 2 * partner + 3]
                 paired[j, partner] += _one_direction(score, information, PAIR_VARIANCE)
-
-
-PAIR_VARIANCE = 0.1  # of the product of two standard directions: a fifth of a slope's
 
 
 @helper
 def _moments(
     sums: Array, at: int, basis: Array, d: int, worth: float, out: Array
 ) -> None:
-    """Write the information and score of d directions, about their weighted mean."""
-    residual, weight = 0.0, 1e-12
+    """Write the information and the score of d directions, about their weighted mean.
+
+    They go into the first d rows of `out` and the next. One more row holds the sums
+    from which the means come.
+    """
+    residual = 0.0
+    weight = 1e-12
     for a in range(d + 2):
         for b in range(d):
             out[a, b] = 0.0
     for g in range(len(sums)):
         r, h = worth * sums[g, at], worth * sums[g, at + 1]
-        residual, weight = residual + r, weight + h
+        residual += r
+        weight += h
         for a in range(d):
             out[d, a] += r * basis[g, a]
             out[d + 1, a] += h * basis[g, a]
@@ -220,22 +231,23 @@ def _moments(
 
 
 @kernel
-def score_blocks(
+def score_spans(
     scores: Array,  # (n_targets, n_features) float64
     information: Array,  # (n_targets, n_features, n_features) float64
-    spans: Array,  # (n_terms, 2) int64: each term's first feature, and their number
-    discounts: Array,  # (n_targets, n_terms) float64
+    spans: Array,  # (n_spans, 2) int64: the first of some features, and their number
+    discounts: Array,  # (n_targets, n_spans) float64: the worth of one row
     scales: Array,  # (n_scales,) float64
-    work: Array,  # (2, d + 2, d + 2) float64, scratch
-    logs: Array,  # (n_scales,) float64, scratch
-    out: Array,  # (n_terms,) float64, added to
+    scratch: Scratch,
+    out: Array,  # (n_spans,) float64, added to
 ) -> None:
-    """Add up each term's log Bayes factor over the targets."""
+    """Add up the log Bayes factor of each span of features over the targets."""
+    work = scratch.matrices
     for target in range(len(scores)):
-        for term in range(len(spans)):
-            first, d, worth = spans[term, 0], spans[term, 1], discounts[target, term]
+        for span in range(len(spans)):
+            first, d = spans[span, 0], spans[span, 1]
+            worth = discounts[target, span]
             for a in range(d):
                 work[0, d, a] = worth * scores[target, first + a]
                 for b in range(a + 1):
                     work[0, a, b] = worth * information[target, first + a, first + b]
-            out[term] += _log_bayes_factor(d, scales, work, logs)
+            out[span] += _log_bayes_factor(d, scales, scratch)

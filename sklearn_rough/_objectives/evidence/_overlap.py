@@ -5,32 +5,37 @@ import numpy as np
 from ..._typing import Array
 from ._blocks import Block
 from ._kernels import Design
-from ._prior import Prior, pack
+from ._prior import Prior
 from ._rows import Rows
+
+_EMPTY = 1e-3  # a bin with less weight holds only the rounding of a sparse sum
 
 
 def overlaps(rows: Rows, prior: Prior, columns: Array, others: Array) -> Array:
     """Return the share of the variance of each of `others` that each column explains.
 
-    The result is of shape (len(columns), len(others)), and is 0 for what so many bins
-    would explain by chance.
+    This is the adjusted R^2 of the other's positions on the column's bins, of shape
+    (len(columns), len(others)).
     """
-    starts = np.append(0, prior.bins.sizes[columns].cumsum())
-    design = pack([(prior.leading(j),) for j in others])
-    by_pool = rows.sum(_sums, [None] * rows.n_pools, columns, starts, design)
-    sums, squares = (np.sum(parts, axis=0) for parts in zip(*by_pool, strict=True))
-    sums, counts = sums[:, :-1], sums[:, -1:]
-    n_rows = counts[: starts[1]].sum()
-    of_mean = np.add.reduceat(sums, starts[:-1]) ** 2 / n_rows
-    between = np.add.reduceat(sums**2 / np.maximum(counts, 1e-3), starts[:-1]) - of_mean
-    shares = between / np.maximum(squares - of_mean, 1e-6 * n_rows)
-    by_chance = (np.add.reduceat(counts > 1e-3, starts[:-1]) - 1) / n_rows
-    return (shares - by_chance) / np.maximum(1 - by_chance, 1e-3)
+    starts = prior.bins.starts_of(columns)
+    by_pool = rows.sum(_sums, None, columns, starts, prior.positions_of(others))
+    by_bin, squares = (np.sum(parts, axis=0) for parts in zip(*by_pool, strict=True))
+    sums, weights = by_bin[:, :-1], by_bin[:, -1:]
+    n_rows = weights[: starts[1]].sum()
+
+    def by_column(values: Array) -> Array:
+        return np.add.reduceat(values, starts[:-1])
+
+    of_mean = by_column(sums) ** 2 / n_rows
+    explained = by_column(sums**2 / np.maximum(weights, _EMPTY)) - of_mean
+    shares = explained / np.maximum(squares - of_mean, 1e-6 * n_rows)
+    by_chance = (by_column(weights > _EMPTY) - 1) / n_rows
+    return (shares - by_chance) / np.maximum(1 - by_chance, _EMPTY)
 
 
 def _sums(
-    block: Block, _: None, columns: Array, starts: Array, design: Design
+    block: Block, _: None, columns: Array, starts: Array, others: Design
 ) -> tuple[Array, Array]:
-    z = block.features(design)
+    z = block.features(others)
     values = np.vstack([z * block.weights, block.weights])
     return block.sum_by_bin(columns, starts, values), (z * z) @ block.weights

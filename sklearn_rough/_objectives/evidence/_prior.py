@@ -1,4 +1,9 @@
-"""What effects a column's bins may be expected to have, in log odds."""
+"""What effects a column's bins may be expected to have, in log odds.
+
+The prior is normal. It is held as a *basis*: a few values for each bin, called
+*directions*, whose coefficients are independent and standard normal. So neighbouring
+bins of a number share their evidence, and a small bin counts for little.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
@@ -9,21 +14,24 @@ from ..._relations import Bins
 from ..._typing import Array
 from ._kernels import PAIR_VARIANCE, BinPrior, Design
 
-# Prior variances. A numeric column has a slope, smooth bumps, and an effect of its
-# gaps.
+# The prior variances of a numeric column's slope, smooth bumps and gaps, and of a
+# category's effect. They were tuned on the AUC of half of the benchmark's tables.
 SLOPE_VARIANCE = 0.5
 BUMP_VARIANCE = 0.28
 GAP_VARIANCE = 0.5
 CATEGORY_VARIANCE = 0.36
 BUMP_CENTRES = np.array([-1.5, -0.5, 0.5, 1.5])  # in deviations; they span the bulk
 BUMP_WIDTH = 0.75  # neighbours overlap, so that their sum is smooth
-# Nobody knows the size of an effect, so the prior is an even mixture of these
-# multiples.
+# Nobody knows the size of an effect, so the prior is an even mixture of these multiples
+# of the variances: half, once and twice the deviation.
 SCALES = np.array([0.25, 1.0, 4.0])
-FURTHEST = 4  # deviations: a rare value is not expected to have a huge effect
-FAINTEST = 0.01  # directions with less of a column's variance than this are left out
-# A column with more categories joins the model with an effect for each, not as
-# features.
+# A bin lies at most this many deviations out. Otherwise a rare value would be expected
+# to have a huge effect.
+MAX_POSITION = 4
+# A direction with less than this share of a column's variance only costs time.
+MIN_DIRECTION_SHARE = 0.01
+# The regression's time grows with the square of its features. So a column with more
+# categories than this is *many-valued*, and joins it with an effect for each instead.
 MAX_DIRECTIONS = 16
 
 
@@ -34,7 +42,7 @@ class Factor(NamedTuple):
     values: Array
 
 
-# One factor, or the product of two.
+# A value for each row: one factor, or the product of two.
 Feature: TypeAlias = tuple[Factor, ...]
 
 
@@ -48,90 +56,123 @@ class Prior:
         self.bins = bins
         is_gap = np.zeros(len(bins.weights), bool)
         is_gap[bins.starts[:-1]] = True
-        counts = bins.weights * (gap_is_value | ~is_gap)
-        n_filled = bins.by_column((counts > 0).astype(np.int64))
-        self.varies = n_filled > 1
-        self.is_wide = ~bins.is_numeric & (n_filled > MAX_DIRECTIONS)
-        z = _positions(bins, is_gap)
-        bumps = np.exp(-((z[:, None] - BUMP_CENTRES) ** 2) / BUMP_WIDTH)
-        basis = np.column_stack(
-            [
-                SLOPE_VARIANCE**0.5 * z,
-                BUMP_VARIANCE**0.5 * _centred(bins, bumps, bins.weights * ~is_gap),
-                GAP_VARIANCE**0.5 * (is_gap & gap_is_value),
-            ]
-        )
-        basis[is_gap, :-1] = 0
-        has_gaps = counts[bins.starts[:-1]] > 0
-        n_directions = np.where(bins.is_numeric, basis.shape[1] - 1 + has_gaps, 0)
-        # Two bins differ in one direction only, and most columns of words have two.
-        is_binary = bins.is_numeric & (bins.sizes == 3) & (bins.weights[is_gap] == 0)
-        second = bins.starts[:-1][is_binary] + 2
-        basis[second, 0] = np.linalg.norm(basis[second] - basis[second - 1], axis=1)
-        basis[second - 1, 0], n_directions[is_binary] = 0, 1
+        has_effect = (bins.weights > 0) & (gap_is_value | ~is_gap)
+        n_effects = bins.by_column(has_effect.astype(np.int64))
+        self.varies = n_effects > 1
+        self.is_many_valued = ~bins.is_numeric & (n_effects > MAX_DIRECTIONS)
+
+        positions = _positions(bins, is_gap)
+        basis, n_directions = _numeric_basis(bins, positions, is_gap, gap_is_value)
         is_category = np.repeat(~bins.is_numeric, bins.sizes)
-        basis[is_category, 0] = CATEGORY_VARIANCE**0.5 * (counts[is_category] > 0)
-        self.of_bins = BinPrior(bins.starts, basis, n_directions, z, SCALES)
+        basis[is_category, 0] = CATEGORY_VARIANCE**0.5 * has_effect[is_category]
+        self.of_bins = BinPrior(
+            starts=bins.starts,
+            basis=basis,
+            n_directions=n_directions * bins.is_numeric,
+            positions=positions,
+            scales=SCALES,
+        )
         self._directions: dict[int, list[Feature]] = {}
 
-    def leading(self, column: int) -> Factor:
-        """Return a column's positions, with a mean of 0 and a variance of about 1."""
-        return Factor(column, self.of_bins.leading[self.bins.of(column)])
+    def positions(self, column: int) -> Factor:
+        """Return where a column's bins lie, with a mean of 0 and a variance near 1."""
+        return Factor(column, self.of_bins.positions[self.bins.of(column)])
 
-    def pair(self, column: int, partner: int) -> Feature:
+    def positions_of(self, columns: Sequence[int] | Array) -> Design:
+        """Return the positions of some columns as features."""
+        return pack([(self.positions(column),) for column in columns])
+
+    def interaction(self, column: int, partner: int) -> Feature:
         """Return the feature by which two columns act together."""
-        scaled = PAIR_VARIANCE**0.5 * self.leading(column).values
-        return Factor(column, scaled), self.leading(partner)
+        scaled = PAIR_VARIANCE**0.5 * self.positions(column).values
+        return Factor(column, scaled), self.positions(partner)
 
     def directions(self, column: int) -> list[Feature]:
-        """Return few centred features whose effects have a standard normal prior."""
-        if self.is_wide[column] or not self.varies[column]:
+        """Return a column as a few centred features; none if it is many-valued."""
+        if self.is_many_valued[column] or not self.varies[column]:
             return []
         if column not in self._directions:
-            basis = self.of_bins.basis[self.bins.of(column)]
-            d, weights = self.of_bins.n_directions[column], self.bins.weights
-            shares = weights[self.bins.of(column)] / weights[self.bins.of(column)].sum()
-            root = basis[:, :d] if d else np.diag(basis[:, 0])
-            root = root - shares @ root
-            # Turn to the principal axes; with each bin alike, a rare one counts too.
-            filled = root[shares > 0] - root[shares > 0].mean(axis=0)
-            variances, axes = np.linalg.eigh(filled.T @ filled)
-            kept = (root @ axes).T[variances > FAINTEST * variances.sum()]
-            self._directions[column] = [(Factor(column, x),) for x in kept]
+            self._directions[column] = self._principal_directions(column)
         return self._directions[column]
+
+    def _principal_directions(self, column: int) -> list[Feature]:
+        """Turn a column's basis to its principal axes, and drop the faint ones."""
+        own = self.bins.of(column)
+        basis = self.of_bins.basis[own]
+        n_directions = self.of_bins.n_directions[column]
+        basis = basis[:, :n_directions] if n_directions else np.diag(basis[:, 0])
+        shares = self.bins.weights[own] / self.bins.weights[own].sum()
+        basis = basis - shares @ basis
+        # The bins are not weighted here, so that a rare one counts too.
+        filled = basis[shares > 0] - basis[shares > 0].mean(axis=0)
+        variances, axes = np.linalg.eigh(filled.T @ filled)
+        kept = (basis @ axes).T[variances > MIN_DIRECTION_SHARE * variances.sum()]
+        return [(Factor(column, values),) for values in kept]
 
 
 def pack(features: Sequence[Feature]) -> Design:
     """Return features in the form that the kernel takes."""
-    columns, starts = np.full((2, len(features), 2), -1)
-    values, end = [np.empty(0)], 0
+    columns = np.full((len(features), 2), -1)
+    starts = np.full((len(features), 2), -1)
+    values = [np.empty(0)]
+    end = 0
     for k, feature in enumerate(features):
         for place, factor in enumerate(feature):
-            columns[k, place], starts[k, place] = factor.column, end
+            columns[k, place] = factor.column
+            starts[k, place] = end
             values.append(factor.values)
             end += len(factor.values)
     return Design(columns, starts, np.concatenate(values, dtype=np.float32))
 
 
+def _numeric_basis(
+    bins: Bins, positions: Array, is_gap: Array, gap_is_value: bool
+) -> tuple[Array, Array]:
+    """Return the slope, bumps and gap of each bin, and how many each column uses."""
+    bumps = np.exp(-((positions[:, None] - BUMP_CENTRES) ** 2) / BUMP_WIDTH)
+    basis = np.column_stack(
+        [
+            SLOPE_VARIANCE**0.5 * positions,
+            BUMP_VARIANCE**0.5 * _centred(bins, bumps, bins.weights * ~is_gap),
+            GAP_VARIANCE**0.5 * (is_gap & gap_is_value),
+        ]
+    )
+    basis[is_gap, :-1] = 0
+    has_gaps = bins.weights[is_gap] > 0
+    n_directions = basis.shape[1] - 1 + (has_gaps & gap_is_value)
+    # Two bins differ in one direction only. This saves time on counts of words.
+    is_binary = bins.is_numeric & (bins.sizes == 3) & ~has_gaps
+    second = bins.starts[:-1][is_binary] + 2
+    basis[second, 0] = np.linalg.norm(basis[second] - basis[second - 1], axis=1)
+    basis[second - 1, 0] = 0
+    n_directions[is_binary] = 1
+    return basis, n_directions
+
+
 def _positions(bins: Bins, is_gap: Array) -> Array:
-    """Place each bin by its standardised value plus its standardised rank."""
+    """Place each bin by its standardised value plus its standardised rank.
+
+    The sum suits both an effect that is linear in the value and a skewed column.
+    """
     weights = bins.weights * ~is_gap
     totals = np.repeat(bins.by_column(weights), bins.sizes)
     shares = weights / np.maximum(totals, 1e-300)
     ranks = shares.cumsum() - shares / 2
-    size = np.maximum.reduceat(np.abs(bins.values), bins.starts[:-1])
-    values = bins.values / np.repeat(np.where(size > 0, size, 1), bins.sizes)
+    largest = np.maximum.reduceat(np.abs(bins.values), bins.starts[:-1])
+    values = bins.values / np.repeat(np.where(largest > 0, largest, 1), bins.sizes)
 
     def standardised(x: Array) -> Array:
         x = _centred(bins, x[:, None], weights)[:, 0]
         spread = np.repeat(np.sqrt(bins.by_column(shares * x * x)), bins.sizes)
-        return np.where(spread > 1e-13, x / np.maximum(spread, 1e-13), 0) * ~is_gap
+        varies = (spread > 1e-13) & ~is_gap  # by more than rounding
+        return np.divide(x, spread, out=np.zeros(len(x)), where=varies)
 
-    z = standardised(standardised(values) + standardised(ranks))
-    return np.clip(z, -FURTHEST, FURTHEST)
+    positions = standardised(standardised(values) + standardised(ranks))
+    return np.clip(positions, -MAX_POSITION, MAX_POSITION)
 
 
 def _centred(bins: Bins, values: Array, weights: Array) -> Array:
+    """Subtract from values, (n_bins, some), their weighted mean in each column."""
     totals = np.maximum(bins.by_column(weights), 1e-300)[:, None]
     means = bins.by_column(weights[:, None] * values) / totals
     return values - np.repeat(means, bins.sizes, axis=0)

@@ -7,8 +7,6 @@ from ..model import Model
 from ._json import from_json, to_json
 from ._text import to_text
 
-__all__ = ["from_json", "to_json", "to_sql", "to_text"]
-
 
 def to_sql(model: Model, table: str | Sequence[str], dialect: str) -> str:
     """Return a query that predicts as the model does."""

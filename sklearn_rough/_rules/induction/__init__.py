@@ -1,30 +1,17 @@
-"""The rule learners, one to a module, and what they share."""
+"""The rule learners, one to a module, and what they share.
+
+A learner takes a `Training` and returns `Draft`s. `LabelledRows` measures those, and
+makes a model of them.
+"""
 
 from ._covering import learn_covering
+from ._finish import finish_rules, with_last_else
 from ._lem2 import learn_lem2
 from ._list import learn_list
 from ._optimism import estimate_optimism
 from ._rows import rules_from_rows
-from ._sample import Draft, Limits, Sample
 from ._scorecard import learn_scorecard
-from ._settle import settle, with_last_else
-from ._statistics import Census
+from ._statistics import LabelledRows
 from ._thresholds import midpoint
+from ._training import Draft, Limits, Training
 from ._written import as_drafts
-
-__all__ = [
-    "Census",
-    "Draft",
-    "Limits",
-    "Sample",
-    "as_drafts",
-    "estimate_optimism",
-    "learn_covering",
-    "learn_lem2",
-    "learn_list",
-    "learn_scorecard",
-    "midpoint",
-    "rules_from_rows",
-    "settle",
-    "with_last_else",
-]

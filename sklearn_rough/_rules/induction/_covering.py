@@ -13,12 +13,16 @@ import numpy as np
 
 from ..._threads import SERIAL, Threads
 from ..._typing import Array
-from ._candidate import Concept, evidence
+from ._concept import Concept, Kind, log_likelihood_ratio
 from ._grower import Grower, Test
-from ._sample import Draft, Limits, Sample
+from ._training import Draft, Limits, Training
 
-# A class is done after this many rejected rules in a row; more seldom find another.
+# A class is done after this many rejected rules in a row. On the rule benchmark, going
+# on seldom found another.
 PATIENCE = 4
+# A rule for a single row is kept only where pruning has faded below this, which is in a
+# table of under about twenty rows.
+SINGLE_ROW_PRUNING = 0.1
 
 
 class _Found(NamedTuple):
@@ -28,13 +32,14 @@ class _Found(NamedTuple):
 
 
 def learn_covering(
-    sample: Sample, limits: Limits, threads: Threads = SERIAL
+    training: Training, limits: Limits, threads: Threads = SERIAL
 ) -> list[Draft]:
     """Cover each class in turn, and return the rules."""
-    limits = limits.on(sample)
-    granulation = sample.granulation(sample.labels)
-    is_certain = ~granulation.in_conflict(range(len(sample.columns)))
-    shared, has_failed = Grower(sample, exact=not limits.pruning), Event()
+    limits = limits.on(training)
+    granulation = training.granulation(training.labels)
+    is_certain = ~granulation.in_conflict(range(len(training.columns)))
+    shared = Grower(training, exact=not limits.pruning)
+    has_failed = Event()
 
     def cover(label: int) -> list[Draft]:
         grower = shared.for_another_thread()
@@ -45,80 +50,87 @@ def learn_covering(
         except BaseException:  # a class takes seconds, so Ctrl-C must end the others
             has_failed.set()
             raise
-        needed = _without_redundant(found, sample.table.n_rows)
-        return [Draft(grower.conditions(x.tests), label) for x in needed]
+        needed = _without_redundant(found, training.table.n_rows)
+        return [Draft(grower.conditions(rule.tests), label) for rule in needed]
 
-    labels = np.flatnonzero(sample.prior).tolist()
+    labels = np.flatnonzero(training.prior).tolist()
     wanted = [label for label in labels if limits.target in (None, label)]
-    by_class = threads.map(cover, wanted, work=10 * sample.table.n_rows)
+    by_class = threads.map(cover, wanted, work=10 * training.table.n_rows)
     return [draft for drafts in by_class for draft in drafts]
 
 
-def _cover(concept: Concept, rows_wanted: Array) -> Iterator[_Found]:
+def _cover(concept: Concept, is_wanted: Array) -> Iterator[_Found]:
     """Yield rules for the uncovered members among some rows."""
-    goal, rejections = rows_wanted & (concept.groups[:, 0] > 0), 0
-    flagged = np.zeros(len(goal), bool)
-    while goal.any() and (rejections < PATIENCE or not concept.limits.pruning):
-        if not (tests := concept.grow(np.flatnonzero(goal))):
+    goal = is_wanted & concept.is_uncovered
+    is_flagged = np.zeros(len(goal), bool)
+    n_rejected = 0
+    while goal.any() and (n_rejected < PATIENCE or not concept.limits.pruning):
+        tests = concept.grow(np.flatnonzero(goal))
+        if not tests:
             return
         tests, rows = concept.prune(tests)
         if not goal[rows].any():
             return
-        if _is_worth_keeping(concept, tests, rows, flagged):
+        if _is_worth_keeping(concept, tests, rows, is_flagged):
             concept.cover(rows)
-            members, rejections = rows[concept.is_member[rows]], 0
-            flagged[rows] = True
-            yield _Found(tests, members, len(members) == len(rows))
+            is_flagged[rows] = True
+            n_rejected = 0
+            members = rows[concept.is_member[rows]]
+            yield _Found(tests, members, is_certain=len(members) == len(rows))
         else:
-            rejections += 1
+            n_rejected += 1
         goal[rows] = False
 
 
 def _is_worth_keeping(
-    concept: Concept, tests: list[Test], rows: Array, flagged: Array
+    concept: Concept, tests: list[Test], rows: Array, is_flagged: Array
 ) -> bool:
-    sample, inside, limits = concept.grower.sample, concept.tally(rows), concept.limits
+    inside, limits = concept.tally(rows), concept.limits
     if concept.precision(inside) < 0:
         return False
     if not limits.pruning:
         return True
-    if limits.target is None:
-        by_class = np.bincount(sample.labels[rows], sample.weights[rows])
-        by_class[concept.label] = 0
-        is_wanted = inside[0] * concept.class_weight > by_class.max()
-    else:
-        is_wanted = _raises_f1(concept, rows, flagged)
-    is_lone = (
-        inside[0] <= 1 and limits.pruning > 0.1
-    )  # a table of a few rows may keep it
-    surplus = evidence(inside, concept.total - inside) - concept.cost(tests)
-    return bool(is_wanted and not is_lone and surplus > 0)
+    if inside[Kind.UNCOVERED] <= 1 and limits.pruning > SINGLE_ROW_PRUNING:
+        return False
+    if log_likelihood_ratio(inside, concept.total - inside) <= concept.price(tests):
+        return False
+    if limits.target is not None:
+        return _raises_f1(concept, rows, is_flagged)
+    training = concept.grower.training
+    rivals = np.bincount(training.labels[rows], training.weights[rows])
+    rivals[concept.label] = 0
+    return bool(inside[Kind.UNCOVERED] * concept.class_weight > rivals.max())
 
 
-def _raises_f1(concept: Concept, rows: Array, flagged: Array) -> bool:
+def _raises_f1(concept: Concept, rows: Array, is_flagged: Array) -> bool:
     """Tell whether flagging some more rows is worth their false alarms."""
-    before, added = (
-        concept.tally(np.flatnonzero(flagged)),
-        concept.tally(rows[~flagged[rows]]),
-    )
 
-    def f1(tally: Array) -> float:
-        return tally[2] / (
-            tally[2] + concept.total[2] + tally[3] / concept.class_weight
-        )
+    def half_f1(flagged: Array) -> float:
+        hits = flagged[Kind.MEMBERS]
+        false_alarms = flagged[Kind.WEIGHTED_OTHERS] / concept.class_weight
+        return hits / (hits + concept.total[Kind.MEMBERS] + false_alarms)
 
-    return f1(before + added) > f1(before)
+    before = concept.tally(np.flatnonzero(is_flagged))
+    added = concept.tally(rows[~is_flagged[rows]])
+    return half_f1(before + added) > half_f1(before)
 
 
 def _without_redundant(found: list[_Found], n_rows: int) -> list[_Found]:
-    """Drop the rules whose members others cover; a certain one's, with certainty."""
-    times = np.zeros((2, n_rows), np.intp)  # rules of any kind, and certain ones
-    for _, members, certain in found:
-        times[: 1 + certain, members] += 1
+    """Drop each rule whose members other rules cover, the last one first.
+
+    A certain rule is dropped only for other certain ones.
+    """
+    n_rules = np.zeros(n_rows, np.intp)
+    n_certain = np.zeros(n_rows, np.intp)
+    for rule in found:
+        n_rules[rule.members] += 1
+        n_certain[rule.members] += rule.is_certain
     needed = []
     for rule in reversed(found):
-        if times[int(rule.is_certain), rule.members].min() > 1:
-            times[: 1 + rule.is_certain, rule.members] -= 1
+        n_covering = n_certain if rule.is_certain else n_rules
+        if n_covering[rule.members].min() > 1:
+            n_rules[rule.members] -= 1
+            n_certain[rule.members] -= rule.is_certain
         else:
             needed.append(rule)
     return needed[::-1]

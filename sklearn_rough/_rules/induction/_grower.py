@@ -1,28 +1,25 @@
 """Tests on the codes of the training table: find them, apply them, and name them."""
 
 import copy
-import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import xlogy
 
-from ..._relations import as_floats
+from ..._chance import MOVED_THRESHOLD_NATS, RulePrices
+from ..._relations import as_floats, cut_at_quantiles
 from ..._table import Column, category_lookup, plain
 from ..._typing import Array
 from ..model import Condition
-from ._growth import MARGIN, Coded, Criterion, Op, Scratch, best_tests
-from ._sample import Sample
+from ._grower_kernels import MARGIN, Coded, Criterion, Op, Scratch, best_tests
 from ._thresholds import shortest_between
+from ._training import Training
 
-# A cut is first sought among so many quantiles, and is then moved to its exact place.
-MAX_CUTS = 255
-FEW_LEVELS = 100  # such as ages or percentages, each of which is tried
-CLEARLY = 4  # nats by which a moved cut must be better, to be more than luck
-# The share of the nats that it takes to name a test, or a set in it, that it must earn.
-# Tests overlap, so the luck of the best is less than its full price.
-TEST_PRICE, SET_PRICE = 0.6, 0.7
+# A threshold is first sought between so many bins, as in gradient boosting, and is then
+# moved to its exact place.
+MAX_BINS = 255
+FEW_LEVELS = 100  # such as ages or percentages, each of which is worth trying
 
 
 class Test(NamedTuple):
@@ -39,36 +36,34 @@ def opposite(test: Test) -> Test:
 
 
 class Grower:
-    """Finds and applies tests. With `exact`, every cut is tried from the start."""
+    """Finds and applies tests. With `exact`, it tries every threshold at once."""
 
     def __init__(
-        self, sample: Sample, exact: bool = False, max_cuts: int = MAX_CUTS
+        self, training: Training, exact: bool = False, n_bins: int = MAX_BINS
     ) -> None:
-        self.sample = sample
-        columns = {j: sample.table.columns[j] for j in sample.columns.tolist()}
-        self._ranked = {j: _in_order(column) for j, column in columns.items()}
-        # For each column, the last code of each of its cells; cell 0 is the gaps.
-        self._ends = {
-            j: _cell_ends(
-                column, sample, sample.radii[j], math.inf if exact else max_cuts
-            )
-            for j, column in columns.items()
-        }
-        cells = np.empty((len(columns), sample.table.n_rows), np.uint32)
-        for out, (j, ends) in zip(cells, self._ends.items(), strict=True):
-            cell_of = np.arange(len(ends), dtype=np.uint32).repeat(
-                np.diff(ends, prepend=-1)
-            )
-            cell_of.take(self._ranked[j][0], out=out, mode="clip")
+        self.training = training
+        self._codes: dict[int, Array] = {}  # of ordered categories, in their own order
+        self._levels: dict[int, Array] = {}
+        self._ends: dict[int, Array] = {}  # the last code of each bin; 0 is the gaps
+        positions = training.columns.tolist()
+        columns = [training.table.columns[j] for j in positions]
+        bins = np.empty((len(columns), training.table.n_rows), np.uint32)
+        for slot, (j, column) in enumerate(zip(positions, columns, strict=True)):
+            self._codes[j], self._levels[j] = _in_order(column)
+            ends = _bin_ends(training, j, None if exact else n_bins)
+            self._ends[j] = ends
+            n_codes = np.diff(ends, prepend=-1)
+            bin_of = np.arange(len(ends), dtype=np.uint32).repeat(n_codes)
+            bin_of.take(self._codes[j], out=bins[slot], mode="clip")
         sizes = np.array([len(ends) for ends in self._ends.values()], np.int64)
-        is_nominal = np.array([x.kind == "categorical" for x in columns.values()], bool)
-        is_ordered = np.array([bool(x.order) for x in columns.values()], bool)
+        is_nominal = np.array([x.kind == "categorical" for x in columns], bool)
+        is_ordered = np.array([bool(x.order) for x in columns], bool)
         self._table = Coded(
-            cells,
-            np.append(0, sizes.cumsum()),
+            codes=bins,
+            starts=np.append(0, sizes.cumsum()),
             has_ranges=(~is_nominal | is_ordered) & (sizes > 2),
             has_sets=is_nominal | (sizes <= 2),
-            gap_is_value=sample.gap_is_value[sample.columns],
+            gap_is_value=training.gap_is_value[training.columns],
         )
         self._make_scratch()
 
@@ -82,10 +77,10 @@ class Grower:
         sizes = np.diff(self._table.starts)
         most = int(sizes.max(initial=1))
         self._scratch = Scratch(
-            np.zeros((most, 2)),
-            np.zeros(most // 64 + 1, np.uint64),
-            np.empty(most, np.int64),
-            np.empty(most),
+            tally=np.zeros((most, 2)),
+            seen=np.zeros(most // 64 + 1, np.uint64),
+            present=np.empty(most, np.int64),
+            keys=np.empty(most),
         )
         self._members = np.empty(sizes.sum(), np.int64)
 
@@ -93,13 +88,17 @@ class Grower:
         self, rows: Array, values: Array, criterion: Criterion, count: int = 1
     ) -> list[Test]:
         """Return the best test on each of the best few columns, the very best first."""
-        gains, found = (
-            np.empty(len(self._ends)),
-            np.empty((len(self._ends), 3), np.int64),
-        )
+        gains = np.empty(len(self._ends))
+        found = np.empty((len(self._ends), 3), np.int64)
         best_tests(
-            *(self._table, rows.astype(np.uint32, copy=False), values, criterion),
-            *(self._scratch, gains, found, self._members),
+            self._table,
+            rows.astype(np.uint32, copy=False),
+            values,
+            criterion,
+            self._scratch,
+            gains,
+            found,
+            self._members,
         )
         tests: list[Test] = []
         while len(tests) < count and gains.any():
@@ -109,11 +108,11 @@ class Grower:
         return tests
 
     def _test(self, slot: int, op: int, low: int, high: int) -> Test:
-        column = int(self.sample.columns[slot])
-        if op in (Op.AT_MOST, Op.ABOVE):
+        column = int(self.training.columns[slot])
+        if op in _THRESHOLDS:
             return Test(column, Op(op), (int(self._ends[column][low]),))
-        if op in (Op.IN, Op.NOT_IN):
-            if len(self._ends[column]) <= 2 < self._n_codes(column):  # one wide cell
+        if op in _SETS:
+            if len(self._ends[column]) <= 2 < self._n_codes(column):  # a single bin
                 return Test(column, Op.KNOWN)
             members = self._members[self._table.starts[slot] :][low:high]
             return Test(column, Op(op), tuple(sorted(members.tolist())))
@@ -123,9 +122,9 @@ class Grower:
         return int(self._ends[column][-1]) + 1
 
     def allowed(self, test: Test) -> Array:
-        """Mask the codes of its column that pass a test."""
+        """Return a mask of the codes that pass a test, in its column."""
         mask = np.zeros(self._n_codes(test.column), bool)
-        if test.op in (Op.AT_MOST, Op.ABOVE):
+        if test.op in _THRESHOLDS:
             mask[1 : test.codes[0] + 1] = True
         else:
             mask[list(test.codes)] = True
@@ -135,8 +134,8 @@ class Grower:
         return mask
 
     def passes(self, test: Test, rows: Array | None = None) -> Array:
-        """Mask the rows that pass a test."""
-        codes = self._ranked[test.column][0]
+        """Return a mask of the rows that pass a test: all of them, or some."""
+        codes = self._codes[test.column]
         codes = codes if rows is None else codes.take(rows)
         if test.op == Op.ABOVE:
             return codes > test.codes[0]
@@ -145,43 +144,38 @@ class Grower:
         return self.allowed(test).take(codes)
 
     def meets(self, tests: Sequence[Test]) -> Array:
-        """Mask the rows that pass all of some tests."""
-        mask = np.ones(self.sample.table.n_rows, bool)
+        """Return a mask of the rows that pass all the tests."""
+        mask = np.ones(self.training.table.n_rows, bool)
         for test in tests:
             mask &= self.passes(test)
         return mask
 
-    def cost(self, test: Test) -> float:
-        """Return the nats of luck that come with choosing a test from so many."""
-        n_levels = max(min(self._n_codes(test.column) - 1, MAX_CUTS), 1)
-        return math.log((len(self._ends) + 1) * n_levels) * TEST_PRICE + self.set_cost(
-            test
-        )
+    def price(self, test: Test, prices: RulePrices) -> float:
+        """Return the nats that a test must gain, for being chosen among so many."""
+        n_values = min(self._n_codes(test.column) - 1, MAX_BINS)
+        of_choice = prices.of_condition(len(self._ends), n_values)
+        return of_choice + self.set_price(test, prices)
 
-    def set_cost(self, test: Test) -> float:
-        """Return the further nats that it takes to name several values."""
-        n, k = self._n_codes(test.column) - 1, len(test.codes)
-        if k < 2:
-            return 0.0
-        return SET_PRICE * max(math.log(math.comb(n, k)) - math.log(n), 0)
+    def set_price(self, test: Test, prices: RulePrices) -> float:
+        """Return the part of a test's price that is for naming several values."""
+        return prices.of_value_set(self._n_codes(test.column) - 1, len(test.codes))
 
     def sharpened(
-        self, tests: list[Test], is_member: Array, among: Array | None = None
+        self, tests: Sequence[Test], is_member: Array, among: Array | None = None
     ) -> list[Test]:
-        """Move each cut, within the cells beside it, to where the class changes."""
+        """Move each threshold, within its two bins, to where the class changes."""
         tests = list(tests)
         for k, test in enumerate(tests):
-            ends, codes = self._ends[test.column], self._ranked[test.column][0]
-            is_coarse = len(ends) <= ends[-1] and np.isnan(
-                self.sample.radii[test.column]
-            )
-            if not is_coarse or test.op not in (Op.AT_MOST, Op.ABOVE):
+            ends, codes = self._ends[test.column], self._codes[test.column]
+            has_given_step = not np.isnan(self.training.radii[test.column])
+            is_binned = len(ends) < self._n_codes(test.column)
+            if test.op not in _THRESHOLDS or has_given_step or not is_binned:
                 continue
-            cell = ends.searchsorted(test.codes[0])
-            near = np.flatnonzero((codes > ends[cell - 1]) & (codes <= ends[cell + 1]))
+            below = ends.searchsorted(test.codes[0])
+            is_near = (codes > ends[below - 1]) & (codes <= ends[below + 1])
+            near = np.flatnonzero(is_near if among is None else is_near & among)
             for other in tests[:k] + tests[k + 1 :]:
                 near = near[self.passes(other, near)]
-            near = near if among is None else near[among[near]]
             near = near[np.argsort(codes[near], kind="stable")]
             cut = _clear_change(codes[near], is_member[near], test.codes[0])
             tests[k] = test._replace(codes=(cut,))
@@ -192,64 +186,73 @@ class Grower:
         merged: list[Test] = []
         for test in tests:
             for k, other in enumerate(merged):
-                if other.column == test.column and {other.op, test.op} <= {
-                    Op.IN,
-                    Op.NOT_IN,
-                }:
-                    both = self.allowed(test) & self.allowed(other)
-                    op = min(other.op, test.op)
-                    named = np.flatnonzero(both[1:] == (op == Op.IN)) + 1
-                    merged[k] = Test(test.column, op, tuple(named.tolist()))
+                if other.column == test.column and {other.op, test.op} <= _SETS:
+                    merged[k] = self._intersection(test, other)
                     break
             else:
                 merged.append(test)
         for test in merged[:]:
             others = [x for x in merged if x is not test and x.column == test.column]
-            if any(not (self.allowed(x) & ~self.allowed(test)).any() for x in others):
+            if any((self.allowed(x) <= self.allowed(test)).all() for x in others):
                 merged.remove(test)
         return merged
 
+    def _intersection(self, test: Test, other: Test) -> Test:
+        """Return one test for two on sets; it excludes values only if both do."""
+        both = self.allowed(test) & self.allowed(other)
+        op = min(other.op, test.op)
+        named = np.flatnonzero(both[1:] == (op == Op.IN)) + 1
+        return Test(test.column, op, tuple(named.tolist()))
+
     def conditions(self, tests: Sequence[Test]) -> tuple[Condition, ...]:
         """Return tests in the table's own names and values."""
-        return tuple(map(self._condition, tests))
+        return tuple(
+            self.training.condition(test.column, *self._operator_and_value(test))
+            for test in tests
+        )
 
-    def _condition(self, test: Test) -> Condition:
-        levels, operator = self._ranked[test.column][1], _OPERATORS[test.op]
-        value: Any = tuple(plain(levels[code - 1]) for code in test.codes) or None
-        if test.op in (Op.AT_MOST, Op.ABOVE):
-            pair = levels[test.codes[0] - 1 :][:2]
-            is_ordered = self.sample.table.columns[test.column].order
-            value = value[0] if is_ordered else shortest_between(pair)
-        elif test.op == Op.NOT_IN and len(levels) == 2:  # "not this" is "the other"
-            operator, value = "==", plain(levels[2 - test.codes[0]])
-        elif len(test.codes) == 1:
-            operator, value = "==" if test.op == Op.IN else "!=", value[0]
-        return self.sample.condition(test.column, operator, value)
+    def _operator_and_value(self, test: Test) -> tuple[Any, Any]:
+        levels, operator = self._levels[test.column], _OPERATORS[test.op]
+        values = tuple(plain(levels[code - 1]) for code in test.codes)
+        if test.op in _THRESHOLDS:
+            if self.training.table.columns[test.column].order:
+                return operator, values[0]
+            return operator, shortest_between(levels[test.codes[0] - 1 :][:2])
+        if test.op == Op.NOT_IN and len(levels) == 2:  # "not this" is "the other"
+            return "==", plain(levels[2 - test.codes[0]])
+        if len(values) == 1:
+            return "==" if test.op == Op.IN else "!=", values[0]
+        return operator, values or None
 
 
-_OPERATORS: list[Any] = ["in", "not in", "<=", ">", "is missing", "is known"]
+_OPERATORS = ["in", "not in", "<=", ">", "is missing", "is known"]
+_SETS = {Op.IN, Op.NOT_IN}
+_THRESHOLDS = {Op.AT_MOST, Op.ABOVE}
 
 
 def _clear_change(codes: Array, is_member: Array, cut: int) -> int:
-    """Return a cut in sorted codes that parts members clearly better, or `cut`."""
-    n, members = len(codes), np.append(0, is_member.cumsum())
-    sizes = np.stack([np.arange(n + 1), np.arange(n, -1, -1)])
-    inside = np.stack([members, members[-1] - members])
-    counts = np.stack([inside, sizes - inside])
-    fits = xlogy(counts, counts / np.maximum(sizes, 1)).sum(axis=(0, 1))
-    places, now = (
-        np.flatnonzero(np.diff(codes)) + 1,
-        fits[codes.searchsorted(cut, "right")],
-    )
+    """Return a cut in sorted codes that parts the members clearly better, or `cut`."""
+    places = np.flatnonzero(np.diff(codes)) + 1
     if not len(places):
         return cut
-    best = places[fits[places].argmax()]
-    is_clear = fits[best] > now + CLEARLY or fits[best] == 0 > now
-    return (int(codes[best - 1]) + int(codes[best]) - 1) // 2 if is_clear else cut
+    # The log likelihood of the classes, with the first 0, 1, 2, ... rows on the left.
+    n_left = np.arange(len(codes) + 1)
+    members_left = np.append(0, is_member.cumsum())
+    sizes = np.stack([n_left, len(codes) - n_left])
+    members = np.stack([members_left, members_left[-1] - members_left])
+    counts = np.stack([members, sizes - members])
+    likelihoods = xlogy(counts, counts / np.maximum(sizes, 1)).sum(axis=(0, 1))
+
+    now = likelihoods[codes.searchsorted(cut, "right")]
+    best = places[likelihoods[places].argmax()]
+    becomes_perfect = likelihoods[best] == 0 and now < 0
+    if becomes_perfect or likelihoods[best] > now + MOVED_THRESHOLD_NATS:
+        return (int(codes[best - 1]) + int(codes[best]) - 1) // 2
+    return cut
 
 
 def _in_order(column: Column) -> tuple[Array, Array]:
-    """Return the codes and the levels; of ordered categories, in their own order."""
+    """Return the codes and the levels; ordered categories keep their own order."""
     if not column.order:
         return column.codes, column.levels
     order = np.argsort(list(map(category_lookup(column.order), column.levels)))
@@ -257,14 +260,18 @@ def _in_order(column: Column) -> tuple[Array, Array]:
     return code_of.take(column.codes), column.levels[order]
 
 
-def _cell_ends(column: Column, sample: Sample, radius: float, max_cuts: float) -> Array:
+def _bin_ends(training: Training, position: int, n_bins: int | None) -> Array:
+    """Return the last code of each bin of a column; without `n_bins`, every code."""
+    column, step = training.table.columns[position], training.radii[position]
     n_levels = len(column.levels)
-    if column.kind != "categorical" and radius > 0:
+    is_numeric = column.kind != "categorical"
+    if is_numeric and step > 0:
         values = as_floats(column.levels)
-        cells = np.floor((values - values[:1]) / radius + 1e-9)
-    elif column.kind != "categorical" and n_levels > max(max_cuts, FEW_LEVELS):
-        weights = np.bincount(column.codes, sample.table.weights)[1:]
-        cells = np.floor((weights.cumsum() - weights / 2) * max_cuts / weights.sum())
+        bins = np.floor((values - values[:1]) / step + 1e-9)
+    elif is_numeric and n_bins is not None and n_levels > max(n_bins, FEW_LEVELS):
+        weights = np.bincount(column.codes, training.row_weights)[1:]
+        values = as_floats(column.levels)
+        bins = cut_at_quantiles(values, weights, n_quantiles=2 * n_bins).bin_of
     else:
         return np.arange(n_levels + 1)
-    return np.unique([0, *(np.flatnonzero(np.diff(cells)) + 1), n_levels])
+    return np.unique([0, *(np.flatnonzero(np.diff(bins)) + 1), n_levels])

@@ -12,44 +12,45 @@ import numpy as np
 from scipy.special import xlogy
 
 from ..._typing import Array
-from ._candidate import Concept
+from ._concept import Concept
 from ._covering import learn_covering
-from ._grower import SET_PRICE, Grower, Test, opposite
-from ._growth import Criterion
-from ._sample import Draft, Limits, Sample
+from ._grower import Grower, Test, opposite
+from ._grower_kernels import Criterion
+from ._training import Draft, Limits, Training
 
 # Unless told otherwise: a list that fits on a card, with more room for more classes.
-USUAL_RULES, RULES_PER_CLASS = 10, 3
-MAX_CLASSES_TRIED = 4  # for each rule: the largest among its rows
-# Conditions that are grown together towards purity are luckier than single ones.
-FURTHER_PRICE = 3.0
+USUAL_RULES = 10
+RULES_PER_CLASS = 3
+MAX_CLASSES_TRIED = 4  # the largest among a rule's rows; this only bounds the work
+DECIMALS = 7  # of a gain in nats, so that a tie stays one whatever the order of a sum
 
 
 class _Entry(NamedTuple):
+    """A rule of the list, with the best way to part its rows."""
+
     tests: list[Test]
     rows: Array  # those that it decides
-    surplus: float  # by which the best further tests gain more than they cost
+    surplus: float  # by which the further tests gain more than their price
     further: list[Test]
 
 
-def learn_list(sample: Sample, limits: Limits) -> list[Draft]:
+def learn_list(training: Training, limits: Limits) -> list[Draft]:
     """Return the rules in order, the last of them without conditions."""
-    most = limits.max_rules
-    if most is None and limits.pruning:
-        most = USUAL_RULES + RULES_PER_CLASS * max(
-            int(np.count_nonzero(sample.prior)) - 2, 0
-        )
+    max_rules = limits.max_rules
+    if max_rules is None and limits.pruning:
+        n_classes = int(np.count_nonzero(training.prior))
+        max_rules = USUAL_RULES + RULES_PER_CLASS * max(n_classes - 2, 0)
     if limits.target is not None:  # rules for one class cannot contradict each other
-        other = np.where(
-            np.arange(len(sample.prior)) == limits.target, -1, sample.prior
-        )
-        drafts = learn_covering(sample, limits)[: most and most - 1]
-        return [*drafts, Draft((), int(other.argmax()))]
-    limits = limits.on(sample)
-    grower = Grower(sample, exact=not limits.pruning)
-    entries = [_entry(grower, limits, [], np.arange(sample.table.n_rows))]
-    while len(entries) != most:
-        place = int(np.argmax([round(entry.surplus, 7) for entry in entries]))
+        drafts = learn_covering(training, limits)
+        drafts = drafts if max_rules is None else drafts[: max_rules - 1]
+        others = training.prior.copy()
+        others[limits.target] = -1
+        return [*drafts, Draft((), int(others.argmax()))]
+    limits = limits.on(training)
+    grower = Grower(training, exact=not limits.pruning)
+    entries = [_entry(grower, limits, [], np.arange(training.table.n_rows))]
+    while len(entries) != max_rules:
+        place = int(np.argmax([round(entry.surplus, DECIMALS) for entry in entries]))
         tests, rows, surplus, further = entries[place]
         if surplus <= 0:
             break
@@ -59,33 +60,33 @@ def learn_list(sample: Sample, limits: Limits) -> list[Draft]:
             _entry(grower, limits, tests, rows[~passes]),
         ]
     return [
-        Draft(grower.conditions(x.tests), int(_sizes(sample, x.rows).argmax()))
+        Draft(grower.conditions(x.tests), int(_class_sizes(training, x.rows).argmax()))
         for x in entries
     ]
 
 
 def _entry(grower: Grower, limits: Limits, tests: list[Test], rows: Array) -> _Entry:
-    """Return a rule, with the best way to part its rows."""
-    sample, best = grower.sample, _Entry(tests, rows, 0, [])
+    """Find the best way to part the rows of a rule."""
+    training = grower.training
+    best = _Entry(tests, rows, 0, [])
     if limits.max_conditions is not None:
         limits = replace(limits, max_conditions=limits.max_conditions - len(tests))
-    whole = _sizes(sample, rows)
+    whole = _class_sizes(training, rows)
     if np.count_nonzero(whole) < 2 or limits.max_conditions == 0:
         return best
     for further in _candidates(grower, limits, rows, whole):
         passes = grower.meets(further)[rows]
-        bound = [
-            rows[passes],
-            *([rows[~passes]] if tests else []),
-        ]  # an ELSE has no limits
-        if passes.all() or not all(_is_within(sample, limits, x) for x in bound):
+        if passes.all() or not _is_within(training, limits, rows[passes]):
             continue
-        inside = _sizes(sample, rows[passes])
-        gain = _fit(inside) + _fit(whole - inside) - _fit(whole)
-        costs = list(map(grower.cost, further))
-        surplus = gain - limits.pruning * (costs[0] + FURTHER_PRICE * sum(costs[1:]))
-        surplus = surplus if limits.pruning else max(surplus, 1e-6)  # as for an XOR
-        if surplus > best.surplus + 1e-7:
+        if tests and not _is_within(training, limits, rows[~passes]):  # unless an ELSE
+            continue
+        inside = _class_sizes(training, rows[passes])
+        gain = _entropy(whole) - _entropy(inside) - _entropy(whole - inside)
+        prices = [grower.price(test, limits.prices) for test in further]
+        surplus = gain - limits.prices.of_list_rule(prices)
+        if not limits.pruning:  # a step that gains nothing may lead on, as in an XOR
+            surplus = max(surplus, 10 ** (1 - DECIMALS))
+        if surplus > best.surplus + 10**-DECIMALS:
             best = _Entry(tests, rows, surplus, further)
     return best
 
@@ -93,52 +94,50 @@ def _entry(grower: Grower, limits: Limits, tests: list[Test], rows: Array) -> _E
 def _candidates(
     grower: Grower, limits: Limits, rows: Array, sizes: Array
 ) -> Iterator[list[Test]]:
-    """Yield, for each large class, its best single test and its best conjunction."""
-    sample, among = grower.sample, np.zeros(grower.sample.table.n_rows, bool)
+    """Yield, for each large class, its best single tests and its best conjunction."""
+    training = grower.training
+    among = np.zeros(training.table.n_rows, bool)
     among[rows] = True
-    largest = np.argsort(-sizes, kind="stable")[
-        : min(np.count_nonzero(sizes), MAX_CLASSES_TRIED)
-    ]
-    for label in largest.tolist():
-        share, weights = sizes[label] / sizes.sum(), sample.weights[rows]
-        h, is_member = share * (1 - share) * weights, sample.labels == label
+    weights = training.weights[rows]
+
+    def entropy_inside(test: Test) -> float:
+        inside = _class_sizes(training, rows[grower.passes(test, rows)])
+        return round(_entropy(inside), DECIMALS)
+
+    n_tried = min(np.count_nonzero(sizes), MAX_CLASSES_TRIED)
+    for label in np.argsort(-sizes, kind="stable")[:n_tried].tolist():
+        share = sizes[label] / sizes.sum()
+        is_member = training.labels == label
+        h = share * (1 - share) * weights
         values = np.column_stack([(is_member[rows] - share) * weights, h])
-        criterion = Criterion(
-            False, 1e-9, SET_PRICE * limits.pruning, h.sum(), h.mean()
+        criterion = Criterion.newton(
+            set_price=limits.prices.per_nat_of_set, curvature=h.sum(), ridge=h.mean()
         )
         for test in grower.best(rows, values, criterion, 2):
-            # The purer side goes first: it is less likely to be parted, and to
-            # lengthen.
-            sides = [test, opposite(test)]
-            sides.sort(
-                key=lambda x: _impurity(_sizes(sample, rows[grower.passes(x, rows)]))
-            )
-            yield from (grower.sharpened([x], is_member, among) for x in sides)
+            # The purer side goes first, since it is less likely to need more tests.
+            for side in sorted([test, opposite(test)], key=entropy_inside):
+                yield grower.sharpened([side], is_member, among)
         concept = Concept(grower, limits, label, among)
-        if tests := concept.grow(np.flatnonzero(concept.groups[:, 0])):
+        tests = concept.grow(np.flatnonzero(concept.is_uncovered))
+        if tests:
             yield concept.prune(tests)[0]
 
 
-def _is_within(sample: Sample, limits: Limits, rows: Array) -> bool:
-    counts = np.bincount(
-        sample.labels[rows], sample.row_weights[rows], len(sample.prior)
-    )
-    support = counts[(counts * sample.class_weights).argmax()]
-    return bool(
-        len(rows)
-        and support >= max(limits.min_support, limits.min_confidence * counts.sum())
-    )
+def _is_within(training: Training, limits: Limits, rows: Array) -> bool:
+    """Tell whether a rule for these rows has the support and confidence asked for."""
+    n_classes = len(training.prior)
+    counts = np.bincount(training.labels[rows], training.row_weights[rows], n_classes)
+    support = counts[(counts * training.class_weights).argmax()]
+    least = max(limits.min_support, limits.min_confidence * counts.sum())
+    return bool(len(rows) and support >= least)
 
 
-def _sizes(sample: Sample, rows: Array) -> Array:
-    return np.bincount(sample.labels[rows], sample.weights[rows], len(sample.prior))
+def _class_sizes(training: Training, rows: Array) -> Array:
+    n_classes = len(training.prior)
+    return np.bincount(training.labels[rows], training.weights[rows], n_classes)
 
 
-def _fit(sizes: Array) -> float:
-    """Return the log likelihood of some rows under their own shares of the classes."""
+def _entropy(sizes: Array) -> float:
+    """Return the total entropy, in nats, of the rows in classes of these sizes."""
     sizes = sizes.clip(0)
-    return float(xlogy(sizes, sizes / (sizes.sum() or 1)).sum())
-
-
-def _impurity(sizes: Array) -> float:
-    return round(-_fit(sizes), 7)
+    return -float(xlogy(sizes, sizes / (sizes.sum() or 1)).sum())

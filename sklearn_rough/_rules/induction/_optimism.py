@@ -1,51 +1,57 @@
-"""Measure how much worse a learner's rules do on rows that it has not seen."""
+"""Measure how much worse a learner's rules do on rows that it has not seen.
+
+The result is one number, the *optimism*, by which `LabelledRows.probabilities` draws
+each rule's training figures towards the prior.
+"""
 
 from collections.abc import Callable
 
 import numpy as np
 
+from ..._observations import Observations
 from ..._threads import Threads
 from ..._typing import Array
-from ._sample import Draft, Sample
-from ._statistics import Census
+from ._statistics import LabelledRows
+from ._training import Draft, Training
 
+# These give one number well enough, in about twice the time of a fit on so many rows.
 N_FOLDS = 3
-MAX_ROWS = 3000  # it is one number that is wanted, and these give it well enough
-# The candidates, and a weak prior on them for tables with few rules.
+MAX_ROWS = 3000
+# The values that are tried, from none to one that leaves any rule near the prior.
 OPTIMISMS = np.append(0, np.geomspace(0.02, 20, 31))
-TYPICAL = 0.3
-RULE_ROWS = (
-    5  # no rule counts as more rows, since small ones are to be as honest as large
-)
+# A table with few rules says little, so there is a weak prior around this value, which
+# is typical of the benchmark's tables.
+TYPICAL_OPTIMISM = 0.3
+# No rule counts as more held-out rows, since small rules must be as honest as large.
+MAX_RULE_ROWS = 5
 
 
 def estimate_optimism(
-    sample: Sample,
-    learn: Callable[[Sample], list[Draft]],
+    training: Training,
+    learn: Callable[[Training], list[Draft]],
     in_order: bool,
     threads: Threads,
 ) -> float:
-    """Learn on each two folds, and return the discount that best predicts the third."""
-    sample, lots = sample.in_lots()
-    lots = lots / min(MAX_ROWS / len(lots), 1)
-    if lots.max() > 1:
-        sample, lots = sample.take(np.flatnonzero(lots < 1)), lots[lots < 1]
-    folds, census = (lots * N_FOLDS).astype(int), Census.of(sample, in_order)
+    """Return the optimism under which rules best predict the fold that they missed."""
+    observations = training.table.observations.sample(MAX_ROWS, favour_rare=False)
+    training = training.restricted_to(observations)
+    whole = LabelledRows.of(training, in_order)
 
-    def losses(fold: int) -> Array:
-        seen, unseen = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        if not sample.weights[seen].any() or not len(unseen):
+    def losses(fold: tuple[Observations, Observations]) -> Array:
+        if not (fold[0].size and fold[1].size):
             return np.zeros(len(OPTIMISMS))
-        drafts = learn(sample.take(seen))
-        counts = census.counts(drafts, seen)
-        actual = census.counts(drafts, unseen) * sample.class_weights
-        actual *= np.minimum(
-            RULE_ROWS / actual.sum(axis=1, keepdims=True).clip(1e-9), 1
-        )
+        seen, unseen = map(training.restricted_to, fold)
+        drafts = learn(seen) if seen.weights.any() else []
+        counts = LabelledRows.of(seen, in_order).counts(drafts)
+        actual = LabelledRows.of(unseen, in_order).counts(drafts)
+        actual *= training.class_weights
+        sizes = actual.sum(axis=1, keepdims=True)
+        actual *= MAX_RULE_ROWS / np.maximum(sizes, MAX_RULE_ROWS)
         occurs = actual > 0
-        estimates = (census.probabilities(drafts, counts, x)[occurs] for x in OPTIMISMS)
+        estimates = (whole.probabilities(drafts, counts, x)[occurs] for x in OPTIMISMS)
         return np.array([-actual[occurs] @ np.log(x + 1e-12) for x in estimates])
 
-    total = sum(threads.map(losses, range(N_FOLDS), work=1000 * len(lots)))
-    prior = np.log((OPTIMISMS + TYPICAL) / (2 * TYPICAL)) ** 2 / 2
-    return float(OPTIMISMS[np.argmin(total + prior)])
+    folds = training.table.observations.folds(N_FOLDS)
+    total = sum(threads.map(losses, folds, work=1000 * training.table.n_rows))
+    distance = np.log((OPTIMISMS + TYPICAL_OPTIMISM) / (2 * TYPICAL_OPTIMISM))
+    return float(OPTIMISMS[np.argmin(total + distance**2 / 2)])

@@ -2,19 +2,25 @@
 
 import numpy as np
 
+from ..._observations import hash_rows
 from ..._typing import Array
 
-_FAINT_RIDGE = 1e-4  # on the starting points, which are free only up to a constant
-_CONVERGED = 1e-4  # nats
-_MAX_STEPS = 50
-# Beyond these many points the penalty grows only linearly (it is Huber's), or a strong
-# rule would fall short, and others would have to repeat it.
-_ORDINARY_POINTS = 0.7
+# The ridge on points is this over the number of classes, since among more classes a
+# rule has to give more. It and its floor were tuned on the rule benchmark's log loss.
+RIDGE_OVER_CLASSES = 8
+MIN_RIDGE = 0.7
+# The starting points are free only up to a constant, which a faint ridge settles.
+START_RIDGE = 1e-4
+# Beyond this many points the penalty grows only linearly, as Huber's does. Otherwise a
+# strong rule would fall short, and others would have to repeat it. It doubles the odds.
+ORDINARY_POINTS = 0.7
+CONVERGED = 1e-4  # nats left to gain, which is less than rounding the points loses
+MAX_STEPS = 50  # a safeguard; a fit takes about five
 
 
 def ridge_for(n_classes: int) -> float:
-    """Return the penalty on points. Among more classes, a rule has to give more."""
-    return max(8 / n_classes, 0.7)
+    """Return the penalty on the points of a rule."""
+    return max(RIDGE_OVER_CLASSES / n_classes, MIN_RIDGE)
 
 
 def class_probabilities(
@@ -31,56 +37,53 @@ def class_probabilities(
 def fit_points(
     fired: Array,  # (n_rules, n_rows) bool
     labels: Array,  # (n_rules,): the class that gets each rule's points
+    *,
     y: Array,
     weights: Array,
     n_classes: int,
-    guess: Array | None = None,
+    guess: Array | None = None,  # the rules' points, followed by the starting ones
 ) -> tuple[Array, Array]:
-    """Return the rules' points and the classes' starting ones, by Newton steps."""
+    """Return the rules' points and the classes' starting points, by Newton steps."""
     fired, y, weights = _merged(fired, y, weights)
-    n_rules, rows = len(fired), np.arange(len(y))
+    n_rules = len(fired)
+    # A class's starting points are those of a rule that always fires.
     design = np.vstack([fired, np.ones((n_classes, len(y)))])
     owners = np.append(labels, np.arange(n_classes))
-    ridge = np.append(
-        np.full(n_rules, ridge_for(n_classes)), np.full(n_classes, _FAINT_RIDGE)
-    )
+    ridge = np.repeat([ridge_for(n_classes), START_RIDGE], [n_rules, n_classes])
+    observed = (design * (owners[:, None] == y)) @ weights
+
+    def evaluate(values: Array) -> tuple[float, Array]:
+        points, start = np.split(values, [n_rules])
+        p = class_probabilities(design[:n_rules], labels, points, start)
+        ordinary = np.clip(values, -ORDINARY_POINTS, ORDINARY_POINTS)
+        penalty = ridge @ (ordinary * (values - ordinary / 2))
+        return penalty - weights @ np.log(p[y, np.arange(len(y))] + 1e-300), p
+
     if guess is None:
         sizes = np.bincount(y, weights, n_classes) + 0.5
         guess = np.append(np.zeros(n_rules), np.log(sizes / sizes.max()))
-
-    def evaluate(values: Array) -> tuple[float, Array]:
-        p = class_probabilities(design[:n_rules], labels, *np.split(values, [n_rules]))
-        inner = np.clip(values, -_ORDINARY_POINTS, _ORDINARY_POINTS)
-        penalty = ridge @ (inner * (values - inner / 2))
-        return penalty - weights @ np.log(p[y, rows] + 1e-300), p
-
-    values, (loss, p) = guess, evaluate(guess)
-    for _ in range(_MAX_STEPS):
+    values = guess
+    loss, p = evaluate(values)
+    for _ in range(MAX_STEPS):
         expected = design * p[owners]
-        pull = ridge / np.maximum(np.abs(values) / _ORDINARY_POINTS, 1)
-        gradient = (
-            design * (owners[:, None] == y) - expected
-        ) @ weights - pull * values
         weighted = expected * weights
-        curvature = (weighted @ design.T) * (
-            owners[:, None] == owners
-        ) - weighted @ expected.T
-        step = np.linalg.solve(curvature + np.diag(pull), gradient)
-        if gradient @ step < _CONVERGED:
+        pull = ridge / np.maximum(np.abs(values) / ORDINARY_POINTS, 1)
+        gradient = observed - weighted.sum(axis=1) - pull * values
+        within_class = (weighted @ design.T) * (owners[:, None] == owners)
+        curvature = within_class - weighted @ expected.T + np.diag(pull)
+        step = np.linalg.solve(curvature, gradient)
+        if gradient @ step < CONVERGED:
             break
-        while (tried := evaluate(values + step))[0] > loss + _CONVERGED:
+        new_loss, p = evaluate(values + step)
+        while new_loss > loss + CONVERGED:
             step /= 2
-        values, (loss, p) = values + step, tried
+            new_loss, p = evaluate(values + step)
+        values, loss = values + step, new_loss
     return values[:n_rules], values[n_rules:]
 
 
 def _merged(fired: Array, y: Array, weights: Array) -> tuple[Array, Array, Array]:
     """Merge the rows that meet the same rules and have the same class."""
-    keys = np.random.default_rng(0).integers(
-        2**63, size=len(fired) + 1, dtype=np.uint64
-    )
-    hashes = y.astype(np.uint64) * keys[-1]
-    for key, mask in zip(keys, fired, strict=False):
-        hashes += key * mask
+    hashes = hash_rows([y, *fired], len(y))
     _, first, inverse = np.unique(hashes, return_index=True, return_inverse=True)
     return fired[:, first], y[first], np.bincount(inverse, weights)

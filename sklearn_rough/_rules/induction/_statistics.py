@@ -12,16 +12,25 @@ from ..._table import Column, TableEncoder, as_label
 from ..._typing import Array
 from ..model import FirstMatch, Matcher, Model, Points, Rule, RuleSet, Vote
 from ._points import fit_points
-from ._sample import Draft, Sample
+from ._training import Draft, Training
 
-# Shares of the classes are smoothed as if with this many typical rows, at the least.
+# A rule's shares of the classes are smoothed with one typical row, as is usual, before
+# any discount for optimism. The rows that no rule covers may be none, so they get more.
 SMOOTHING_ROWS = 1
-UNCOVERED_ROWS = 3  # the same, for the rows that no rule covers
+UNCOVERED_ROWS = 3
+# Where no rule fires, the classes of the uncovered training rows have this part in the
+# vote, plus twice their share of the table, up to the most. These were tuned on the
+# rule benchmark's log loss.
+MIN_UNCOVERED_VOTE = 0.2
+MAX_UNCOVERED_VOTE = 0.9
 
 
 @dataclass(frozen=True)
-class Census:
-    """Rows to measure rules on. With `in_order`, a row counts for its first only."""
+class LabelledRows:
+    """Rows with known classes, on which rules are measured.
+
+    With `in_order`, a row counts only for the first rule that it meets.
+    """
 
     encoder: TableEncoder
     columns: Mapping[int, Column]
@@ -32,20 +41,24 @@ class Census:
     in_order: bool = False
 
     @classmethod
-    def of(cls, sample: Sample, in_order: bool = False) -> "Census":
-        """Return the census of the training rows."""
-        table = sample.table
+    def of(cls, training: Training, in_order: bool = False) -> "LabelledRows":
+        """Return the labelled of the training rows."""
+        table = training.table
         assert table.labels is not None
-        weights = sample.row_weights, sample.class_weights
-        columns = dict(enumerate(table.columns))
         return cls(
-            table.encoder,
-            columns,
-            table.labels.classes,
-            sample.labels,
-            *weights,
-            in_order,
+            encoder=table.encoder,
+            columns=dict(enumerate(table.columns)),
+            classes=table.labels.classes,
+            labels=training.labels,
+            row_weights=training.row_weights,
+            class_weights=training.class_weights,
+            in_order=in_order,
         )
+
+    @cached_property
+    def weights(self) -> Array:
+        """Each row's weight times that of its class."""
+        return self.row_weights * self.class_weights[self.labels]
 
     @cached_property
     def class_sizes(self) -> Array:
@@ -91,66 +104,72 @@ class Census:
         return [self._rule(*x) for x in zip(drafts, counts, probabilities, strict=True)]
 
     def _rule(self, draft: Draft, counts: Array, probabilities: Array) -> Rule:
-        support, size = float(counts[draft.label]), float(self.class_sizes[draft.label])
-        confidence = support / float(counts.sum()) if counts.any() else math.nan
-        expected, prior = np.clip(
-            [probabilities[draft.label], self.prior[draft.label]], 1e-6, 1 - 1e-6
-        )
-        odds_ratio = expected / (1 - expected) * (1 - prior) / prior
-        n_classes = len(probabilities)
-        unweighted = probabilities / self.class_weights[:n_classes].clip(1e-300)
-        is_plain = (self.class_weights == 1).all() or not self.class_weights.all()
-        shares = probabilities if is_plain else unweighted / unweighted.sum()
+        support = float(counts[draft.label])
+        class_size = float(self.class_sizes[draft.label]) or math.nan
+        confidence = support / (float(counts.sum()) or math.nan)
+        odds_ratio = _odds(probabilities[draft.label]) / _odds(self.prior[draft.label])
+        expected = probabilities
+        if self.class_weights.all() and (self.class_weights != 1).any():
+            unweighted = probabilities / self.class_weights[: len(probabilities)]
+            expected = unweighted / unweighted.sum()
         return Rule(
             draft.conditions,
             as_label(self.classes[draft.label]),
             support=int(support) if support.is_integer() else support,
             confidence=confidence,
-            coverage=support / size if size else math.nan,
-            lift=confidence * float(self.class_sizes.sum()) / size
-            if size
-            else math.nan,
-            weight=float(max(odds_ratio, 1 / odds_ratio)),
+            coverage=support / class_size,
+            lift=confidence * float(self.class_sizes.sum()) / class_size,
+            weight=max(odds_ratio, 1 / odds_ratio),
             probabilities=tuple(probabilities.tolist()),
-            expected=float(shares[draft.label]),
+            expected=float(expected[draft.label]),
         )
 
+    def measured(self, drafts: Sequence[Draft], optimism: float) -> list[Rule]:
+        """Return the rules, with their statistics and discounted probabilities."""
+        counts = self.counts(drafts)
+        return self.rules(drafts, counts, self.probabilities(drafts, counts, optimism))
+
     def model(
-        self, drafts: Sequence[Draft], rules: Sequence[Rule], **about: Any
+        self, drafts: Sequence[Draft], rules: Sequence[Rule], **settings: Any
     ) -> Model:
         """Return the model in which these rules vote, or are tried in order."""
-        combiner = FirstMatch() if self.in_order else self._vote(drafts)
-        encoder = self._encoder(drafts)
         return Model(
-            encoder, self.classes, self.prior, RuleSet(rules), combiner, **about
+            encoder=self._encoder(drafts),
+            classes=self.classes,
+            prior=self.prior,
+            rules=RuleSet(rules),
+            combiner=FirstMatch() if self.in_order else self._vote(drafts),
+            **settings,
         )
 
     def scorecard(self, drafts: Sequence[Draft], optimism: float) -> Model:
         """Return the model in which these rules have points."""
         matcher = self.matcher(drafts)
         fired = np.hstack([met == matcher.lengths[:, None] for met in matcher.chunks()])
-        weights = self.row_weights * self.class_weights[self.labels]
         labels = np.array([draft.label for draft in drafts], np.intp)
         points, start = fit_points(
-            fired, labels, self.labels, weights, len(self.classes)
+            fired,
+            labels,
+            y=self.labels,
+            weights=self.weights,
+            n_classes=len(self.classes),
         )
         if len(self.classes) == 2:  # points against one class are points for the other
-            labels, points = np.where(points < 0, 1 - labels, labels), np.abs(points)
+            labels = np.where(points < 0, 1 - labels, labels)
+            points = np.abs(points)
             start = start - start[0]
-        drafts = [
-            Draft(x.conditions, int(k)) for x, k in zip(drafts, labels, strict=True)
-        ]
-        counts = self.counts(drafts)
-        measured = self.rules(
-            drafts, counts, self.probabilities(drafts, counts, optimism)
-        )
-        rules = RuleSet(
-            replace(rule, points=round(x, 2), weight=abs(round(x, 2)))
-            for rule, x in zip(measured, points.tolist(), strict=True)
+        drafts = [Draft(x.conditions, int(labels[i])) for i, x in enumerate(drafts)]
+        pairs = zip(
+            self.measured(drafts, optimism),
+            Points.rounded(points).tolist(),
+            strict=True,
         )
         return Model(
-            *(self._encoder(drafts), self.classes, self.prior, rules),
-            combiner=Points(start.round(2) + 0.0),
+            encoder=self._encoder(drafts),
+            classes=self.classes,
+            prior=self.prior,
+            rules=RuleSet(replace(rule, points=x, weight=abs(x)) for rule, x in pairs),
+            combiner=Points(Points.rounded(start)),
             obeys_rules=False,
             optimism=optimism,
         )
@@ -168,20 +187,26 @@ class Census:
         Their part in a vote grows with their number: rules that leave half of the
         table uncovered say little about a row that only comes close to them.
         """
-        matcher, weights = (
-            self.matcher(drafts),
-            self.row_weights * self.class_weights[self.labels],
+        matcher = self.matcher(drafts)
+        meets_no_condition = []
+        meets_no_rule = []
+        for met in matcher.chunks():
+            meets_no_condition.append(~met.any(axis=0))
+            meets_no_rule.append((met != matcher.lengths[:, None]).all(axis=0))
+        is_uncovered = np.concatenate(meets_no_rule)
+        share = float(np.average(is_uncovered, weights=self.weights))
+        return Vote(
+            untouched=self._class_shares(np.concatenate(meets_no_condition)),
+            uncovered=self._class_shares(is_uncovered),
+            uncovered_share=min(MIN_UNCOVERED_VOTE + 2 * share, MAX_UNCOVERED_VOTE),
         )
-        masks = [
-            [~met.any(axis=0), (met != matcher.lengths[:, None]).all(axis=0)]
-            for met in matcher.chunks()
-        ]
-        untouched, uncovered = (
-            np.bincount(self.labels, weights * mask, len(self.prior))
-            + UNCOVERED_ROWS * self.prior
-            for mask in np.concatenate(masks, axis=1)
-        )
-        share = min(
-            0.2 + 2 * float((uncovered.sum() - UNCOVERED_ROWS) / weights.sum()), 0.9
-        )
-        return Vote(untouched / untouched.sum(), uncovered / uncovered.sum(), share)
+
+    def _class_shares(self, mask: Array) -> Array:
+        sizes = np.bincount(self.labels, self.weights * mask, len(self.prior))
+        sizes = sizes + UNCOVERED_ROWS * self.prior
+        return sizes / sizes.sum()
+
+
+def _odds(probability: float) -> float:
+    bounded = min(max(float(probability), 1e-6), 1 - 1e-6)
+    return bounded / (1 - bounded)

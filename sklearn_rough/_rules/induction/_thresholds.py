@@ -30,22 +30,26 @@ def shortest_between(pair: Array) -> Any:
         return low
     with np.errstate(over="ignore"):
         narrow = np.array([low, high], np.float64).astype(np.float32)
-    copies = (
-        [pair, narrow, narrow.astype(np.float64)] if narrow[0] < narrow[1] else [pair]
-    )
-    for forms in (copies, [pair]):
-        for exact in _round_numbers(Fraction(low), Fraction(high)):
-            t = (
-                int(exact)
-                if exact.denominator == 1 and abs(exact) < 2**64
-                else float(exact)
-            )
-            # Exactly, and as NumPy compares it, which is in each column's own dtype.
-            with np.errstate(over="ignore"):
-                parts = all((x <= t).tolist() == [True, False] for x in forms)
-            if parts and low < t < high and t != plain(pair[0]):
-                return t
-    return low
+    if narrow[0] < narrow[1]:
+        threshold = _shortest_parting([pair, narrow, narrow.astype(np.float64)])
+        if threshold is not None:
+            return threshold
+    threshold = _shortest_parting([pair])
+    return low if threshold is None else threshold
+
+
+def _shortest_parting(forms: list[Array]) -> int | float | None:
+    """Return the shortest number that parts each form of a pair, if there is one."""
+    low, high = forms[0].tolist()
+    for exact in _round_numbers(Fraction(low), Fraction(high)):
+        is_whole = exact.denominator == 1 and abs(exact) < 2**64
+        threshold = int(exact) if is_whole else float(exact)
+        # It must do so exactly, and as NumPy compares, in each form's own dtype.
+        with np.errstate(over="ignore"):
+            parts = all((x <= threshold).tolist() == [True, False] for x in forms)
+        if parts and low < threshold < high and threshold != plain(forms[0][0]):
+            return threshold
+    return None
 
 
 def midpoint(pair: Array) -> Any:

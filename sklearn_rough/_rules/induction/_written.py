@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._table import Column, Source, TableEncoder, category_lookup, plain
 from ..model import Condition, Model, Rule
-from ._sample import Draft
+from ._training import Draft
 
 
 def as_drafts(
@@ -16,9 +16,11 @@ def as_drafts(
 ) -> tuple[list[Draft], dict[int, Column]]:
     """Return the rules with their columns' positions and types, and those columns."""
     rules = [rules] if isinstance(rules, Rule) else list(rules)
-    if wrong := [x for x in rules if not isinstance(x, Rule)]:
-        raise TypeError(f"rules must hold Rule objects; got {wrong[0]!r}.")
-    encoder, labels = model.encoder, model.places([rule.decision for rule in rules])
+    for rule in rules:
+        if not isinstance(rule, Rule):
+            raise TypeError(f"rules must hold Rule objects; got {rule!r}.")
+    encoder = model.encoder
+    labels = model.places([rule.decision for rule in rules])
     if (labels < 0).any():
         raise ValueError(
             f"{rules[labels.argmin()].decision!r} is not one of the classes, "
@@ -30,23 +32,24 @@ def as_drafts(
     for rule in model.rules:
         for condition in rule.conditions:
             known.get(condition.position, []).extend(condition.values)
-    return [
+    drafts = [
         Draft(tuple(_typed(x, encoder, known[x.position]) for x in conditions), label)
         for conditions, label in zip(placed, labels.tolist(), strict=True)
-    ], columns
+    ]
+    return drafts, columns
 
 
 def _placed(condition: Condition, encoder: TableEncoder) -> Condition:
+    """Give a condition the position of the column that it names."""
     if not isinstance(condition, Condition):
         raise TypeError(
             f"A rule's conditions must be Condition objects; got {condition!r}."
         )
     names, feature = encoder.names.display(), condition.feature
-    position = (
-        names.index(feature)
-        if feature in names
-        else encoder.names.by_name(feature, "A rule")
-    )
+    if feature in names:
+        position = names.index(feature)
+    else:
+        position = encoder.names.by_name(feature, "A rule")
     utc = encoder.types[position].utc
     return replace(condition, feature=names[position], position=position, utc=utc)
 
@@ -55,27 +58,23 @@ def _typed(condition: Condition, encoder: TableEncoder, known: list[Any]) -> Con
     """Put a condition's values in the form that its column has."""
     if not condition.values:
         return condition
-    fitted, values = (
-        encoder.types[condition.position],
-        list(map(plain, condition.values)),
-    )
+    fitted = encoder.types[condition.position]
+    values = list(map(plain, condition.values))
     if fitted.kind != "categorical":
         values = [encoder.quantity(condition.position, x) for x in values]
     else:
         if condition.operator[0] in "<>":
             if not fitted.order:
                 raise ValueError(
-                    f"In {condition}: the column's categories have no order. "
-                    "Use 'in', or "
-                    "make it an ordered category at fit."
+                    f"In {condition}: the column's categories have no order. Use 'in', "
+                    "or make it an ordered category at fit."
                 )
             known = list(fitted.order)
         codes = np.array(list(map(category_lookup(known), values)))
         if not codes.all():
             raise ValueError(
-                f"In {condition}: {values[codes.argmin()]!r} does not occur in "
-                "X. It has "
-                f"{list(dict.fromkeys(known))[:20]}."
+                f"In {condition}: {values[codes.argmin()]!r} does not occur in X. "
+                f"It has {list(dict.fromkeys(known))[:20]}."
             )
         values = [known[code - 1] for code in codes]
     return replace(

@@ -6,22 +6,3 @@ from ._explanation import Explanation
 from ._matching import Matcher, categories_of, comparable
 from ._model import Model
 from ._rule import Disjunction, Rule, RuleSet
-
-__all__ = [
-    "DIGITS",
-    "Combiner",
-    "Condition",
-    "Disjunction",
-    "Explanation",
-    "FirstMatch",
-    "Matcher",
-    "Model",
-    "Operator",
-    "Points",
-    "Rule",
-    "RuleSet",
-    "Vote",
-    "categories_of",
-    "comparable",
-    "conjunction",
-]

@@ -6,19 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._chance import RulePrices
 from ..._granules import Granulation
+from ..._observations import Observations
 from ..._relations import build_relation
-from ..._table import Table, hash_of_each_row, plain
+from ..._table import Table, plain
 from ..._typing import Array
 from ..model import Condition, Operator
 
-# A handful of rows, as in a textbook, is all signal: no rule in it could beat chance.
-# So pruning fades out below this many.
+# A textbook's table of a dozen rows is all signal, but no rule in it could beat chance.
+# So pruning fades out below this many rows, which is more than any such table has.
 FEW_ROWS = 60
-# Equal rows are no copies if independent columns would give this many of them, or if
-# they are so many rows and such a share of the table.
-COINCIDENCE, COMMON_ROWS, COMMON_SHARE = 0.1, 10, 0.01
-MAX_PIECES = 100_000  # that large weights are broken into
 
 
 class Draft(NamedTuple):
@@ -39,9 +37,14 @@ class Limits:
     max_rules: int | None = None
     target: int | None = None  # the only class to learn rules for
 
-    def on(self, sample: "Sample") -> "Limits":
-        """Return the limits in rows of a sample, with the pruning its size bears."""
-        n_rows = float(sample.class_sizes.sum())
+    @property
+    def prices(self) -> RulePrices:
+        """What the parts of a rule must gain."""
+        return RulePrices(self.pruning)
+
+    def on(self, training: "Training") -> "Limits":
+        """Return the limits for some rows: support as a count, and pruning faded."""
+        n_rows = float(training.class_sizes.sum())
         return replace(
             self,
             pruning=self.pruning * min(n_rows / FEW_ROWS, 1) ** 2,
@@ -50,8 +53,8 @@ class Limits:
 
 
 @dataclass(frozen=True)
-class Sample:
-    """A table with labels. Rules may use only `columns`."""
+class Training:
+    """A table with labels to learn from. Rules may use only `columns`."""
 
     table: Table
     columns: Array
@@ -87,37 +90,9 @@ class Sample:
         weighted = self.class_sizes * self.class_weights
         return weighted / (weighted.sum() or 1)
 
-    def in_lots(self) -> tuple["Sample", Array]:
-        """Return the same rows, and a number from 0 to 1 for each, as if at random.
-
-        Copies of a row, as from oversampling, become one row, so that no fold is tested
-        on what it was trained on. Rows that are equal by coincidence are drawn apart.
-        """
-        codes = [self.labels, *(self.table.columns[j].codes for j in self.columns)]
-        hashes = hash_of_each_row(codes)
-        hashes, first, kinds = np.unique(hashes, return_index=True, return_inverse=True)
-        sizes = np.bincount(kinds, self.row_weights)
-        total, repeated = sizes.sum(), np.flatnonzero(sizes > 1)
-        expected = np.full(len(repeated), total)  # if the columns were independent
-        for x in codes if len(repeated) else ():
-            expected *= np.bincount(x, self.row_weights)[x[first[repeated]]] / total
-        is_common = sizes >= max(COMMON_ROWS, COMMON_SHARE * total)
-        is_common[repeated] |= expected > COINCIDENCE
-
-        scale = min(max(len(kinds), MAX_PIECES) / total, 1)
-        n_pieces = np.maximum(np.rint(sizes * scale * is_common), 1).astype(np.intp)
-        kind = np.arange(len(sizes)).repeat(n_pieces)
-        piece = np.arange(len(kind)) - (n_pieces.cumsum() - n_pieces)[kind]
-        apart = hash_of_each_row([hashes[kind], *[piece.astype(np.uint64)] * 3])
-        lots = np.where(piece > 0, apart, hashes[kind]) / 2.0**64
-        if len(sizes) == len(kind) == len(kinds):
-            return self, lots[kinds]
-        table = replace(self.table.take(first[kind]), weights=(sizes / n_pieces)[kind])
-        return replace(self, table=table), lots
-
-    def take(self, rows: Array) -> "Sample":
-        """Return the sample of some rows."""
-        return replace(self, table=self.table.take(rows))
+    def restricted_to(self, observations: Observations) -> "Training":
+        """Return the same for a sample or a fold of the table."""
+        return replace(self, table=self.table.restricted_to(observations))
 
     def granulation(self, labels: Array) -> Granulation:
         """Return the granules by equality, in a table of just `columns`."""

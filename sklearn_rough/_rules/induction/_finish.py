@@ -1,0 +1,88 @@
+"""Turn a learner's drafts into the rules of a model."""
+
+from itertools import compress
+
+import numpy as np
+
+from ..._typing import Array
+from ..model import Rule
+from ._budget import most_useful, not_subsumed
+from ._statistics import LabelledRows
+from ._training import Draft, Limits
+
+LEAD = 0.01  # the least lead of a decision that still shows in two printed digits
+
+
+def finish_rules(
+    drafts: list[Draft],
+    labelled: LabelledRows,
+    limits: Limits,
+    optimism: float,
+    *,
+    tidy: bool,
+) -> tuple[list[Draft], list[Rule]]:
+    """Measure the drafts, and keep those within the limits.
+
+    With `tidy`, each rule decides for its most probable class, and none is subsumed.
+    """
+    counts = labelled.counts(drafts)
+    probabilities = labelled.probabilities(drafts, counts, optimism)
+    is_kept = np.ones(len(drafts), bool)
+    if tidy and limits.target is None and drafts:
+        weighted = counts * labelled.class_weights
+        probabilities = _with_decisions_leading(probabilities, counts, weighted, limits)
+        labels = probabilities.argmax(axis=1)
+        # A rule whose class loses its lead by the discount owed that to luck.
+        is_kept = labels == weighted.argmax(axis=1)
+        drafts = [Draft(x.conditions, int(labels[i])) for i, x in enumerate(drafts)]
+    rules = labelled.rules(drafts, counts, probabilities)
+    if labelled.in_order:  # dropping a rule would change the rows of those after it
+        return drafts, rules
+
+    for i, rule in enumerate(rules):
+        is_kept[i] &= rule.support >= limits.min_support
+        is_kept[i] &= rule.confidence >= limits.min_confidence
+    if tidy:
+        is_kept[is_kept] = not_subsumed(list(compress(drafts, is_kept)), labelled)
+    if limits.max_rules is not None and is_kept.sum() > limits.max_rules:
+        kept = list(compress(drafts, is_kept))
+        is_kept[is_kept] = most_useful(kept, labelled, limits.max_rules)
+    return list(compress(drafts, is_kept)), list(compress(rules, is_kept))
+
+
+def _with_decisions_leading(
+    probabilities: Array, counts: Array, weighted: Array, limits: Limits
+) -> Array:
+    """Undo as much of a rule's discount as keeps its class ahead, if it has to stay.
+
+    It has to if it is certain, or if it meets limits that the user has set. `weighted`
+    is `counts` with the class weights applied.
+    """
+    shares = weighted / np.maximum(weighted.sum(axis=1, keepdims=True), 1e-300)
+    has_limits = limits.min_confidence > 0 or limits.min_support > 1
+    has_weight = weighted.sum(axis=1) > LEAD * counts.sum(axis=1)
+    must_stay = ((shares.max(axis=1) == 1) | has_limits) & has_weight
+
+    rules, leaders = np.arange(len(counts)), shares.argmax(axis=1)
+    # How far the rule's class is behind each other one now, and was ahead in training.
+    behind = probabilities - probabilities[rules, leaders, None]
+    ahead = shares[rules, leaders, None] - shares
+    needed = (behind + LEAD) / np.maximum(behind + ahead, 1e-9)
+    needed = np.where(behind + ahead > 0, needed, 0).max(axis=1)
+    undone = (needed.clip(0, 1 - LEAD) * must_stay)[:, None]
+    return (1 - undone) * probabilities + undone * shares
+
+
+def with_last_else(
+    drafts: list[Draft], labelled: LabelledRows, target: int | None
+) -> list[Draft]:
+    """Return a list that ends in a rule for the likeliest class of the rows left."""
+    if drafts and not drafts[-1].conditions:
+        drafts = drafts[:-1]
+    if not all(draft.conditions for draft in drafts):
+        raise ValueError("A rule without conditions can only be the last of a list.")
+    left = labelled.counts([*drafts, Draft((), 0)])[-1] * labelled.class_weights
+    left += 1e-9 * labelled.prior  # it breaks a tie, as when no row is left
+    if target is not None:
+        left[target] = -1
+    return [*drafts, Draft((), int(np.argmax(left)))]

@@ -1,0 +1,18 @@
+"""Selection as plain functions, from a `Problem` to a frozen `Selection`.
+
+Nothing here knows of an estimator, so a selection can be run on any rows of a table.
+"""
+
+from ._by_evidence import select_by_evidence
+from ._ensemble import select_by_ensemble
+from ._members import Sampling
+from ._problem import Problem, Similarity, read_constraints
+from ._reducts import (
+    Strategy,
+    can_be_copies,
+    grow_without_pruning,
+    reduct_by_evidence,
+    reduct_by_heuristic,
+)
+from ._report import make_report
+from ._result import Selection

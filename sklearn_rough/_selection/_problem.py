@@ -1,0 +1,245 @@
+"""What a selection works on: a table, settings, and what is built from them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._granules import Granulation, GranuleCounts
+from .._objectives.evidence import (
+    Evidence,
+    Prior,
+    Rows,
+    Target,
+    arrange_rows,
+    standardised,
+)
+from .._observations import Observations, SparseCodes
+from .._relations import (
+    Bins,
+    Relation,
+    bin_table,
+    build_relation,
+    gaps_as_values,
+    given_radii,
+    radii_of,
+)
+from .._search import Constraints, Progress
+from .._table import EXACT_FLOAT, ColumnNames, Table
+from .._threads import SERIAL, Threads
+from .._typing import Array
+
+# The least cost, as a share of the dearest. So a free column comes before all others,
+# and free columns are still ranked by their gain.
+LEAST_COST = 1e-12
+# An exact measure counts rows, so it takes weights as copies. It takes this many
+# further rows in about a second, whereas a survey's weights could ask for many
+# millions.
+MAX_COPIES = 100_000
+# Other weights are rounded to as many further copies as there are rows, which is enough
+# to balance two classes. A small table can afford this many, and so finer steps.
+MIN_ROUNDED_COPIES = 5000
+
+
+class Similarity(NamedTuple):
+    """The user's say in when two values are alike."""
+
+    epsilon: Any = "auto"
+    scale: str | None = "robust"
+    missing: str = "auto"
+    prefers_tolerance: bool = False  # what missing="auto" leans to
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Each part is built when a selection first asks for it, and is then kept."""
+
+    table: Table
+    similarity: Similarity
+    constraints: Constraints
+    threads: Threads = SERIAL
+    progress: Progress = lambda *_: None
+
+    @cached_property
+    def radii(self) -> Array:
+        """The radius of each column."""
+        epsilon, scale = self.similarity.epsilon, self.similarity.scale
+        return radii_of(self.table, epsilon, scale, self.threads)
+
+    @cached_property
+    def gap_is_value(self) -> Array:
+        """The mask of the columns in which a gap is one more value."""
+        return gaps_as_values(
+            self.table,
+            self.similarity.missing,
+            prefer_tolerance=self.similarity.prefers_tolerance,
+        )
+
+    @cached_property
+    def relation(self) -> Relation:
+        """Which rows are related on each column."""
+        return build_relation(self.table, self.radii, self.gap_is_value, self.threads)
+
+    @cached_property
+    def separates(self) -> Array:
+        """The mask of the columns that tell some two rows apart."""
+        return self.relation.separates
+
+    @cached_property
+    def copies(self) -> Array | None:
+        """The rows, each repeated for its weight; None if all weigh the same."""
+        weights, n_rows = self.table.weights, self.table.n_rows
+        if weights is None or not np.ptp(weights):
+            return None
+        counts = as_copies(weights)
+        if counts is not None:
+            return np.arange(n_rows).repeat(counts)
+        total = n_rows + max(n_rows, MIN_ROUNDED_COPIES)
+        return np.sort(self.table.observations.rows_by_weight(total, at_least=1))
+
+    @cached_property
+    def granulation(self) -> GranuleCounts:
+        """The granules of the weighted rows, under any set of columns."""
+        return self._granulation_of(self.copies)
+
+    @cached_property
+    def independent_granulation(self) -> GranuleCounts:
+        """The same with one row for each observation, as a held-out loss needs."""
+        observations, n_rows = self.table.observations, self.table.n_rows
+        if self.copies is None and observations.size == n_rows:
+            return self.granulation
+        sample = observations.sample(n_rows + MAX_COPIES, favour_rare=False)
+        return self._granulation_of(sample.one_row_each())
+
+    def _granulation_of(self, rows: Array | None) -> Granulation:
+        relation = self.relation.select(range(self.relation.n_columns), rows)
+        labels = None if self.table.labels is None else self.labels
+        if labels is not None and rows is not None:
+            labels = labels[rows]
+        return Granulation(relation, labels, self.threads)
+
+    @property
+    def labels(self) -> Array:
+        """The class of each row."""
+        assert self.table.labels is not None
+        return self.table.labels.codes
+
+    def has_one_class(self) -> bool:
+        """Tell whether there is a target, and it is the same in all rows."""
+        labels = self.table.labels
+        y = self.table.numbers if labels is None else labels.codes
+        return y is not None and y.min() == y.max()
+
+    def unusable(self, is_usable: Array) -> list[int]:
+        """Return the other columns than the usable ones, identifiers last."""
+        columns = np.flatnonzero(~is_usable)
+        is_ignored = self.table.encoder.is_ignored[columns]
+        return columns[np.argsort(is_ignored, kind="stable")].tolist()
+
+    def filled_up(
+        self, columns: Iterable[int], is_usable: Array, size: int | None
+    ) -> list[int]:
+        """Return some columns, and as many unusable ones as it takes to have `size`."""
+        columns = list(columns)
+        if size is None or len(columns) >= size:
+            return columns
+        rest = [j for j in self.unusable(is_usable) if j not in columns]
+        return (columns + rest)[:size]
+
+    def evidence(self, observations: Observations | None = None) -> Evidence:
+        """Return the evidence of all the table's observations, or of a fold of them.
+
+        Folds share the table's bins, which owe nothing to the target.
+        """
+        observations = observations or self.table.observations
+        rows = self._rows(self._binned[1], observations.effective)
+        return self._evidence(rows, self._prior, ~self.table.encoder.is_ignored)
+
+    def sampled_evidence(self, count: float) -> Evidence:
+        """Return the evidence of about so many rows, on the columns that separate."""
+        sample = replace(self, table=self._sample(count))
+        bins, codes = bin_table(sample.table, self._bin_widths(), self.threads)
+        rows = sample._rows(codes, sample.table.observations.effective)
+        return self._evidence(rows, self._prior_of(bins), self.separates)
+
+    def _sample(self, count: float) -> Table:
+        observations = self.table.observations
+        if observations.size <= count:
+            return self.table
+        return self.table.restricted_to(observations.sample(count))
+
+    def _bin_widths(self) -> Array:
+        if self.table.sparse is not None:
+            return np.empty(0)
+        return given_radii(self.table, self.similarity.epsilon, self.similarity.scale)
+
+    @cached_property
+    def _binned(self) -> tuple[Bins, Array | SparseCodes]:
+        return bin_table(self.table, self._bin_widths(), self.threads)
+
+    @cached_property
+    def _prior(self) -> Prior:
+        return self._prior_of(self._binned[0])
+
+    def _prior_of(self, bins: Bins) -> Prior:
+        return Prior(bins, gap_is_value=self.similarity.missing != "tolerance")
+
+    def _rows(self, codes: Array | SparseCodes, observations: Observations) -> Rows:
+        numbers = self.table.numbers
+        if numbers is None:
+            y = observations.classes
+            target = Target.of_classes(np.bincount(y, observations.weights))
+        else:
+            y = standardised(numbers[observations.rows], observations.weights)
+            target = Target()
+        return arrange_rows(codes, observations, target, y, self.threads)
+
+    def _evidence(self, rows: Rows, prior: Prior, is_usable: Array) -> Evidence:
+        return Evidence(rows, prior, is_usable, self.constraints.costs)
+
+
+def as_copies(weights: Array) -> Array | None:
+    """Return the copies of each row that whole weights stand for, unless too many."""
+    if (weights % 1).any() or weights.max() > EXACT_FLOAT:
+        return None
+    counts = weights.astype(np.int64)
+    counts //= np.gcd.reduce(counts)
+    return counts if counts.sum(dtype=float) <= len(counts) + MAX_COPIES else None
+
+
+def read_constraints(
+    names: ColumnNames, force_features: Any, feature_costs: Any, size: int | None
+) -> Constraints:
+    """Check the user's forced columns and costs, and turn them into positions."""
+    forced = [] if force_features is None else force_features
+    is_forced = names.mask(forced, "force_features", "None or ")
+    if size is not None and sum(is_forced) > size:
+        raise ValueError(
+            f"force_features names {sum(is_forced)} columns, which is more than "
+            f"n_features_to_select={size}."
+        )
+    costs = None if feature_costs is None else _read_costs(names, feature_costs)
+    return Constraints(tuple(np.flatnonzero(is_forced).tolist()), costs)
+
+
+def _read_costs(names: ColumnNames, given: Any) -> Array:
+    costs = given
+    if hasattr(given, "items"):  # a dict, or a pandas Series
+        costs = [1] * len(names)
+        for name, cost in given.items():
+            costs[names.by_name(name, "feature_costs")] = cost
+    values = np.asarray(list(costs) if isinstance(costs, Iterable) else costs)
+    if values.shape != (len(names),) or values.dtype.kind not in "iuf":
+        raise ValueError(
+            f"feature_costs must be a dict by name, or a number for each of the "
+            f"{len(names)} columns; got {given!r}."
+        )
+    wrong = np.flatnonzero(~((values >= 0) & np.isfinite(values)))
+    if len(wrong):
+        raise ValueError(
+            f"feature_costs must be finite and not negative, but "
+            f"{names[wrong[0]]!r} costs {values[wrong[0]]}."
+        )
+    return np.maximum(values / (values.max() or 1), LEAST_COST)

@@ -1,0 +1,134 @@
+"""The outcome of a selection."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .._granules import Granulation
+from .._objectives import Measure, Objective
+from .._search import Path
+from .._typing import Array
+from ._problem import Problem
+
+# On more rows than this, the measures of the first few columns would take far longer
+# than the search, which never needs them. They are then estimated from a sample, whose
+# size makes them right to about a hundredth.
+EXACT_PATH_ROWS = 200_000
+ESTIMATING_ROWS = 4096
+
+
+class ScorePath(NamedTuple):
+    """A measure of each prefix of the selected columns, the empty one first."""
+
+    measure: str
+    scores: Array
+    gains: Array  # what each column improves it by
+    full_score: float | None = None  # that of all columns
+    chance_levels: Array | None = None  # what each gain had to exceed
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a selection found out about each column, for its report."""
+
+    kept: Mapping[int, str]  # in order, each with its reason; never empty
+    gains: Array  # at its step if it was chosen, and else beside those that were
+    is_usable: Array
+    is_useful: Array  # whether it beat chance at some point
+    is_still_useful: Array  # and does so beside the kept ones
+    # For some columns and some others, the share of each other that they explain.
+    overlaps: Callable[[Array, Array], Array] | None = None
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The selected columns, in order. Parts that a method does not have are None."""
+
+    columns: list[int]
+    stop_reason: str
+    path: ScorePath
+    findings: Findings
+    radii: Array | None = None
+    core: Array | None = None
+    target_type: str | None = None
+    # Only the ensemble ranks all columns, and has importances apart from its path.
+    ranking: Array | None = None
+    importances: Array | None = None
+    importances_std: Array | None = None
+
+    def feature_importances(self) -> Array:
+        """Return each column's importance: by default, its share of the gains."""
+        if self.importances is not None:
+            return self.importances
+        gains = np.maximum(self.path.gains, 0)
+        importances = np.zeros(len(self.findings.gains))
+        importances[self.columns] = gains / (gains.sum() or 1)
+        return importances
+
+
+def why_stopped(problem: Problem, is_usable: Array, reason: str) -> str:
+    """Return a search's reason to stop, unless the table had nothing to offer."""
+    if reason == "n_features_to_select":
+        return reason
+    if problem.has_one_class():
+        return "one_class"
+    return reason if is_usable.any() else "no_usable_columns"
+
+
+def why_filled(size: int | None) -> str:
+    """Return the reason for keeping a column that no search asked for."""
+    if size is None:
+        return "no better than chance, but the best there is"
+    return "fills n_features_to_select"
+
+
+def measure_path(
+    problem: Problem,
+    measure: Objective,
+    empty: Path,
+    columns: list[int],
+    *,
+    may_estimate: bool = False,
+) -> ScorePath:
+    """Return an exact measure along some columns. `empty` caches known losses."""
+    granulation = problem.granulation
+    if (
+        may_estimate
+        and isinstance(measure, Measure)
+        and isinstance(granulation, Granulation)
+        and granulation.is_quadratic
+        and granulation.n_rows > EXACT_PATH_ROWS
+    ):
+        rows = problem.table.observations.rows_by_weight(ESTIMATING_ROWS)
+        if problem.copies is not None:
+            rows = problem.copies.searchsorted(rows)
+        losses = _estimated_losses(measure, granulation, rows, columns)
+        losses[0] = empty.loss(measure)
+        whole = empty.add(columns)
+        if not whole.is_costly(measure):
+            losses[-1] = whole.loss(measure)
+    else:
+        losses = empty.losses_along(measure, columns)
+    scores = np.array([measure.value(loss) for loss in losses])
+    usable = np.flatnonzero(problem.separates).tolist()
+    return ScorePath(
+        measure=measure.name,
+        scores=scores,
+        # Some measures rise as they improve, and others fall.
+        gains=-np.sign(np.diff(losses)) * np.abs(np.diff(scores)),
+        full_score=measure.value(empty.add(usable).loss(measure)),
+    )
+
+
+def _estimated_losses(
+    measure: Measure, granulation: Granulation, rows: Array, columns: list[int]
+) -> list[float]:
+    """Estimate the loss of each prefix from the exact granules of some rows."""
+    granules = granulation.start_sampled(measure.term, rows)
+    losses = [measure.loss(granules)]
+    for column in columns:
+        granules = granules.add([column])
+        losses.append(measure.loss(granules))
+    return [loss * granulation.n_rows / len(rows) for loss in losses]
