@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 from sklearn import get_config
 
-from .._granules import Granulation, Granules
+from .._granules import Granulation
 from .._objectives import Measure
 from .._relations import Relation
 from .._search import find_core
@@ -46,9 +46,6 @@ def relation_matrix(relation: Relation, threads: Threads) -> csr_array:
     n = relation.n_rows
     columns = range(relation.n_columns)
 
-    def count_pairs(granules: Granules) -> int:
-        return int(granules.sizes().sum(dtype=np.int64))
-
     def refuse_if_large(n_pairs: float) -> None:
         _refuse_if_large(
             f"The relation has about {n_pairs:.3g} related pairs, and",
@@ -56,16 +53,16 @@ def relation_matrix(relation: Relation, threads: Threads) -> csr_array:
             "The measures, approximations and cores do not need it",
         )
 
-    if n > 10 * _SAMPLE_ROWS:  # counting exactly could take a while: look first
+    if n > 10 * _SAMPLE_ROWS:  # an exact count could be slow, so estimate it first
         rows = np.random.default_rng(0).choice(n, _SAMPLE_ROWS, replace=False)
         sample = Granulation(relation.select(columns, rows))
-        n_pairs = count_pairs(sample.granules(columns)) - _SAMPLE_ROWS  # of two rows
+        n_pairs = int((sample.granules(columns).sizes() - 1).sum())  # of two rows
         estimate = n_pairs * (n / _SAMPLE_ROWS) ** 2
         # Trust the estimate only if it rests on many pairs and is twice the limit.
         if n_pairs > _SAMPLE_ROWS and estimate * _BYTES_PER_PAIR > 2 * _limit():
             refuse_if_large(estimate)
     granules = Granulation(relation, None, threads).granules(columns)
-    refuse_if_large(count_pairs(granules))
+    refuse_if_large(int(granules.sizes().sum()))
     matrix = csr_array(granules.matrix() + eye_array(n, dtype=bool, format="csr"))
     matrix.sort_indices()
     return matrix
@@ -111,8 +108,7 @@ def _limit() -> float:
 def _refuse_if_large(what: str, n_bytes: float, alternative: str) -> None:
     if n_bytes > _limit():
         raise MemoryError(
-            f"{what} would take {n_bytes / 2**20:,.0f} MiB. "
-            "The limit is scikit-learn's "
-            f"working_memory, {_limit() / 2**20:,g} MiB. {alternative}; or raise the "
-            "limit with sklearn.config_context(working_memory=...)."
+            f"{what} would take {n_bytes / 2**20:,.0f} MiB. The limit is "
+            f"scikit-learn's working_memory, {_limit() / 2**20:,g} MiB. {alternative}; "
+            "or raise the limit with sklearn.config_context(working_memory=...)."
         )
