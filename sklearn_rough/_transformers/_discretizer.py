@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimator import INPUT_ATTRIBUTES, fill_docstring
+from .._estimator import INPUT_ATTRIBUTES, fill_docstring, with_parameters
 from .._params import check_count, check_option, check_tol, warn
 from .._rules.induction import midpoint
-from .._table import DEFAULT_MARKERS, Source, Table
+from .._table import Source, Table
 from .._threads import Threads, count_threads
 from .._typing import Array
 from ._base import ColumnConverter, Converted
@@ -19,6 +19,7 @@ from ._cuts import find_cuts
 LABEL_DIGITS = 7  # about what a float32 holds, so that labels show no rounding noise
 
 
+@with_parameters
 @fill_docstring(attributes=INPUT_ATTRIBUTES)
 class DiscernibilityDiscretizer(ColumnConverter):
     """Cut numbers and dates so as to separate rows of different classes.
@@ -73,26 +74,11 @@ class DiscernibilityDiscretizer(ColumnConverter):
     [['<= 2.5', '> 1.5']]
     """
 
-    def __init__(
-        self,
-        *,
-        method: str = "global",
-        tol: float | Literal["auto"] = "auto",
-        max_cuts: int | None = None,
-        encode: str = "ordinal",
-        categorical_features: Any = "auto",
-        numeric_features: Any = None,
-        missing_values: Any = DEFAULT_MARKERS,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.method = method
-        self.tol = tol
-        self.max_cuts = max_cuts
-        self.encode = encode
-        self.categorical_features = categorical_features
-        self.numeric_features = numeric_features
-        self.missing_values = missing_values
-        self.n_jobs = n_jobs
+    method: str = "global"
+    tol: float | Literal["auto"] = "auto"
+    max_cuts: int | None = None
+    encode: str = "ordinal"
+    n_jobs: int | None = None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -6,12 +6,13 @@ import numpy as np
 from narwhals.dependencies import is_polars_dataframe
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimator import INPUT_ATTRIBUTES, fill_docstring
-from .._table import DEFAULT_MARKERS, Source, as_quantities, category_lookup
+from .._estimator import INPUT_ATTRIBUTES, fill_docstring, with_parameters
+from .._table import Source, as_quantities, category_lookup
 from .._typing import Array
 from ._base import ColumnConverter, Converted
 
 
+@with_parameters
 @fill_docstring(attributes=INPUT_ATTRIBUTES)
 class ColumnTyper(ColumnConverter):
     """Give each column of a raw table the type that the selectors read it as.
@@ -41,17 +42,6 @@ class ColumnTyper(ColumnConverter):
     >>> ColumnTyper().fit_transform([["$1,200", " red"], ["?", "red"]]).tolist()
     [[1200.0, 'red'], [nan, 'red']]
     """
-
-    def __init__(
-        self,
-        *,
-        categorical_features: Any = "auto",
-        numeric_features: Any = None,
-        missing_values: Any = DEFAULT_MARKERS,
-    ) -> None:
-        self.categorical_features = categorical_features
-        self.numeric_features = numeric_features
-        self.missing_values = missing_values
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Decide the type of each column.
