@@ -90,7 +90,6 @@ class Cover(Granules):
 
     @cached_property
     def counts(self) -> Counts:  # type: ignore[override]
-        """The open rows, and g and s for each."""
         rows, labels, is_owner, starts = self.blocks
         size, same = np.empty_like(rows), np.empty_like(rows)
         count_blocks(starts, labels, size, same)
@@ -99,7 +98,6 @@ class Cover(Granules):
         return Counts(*map(np.concatenate, fields))
 
     def matrix(self) -> csr_array:
-        """Return the granules of the open rows as a boolean n x n sparse array."""
         rows, _, is_owner, starts = self.blocks
         shape = len(starts) - 1, self.layout.n_rows
         owners = csr_array((is_owner, rows, starts), shape)

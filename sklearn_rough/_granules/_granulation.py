@@ -1,4 +1,4 @@
-"""The way into this layer, which chooses how to count and which rows to count."""
+"""The entry to this layer. It chooses the counting method and the rows to count."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -62,7 +62,7 @@ class Granulation:
         return self._method is Tiles
 
     def start_sampled(self, term: Term, rows: Array) -> Granules:
-        """Return `start` with only `rows` counted. Their granules stay complete."""
+        """Like `start`, but count only the granules of `rows`, among all the rows."""
         return Tiles.whole(self._layout, self.start(term).drops_pure, rows)
 
     def start(self, term: Term) -> Granules:

@@ -1,14 +1,15 @@
 """A relation and its labels, arranged in memory as the kernels want them."""
 
 import math
+import threading
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from .._relations import Relation
 from .._threads import SERIAL, Threads
 from .._typing import Array
+from ._tile_kernels import Scratch
 from .vectors import BYTES, aligned
 
 _CACHED_CELLS = 2**16  # a block of this size is transposed within the L2 cache
@@ -29,8 +30,15 @@ class Layout:
             self.labels[:] = labels
         self.class_sizes = np.bincount(self.labels, minlength=1)
         self.threads = threads
-        # The tiles' working memory is reused, because fresh memory costs page faults.
-        self.spare_scratch: list[Any] = []
+        self._scratch: dict[int, Scratch] = {}  # by thread
+
+    def tile_scratch(self) -> Scratch:
+        """Return this thread's scratch, kept because fresh memory costs page faults."""
+        thread = threading.get_ident()
+        if thread not in self._scratch:
+            n_codes, n_classes = int(self.relation.n_codes.max()), len(self.class_sizes)
+            self._scratch[thread] = Scratch.allocate(self.n_rows, n_codes, n_classes)
+        return self._scratch[thread]
 
     @cached_property
     def sample(self) -> "Layout":

@@ -27,7 +27,6 @@ class Pairs(Granules):
         self.starts = starts_of(counts.size)
 
     def matrix(self) -> csr_array:
-        """Return the granules of the open rows as a boolean n x n sparse array."""
         rows, size, _ = self.counts
         n = self.layout.n_rows
         ones = np.ones(len(self.members), bool)

@@ -62,13 +62,11 @@ class Partition(Granules):
 
     @cached_property
     def counts(self) -> Counts:  # type: ignore[override]
-        """The open rows, and g and s for each."""
         size, same = np.empty_like(self.rows), np.empty_like(self.rows)
         count_blocks(self.starts, self.labels, size, same)
         return Counts(self.rows, size, same)
 
     def matrix(self) -> csr_array:
-        """Return the granules of the open rows as a boolean n x n sparse array."""
         shape = len(self.starts) - 1, self.layout.n_rows
         ones = np.ones(len(self.rows), bool)
         blocks = csr_array((ones, self.rows, self.starts), shape)

@@ -44,7 +44,7 @@ def _most_pairs(n_open: int, n_rows: int) -> float:
 
 
 class Tiles(Granules):
-    """Granules that are stored as just their columns and the rows that may be open.
+    """Granules that store only their columns, and which rows may still be open.
 
     Where several columns are added at once and a sample says that the relation stays
     dense, counting is deferred. Pruning makes many such states and never counts them.
@@ -72,7 +72,6 @@ class Tiles(Granules):
 
     @cached_property
     def counts(self) -> Counts:  # type: ignore[override]
-        """The open rows, and g and s for each."""
         layout, rows = self.layout, self._rows
         if not self.columns:
             same = layout.class_sizes.astype(np.uint32).take(layout.labels[rows])
@@ -86,7 +85,6 @@ class Tiles(Granules):
         return only_open(Counts(rows, size, same), self.drops_pure)
 
     def matrix(self) -> csr_array:
-        """Return the granules of the open rows as a boolean n x n sparse array."""
         return self._as_pairs().matrix()
 
     def _add(self, columns: tuple[int, ...]) -> Granules:

@@ -248,15 +248,9 @@ class Tiling:
         layout, relation = self.layout, self.relation
         table = self._sorted_table
         n_codes = relation.n_codes[self.columns]
-        most_codes = int(relation.n_codes.max())
         column_offsets = self.columns.astype(np.intp) * layout.n_rows
 
-        def visit(start: int) -> Any:
-            try:
-                scratch = layout.spare_scratch.pop()
-            except IndexError:
-                n_classes = len(layout.class_sizes)
-                scratch = Scratch.allocate(layout.n_rows, most_codes, n_classes)
+        def visit(scratch: Scratch, start: int) -> Any:
             part = slice(start, start + BITS)
             cells = rows[part, None] + column_offsets
             first, last = relation.first.take(cells), relation.last.take(cells)
@@ -267,10 +261,8 @@ class Tiling:
                 places, table, first, last, n_codes, labels, position, scratch
             )
             tile = _Tile(part, places, first, last, labels, scratch, n_own, n_other)
-            result = task(tile)
-            layout.spare_scratch.append(scratch)
-            return result
+            return task(tile)
 
         starts = range(0, len(rows), BITS)
         work = len(starts) * layout.n_rows * cost
-        return layout.threads.map(visit, starts, work=work)
+        return layout.threads.map_with(visit, layout.tile_scratch, starts, work=work)
