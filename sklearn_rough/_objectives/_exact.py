@@ -46,11 +46,9 @@ class Measure(Objective):
         return self._checked(state).terms(self.term, self.reference)
 
     def loss(self, state: Granules) -> int:
-        """Return the sum over the rows."""
         return int(self.row_losses(state).sum())
 
     def losses(self, state: Granules, candidates: Sequence[int] | Array) -> Array:
-        """Return the loss with each candidate column added."""
         return self._checked(state).totals(candidates, self.term)
 
     def is_at_hand(self, state: Granules) -> bool:
@@ -63,10 +61,6 @@ class Measure(Objective):
         """
         needs_zero = self.empty.drops_pure and 0 <= limit <= self.slack
         return self.monotone or (needs_zero and self.is_zero_only_when_pure)
-
-    def mean(self, loss: float) -> float:
-        """Return a loss as the mean of the rows' terms."""
-        return loss / (self.term.unit * self.n_rows)
 
     def _checked(self, state: Granules) -> Granules:
         if state.drops_pure and not self.empty.drops_pure:

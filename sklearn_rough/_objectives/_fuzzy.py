@@ -59,8 +59,7 @@ class FuzzyDependency(Objective):
         return int(self._sums(state.columns, constant)[0])
 
     def losses(self, state: _Columns, candidates: Sequence[int] | Array) -> Array:
-        """Return the loss with each candidate column added."""
-        if not state.columns:  # one by one, each column sorts the rows its own way
+        if not state.columns:  # score singly, so that each sorts the rows by itself
             return super().losses(state, candidates)
         return self._sums(state.columns, self.positions[np.asarray(candidates, int)])
 
@@ -69,7 +68,7 @@ class FuzzyDependency(Objective):
         return round(1 - loss / (self.unit * len(self.labels)), 14)
 
     def _sums(self, columns: tuple[int, ...], candidates: Array) -> Array:
-        """Return the loss of `columns` with each row of `candidates` as one more."""
+        """Return the loss of `columns` with each row of `candidates` added in turn."""
         n_rows, n_candidates = len(self.labels), len(candidates)
         chosen = self.positions[list(columns)] if columns else np.zeros((1, n_rows))
         order = np.argsort(chosen[0])

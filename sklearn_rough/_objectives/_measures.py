@@ -91,10 +91,11 @@ class _KnowledgeDistance(Measure):
     form: Form
 
     def make_term(self) -> Term:
+        self.slack = 2 * self.n_rows  # each row's ratio is rounded
         return Term(int(self.form), fixed_point_unit(self.n_rows))
 
     def value(self, loss: float) -> float:
-        return self.mean(loss)
+        return loss / (self.term.unit * self.n_rows)
 
 
 class DistanceToDecision(_KnowledgeDistance):
@@ -106,7 +107,6 @@ class DistanceToDecision(_KnowledgeDistance):
     def __init__(self, granulation: GranuleCounts) -> None:
         super().__init__(granulation)
         self.monotone = granulation.is_equivalence
-        self.slack = 2 * self.n_rows  # each row's ratio is rounded
 
 
 class DistanceToTable(_KnowledgeDistance):
@@ -117,6 +117,7 @@ class DistanceToTable(_KnowledgeDistance):
 
     def __init__(self, granulation: Granulation) -> None:
         super().__init__(granulation)
+        self.slack = 0  # the goal is a loss of 0, which involves no rounding
         self.reference = self.empty.add(range(granulation.relation.n_columns)).sizes()
 
 
@@ -124,10 +125,6 @@ class StepDistance(_KnowledgeDistance):
     """-D(B + a, B) = -mean(1 - g / g_B). It scores candidates, and nothing else."""
 
     form = Form.SHRINKAGE
-
-    def __init__(self, granulation: GranuleCounts) -> None:
-        super().__init__(granulation)
-        self.slack = 2 * self.n_rows  # each row's ratio is rounded
 
     def gains(self, state: Granules, losses: Array) -> Array:
         return -losses

@@ -144,7 +144,9 @@ def _as_numbers(levels: Array) -> tuple[Array, float]:
     is_integer = levels.dtype.kind in "iu"
     if is_integer and max(-int(levels[0]), int(levels[-1])) > EXACT_FLOAT:
         levels = levels.astype(object)
-    return levels if levels.dtype == object else levels.astype(np.float64), per_unit
+    elif levels.dtype != object:
+        levels = levels.astype(np.float64)
+    return levels, per_unit
 
 
 def as_floats(levels: Array) -> Array:

@@ -86,7 +86,8 @@ def build_relation(
     def encode(j: int) -> None:
         column = table.columns[j]
         code_of, low, high = _windows(column, radii[j], gap_is_value[j])
-        top = len(low) - 1  # the highest code, which the window of code 1 must miss
+        top = len(low) - 1  # the highest code
+        # Some rows are unrelated exactly when the lowest and the highest code are.
         separates[j] = top > 1 and high[1] < top and not is_ignored[j]
         if not separates[j]:  # store it as a constant column
             codes[j] = 1

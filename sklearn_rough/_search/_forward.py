@@ -94,8 +94,8 @@ class Search:
     ) -> Reduct:
         """Return a reduct of `columns`, with the forced ones.
 
-        The search starts from the `proposed` columns, if there are any. Pruning then
-        tries the last columns first, where otherwise it starts with the first.
+        Given `proposed` columns, the search starts from them, and prunes from the last
+        column backwards. Otherwise it prunes from the first.
         """
         self.progress("measuring all columns", 0)
         forced, costs = self.constraints.forced, self.constraints.costs

@@ -46,7 +46,7 @@ class Path:
         return not (is_known or objective.is_at_hand(self.state(objective)))
 
     def lend_loss(self, objective: Objective, columns: Sequence[int]) -> None:
-        """Cache the loss of `columns`, a superset, by adding to this path's state.
+        """Cache the loss of a superset, `columns`, starting from this path's state.
 
         That is far cheaper than starting from no columns if this path has closed most
         rows. The objective must not depend on the order of the columns.

@@ -79,7 +79,7 @@ def shortest_reduct(
             reduct = prune(objective, clauses.complete(chosen), clauses.limit)
             best = min(best, reduct, key=len)
             if bound < len(best):
-                # Completing the reduct less each column teaches many clauses at once.
+                # Learn many clauses at once: leave out each column, and complete again.
                 for column in reduct:
                     clauses.complete([other for other in reduct if other != column])
                 chosen, least = _smallest_hitting_set(clauses.known, deadline)
@@ -111,7 +111,8 @@ def _smallest_hitting_set(
         result = _in_a_process(solve, deadline.left()) or result
     if result is None or result.status == _OUT_OF_TIME:
         bound = getattr(result, "mip_dual_bound", None) or 0
-        return None, math.ceil(bound - _SOLVER_TOLERANCE) if math.isfinite(bound) else 0
+        bound = bound if math.isfinite(bound) else 0
+        return None, math.ceil(bound - _SOLVER_TOLERANCE)
     if result.status != _OPTIMAL:
         raise RuntimeError(
             f"SciPy's solver failed with status {result.status}: {result.message}"

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from .._objectives import Objective
 from .._typing import Array
 from ._path import Path
 
 
+@dataclass
 class StoppingRule:
     """Decides when one search among `columns` ends, by the objective `enough`.
 
@@ -15,9 +17,9 @@ class StoppingRule:
     the step that was taken. This base class never ends it.
     """
 
-    def __init__(self, enough: Objective, empty: Path, columns: Sequence[int]) -> None:
-        self.enough = enough
-        self.empty = empty
+    enough: Objective
+    empty: Path
+    columns: Sequence[int]
 
     def is_done(self, path: Path) -> bool:
         """Tell whether to stop without looking at any candidate."""
@@ -59,19 +61,17 @@ class AtChance(StoppingRule):
         return "chance"
 
 
+@dataclass
 class AtCount(StoppingRule):
     """Stop at a number of columns."""
 
-    def __init__(
-        self, enough: Objective, empty: Path, columns: Sequence[int], count: int
-    ) -> None:
-        super().__init__(enough, empty, columns)
-        self.count = count
+    count: int
 
     def is_done(self, path: Path) -> bool:
         return len(path.columns) >= self.count
 
 
+@dataclass
 class AtGoal(StoppingRule):
     """Stop at the loss of all the columns, or the share `tol` of the way short of it.
 
@@ -80,13 +80,11 @@ class AtGoal(StoppingRule):
     the goal. Only then is `tol` applied, by cutting the path short.
     """
 
-    def __init__(
-        self, enough: Objective, empty: Path, columns: Sequence[int], tol: float = 0
-    ) -> None:
-        super().__init__(enough, empty, columns)
-        self.tol = tol
-        self.goal = empty.add(columns).loss(enough)
-        self.limit = self._limit(tol if enough.monotone else 0)
+    tol: float = 0
+
+    def __post_init__(self) -> None:
+        self.goal = self.empty.add(self.columns).loss(self.enough)
+        self.limit = self._limit(self.tol if self.enough.monotone else 0)
 
     def _limit(self, tol: float) -> float:
         """Return the highest loss that counts as reaching the goal."""

@@ -31,9 +31,8 @@ _MAX_STRAY_SHARE = 0.2
 # over three times the limit above is not sampling error.
 _SAMPLE_SIZE = 100
 _SURELY_TEXT_SHARE = 3 * _MAX_STRAY_SHARE
-# An error shows so many values, and spells out a `missing_values` of up to so many.
-_N_SHOWN = 5
-_MAX_SUGGESTED_MARKERS = 20
+_N_SHOWN = 5  # the values that an error shows
+_MAX_SUGGESTED_MARKERS = 20  # the words that it may suggest adding to `missing_values`
 _INT64_DIGITS = len(str(2**63))
 
 

@@ -105,7 +105,7 @@ def _split(text: str) -> _Amount | None:
         return None
     in_brackets = match["open"] or match["late_open"]  # accountants write -40 as (40)
     return _Amount(
-        sign="-" if in_brackets else match["sign"] or match["late"] or "",
+        sign="-" if in_brackets else (match["sign"] or match["late"] or ""),
         digits=match["digits"],
         power=match["power"] or "",
         unit=match["before"] or match["after"] or match["word"] or "",

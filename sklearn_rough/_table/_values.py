@@ -115,21 +115,17 @@ class Markers:
         self._texts = {x.strip() for x in self.values if isinstance(x, str)}
         self._texts.update(_NAN_AS_TEXT)
         self._numbers = {as_number(x) for x in self.values} - {None}
-
-    @property
-    def has_numbers(self) -> bool:
-        """Whether any marker is a number."""
-        return bool(self._numbers)
+        self.has_numbers = bool(self._numbers)
 
     def is_gap(self, value: Any) -> bool:
         """Tell whether a plain value is missing."""
         if value is None or (isinstance(value, str) and value.strip() in self._texts):
             return True
-        return bool(self._numbers) and as_number(value) in self._numbers
+        return self.has_numbers and as_number(value) in self._numbers
 
     def among_texts(self, texts: list[str]) -> Array:
         """Return `is_gap` of each text, faster than by calling it on each."""
-        test = self.is_gap if self._numbers else self._texts.__contains__
+        test = self.is_gap if self.has_numbers else self._texts.__contains__
         return np.fromiter(map(test, map(str.strip, texts)), bool, len(texts))
 
     def among(self, numbers: Array) -> Array:

@@ -47,7 +47,7 @@ def _feature(name: Any, fitted: ColumnType) -> dict[str, Any]:
         "name": encode(name, exactly=True),
         **asdict(fitted),
         "spelling": fitted.spelling._asdict(),
-        # The format has no "unknown". The reader tells it from a true "mixed".
+        # The format has no "unknown". The reader restores it from `widens_float32`.
         "stored_as": "mixed" if fitted.stored_as == "unknown" else fitted.stored_as,
         "order": encode(fitted.order),
     }

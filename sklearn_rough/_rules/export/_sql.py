@@ -86,7 +86,7 @@ class _Query:
             sums = self._named("points", [self._points(combiner, k) for k in classes])
             probabilities = [self._softmax(k) for k in classes]
         elif isinstance(combiner, Vote):
-            sums = self._means(combiner) if self.rules else {}
+            sums = self._means(combiner.power) if self.rules else {}
             probabilities = [self._vote(combiner, k) for k in classes]
         else:
             sums = {}
@@ -142,13 +142,12 @@ class _Query:
         odds = [exp.Exp(this=total - totals[k]) for total in totals]
         return _ratio(_real(1), _fold(exp.Add, odds))
 
-    def _means(self, vote: Vote) -> dict[str, Any]:
+    def _means(self, power: int) -> dict[str, Any]:
         """Return each class's mean over the rules that fire, and over all by strength.
 
         A mean is NULL where all its weights are 0.
         """
         weights = np.array([rule.weight for rule in self.model.rules])
-        power = vote.power
         fired = [_flag(x.eq(1)) for x in self.rules]
         near = [exp.Pow(this=x.copy(), expression=literal(power)) for x in self.rules]
 

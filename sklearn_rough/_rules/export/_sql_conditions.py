@@ -65,9 +65,9 @@ class ConditionWriter:
             items = [self._value(x, position) for x in listed]
             test = exp.In(this=operand, expressions=items or [exp.Null()])
             test = exp.not_(test) if operator in ("!=", "not in") else test
-        if isinstance(missing.this, exp.Is):  # only NULL is a gap, and it fails anyway
-            return exp.Paren(this=test)
-        return exp.Paren(this=exp.and_(test, exp.not_(missing)))
+        if not isinstance(missing.this, exp.Is):  # there are other gaps than NULL
+            test = exp.and_(test, exp.not_(missing))
+        return exp.Paren(this=test)
 
     def is_missing(self, position: int) -> Any:
         """Return the test for NULL, NaN and the markers of a gap."""

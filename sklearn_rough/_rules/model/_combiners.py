@@ -66,7 +66,7 @@ class Vote:
     def among_nearest(self) -> "Vote":
         """Return a vote of just the rules that fire, or else of the five strongest.
 
-        It suits rules from rows, where the many far rules would drown the few near.
+        It suits rules from rows, where the many distant rules would outvote near ones.
         """
         return replace(self, near_share=0, power=8, nearest=5)
 
