@@ -8,8 +8,18 @@ about exp(-t) at most, so the best of n noise candidates gains about ln n. That 
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
+from ._typing import Array
+
 # How often noise may pass a test of significance: the customary level.
 FALSE_ALARM_RATE = 0.05
+# The false discovery rate up to which a report calls a column confirmed: the customary
+# one in screening.
+CONFIRMED_RATE = 0.1
+# A textbook's table of a dozen rows is all signal, but nothing in it could beat chance.
+# No such table has this many rows.
+FEW_ROWS = 60
 
 # The prior odds against the first column of a search, for each candidate. With these,
 # shuffled labels gave a column in about one benchmark table in a hundred.
@@ -17,6 +27,9 @@ FIRST_STEP_ODDS = 4
 # In fewer observations than this, true columns have little evidence, and to miss one
 # costs more AUC than to admit noise. Tuned on half of the benchmark's tables.
 AMPLE_OBSERVATIONS = 5000
+# But no more than this is forgiven, which is the luck of a dozen candidates. Otherwise
+# one true column in a wide table would open the door to noise.
+MAX_FORGIVEN_NATS = 2.5
 
 # The prices of rules were tuned on the AUC and the size of the rule benchmark's models.
 # Candidate conditions overlap, so the best has only a share of the luck of as many
@@ -45,16 +58,48 @@ def chance_level(n_choices: float) -> float:
     return luck(n_choices) - math.log(FALSE_ALARM_RATE)
 
 
-def entry_level(n_chosen: int, n_candidates: int, n_observations: float) -> float:
-    """Return the evidence that a column needs to be worth adding to a predictor.
+def odds_against_candidate(n_chosen: int, n_candidates: int) -> float:
+    """Return the log of the prior odds that a candidate is noise.
 
-    It is the log of the prior odds against any one candidate. The more columns have
-    been found to matter, the likelier it is that another one does.
+    The more columns have been found to matter, the likelier it is that another does.
     """
+    return luck(n_candidates / (n_chosen + 1))
+
+
+def entry_level(n_chosen: int, n_candidates: int, n_observations: float) -> float:
+    """Return the evidence that a column needs to be worth adding to a predictor."""
     if n_chosen == 0:
         return luck(n_candidates) + math.log(FIRST_STEP_ODDS)
-    leniency = min(math.sqrt(n_observations / AMPLE_OBSERVATIONS), 1)
-    return leniency * luck(n_candidates / (n_chosen + 1))
+    odds_against = odds_against_candidate(n_chosen, n_candidates)
+    leniency = 1 - min(math.sqrt(n_observations / AMPLE_OBSERVATIONS), 1)
+    return odds_against - leniency * min(odds_against, MAX_FORGIVEN_NATS)
+
+
+def log_odds_of_relevance(evidence: Array) -> Array:
+    """Return the log odds that each column is related to the target at all.
+
+    The prior odds are those that fit the evidence of all the columns best, which is
+    empirical Bayes. A column with an evidence of -inf does not count.
+    """
+    factors = np.exp(np.minimum(evidence[np.isfinite(evidence)], 30))
+    shares = np.geomspace(
+        0.5 / len(factors), 0.5, 60
+    )  # from half a column to half of all
+    likelihoods = [np.log1p(share * (factors - 1)).sum() for share in shares]
+    share = shares[np.argmax(likelihoods)]
+    return evidence + math.log(share / (1 - share))
+
+
+def q_values(p_values: Array) -> Array:
+    """Return the lowest false discovery rate at which each p-value is a discovery.
+
+    This is the procedure of Benjamini and Hochberg.
+    """
+    order = np.argsort(p_values, kind="stable")
+    rates = p_values[order] * len(order) / np.arange(1, len(order) + 1)
+    lowest = np.empty(len(order))
+    lowest[order] = np.minimum.accumulate(rates[::-1])[::-1]
+    return np.minimum(lowest, 1)
 
 
 def price_of_partner(n_partners: int) -> float:

@@ -51,7 +51,11 @@ def html_table(rows: Sequence[Sequence[Any]]) -> str:
 class Records(list[dict[str, Any]]):
     """A list of dicts that prints as a table, and that ``pd.DataFrame`` takes."""
 
-    def _cells(self) -> list[list[str]]:
+    def _shown(self) -> tuple[list[dict[str, Any]], str]:
+        """Return the records to print, and a note on any that are left out."""
+        return self, ""
+
+    def _cells(self, records: list[dict[str, Any]]) -> list[list[str]]:
         def cell(key: str, value: Any) -> str:
             if isinstance(value, float):
                 return f"{value:.3g}" if abs(value) < 100 else f"{value:.0f}"
@@ -60,14 +64,17 @@ class Records(list[dict[str, Any]]):
             return show(value) if key in ("feature", "decision") else str(value)
 
         header = list(self[0])
-        rows = [[cell(key, value) for key, value in row.items()] for row in self]
+        rows = [[cell(key, value) for key, value in row.items()] for row in records]
         return [header, *rows]
 
     def __repr__(self) -> str:
         if not self:
             return "[]"
         is_number = [type(x) in (int, float, type(None)) for x in self[0].values()]
-        return text_table(self._cells(), is_number)
+        records, note = self._shown()
+        return f"{text_table(self._cells(records), is_number)}\n{note}".rstrip()
 
     def _repr_html_(self) -> str:
-        return html_table(self._cells() if self else [[]])
+        records, note = self._shown()
+        table = html_table(self._cells(records) if self else [[]])
+        return f"{table}<p>{html.escape(note)}</p>" if note else table

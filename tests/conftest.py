@@ -15,6 +15,7 @@ settings.load_profile("seeded")
 
 # These fit whole estimators many times over, so the quick run leaves them out.
 SLOW_FILES = {
+    "test_confirmation",
     "test_constraints",
     "test_discretizer",
     "test_fuzzy",

@@ -1,6 +1,7 @@
 """The evidence of docs/methods.md, as dense matrices in float64. Slow and obvious."""
 
 import numpy as np
+from scipy.linalg import eigh
 from scipy.special import expit, logsumexp
 
 SCALES = [0.25, 1, 4]
@@ -34,6 +35,8 @@ class Regression:
     def __init__(self, Z, targets, weights, is_logistic):
         w = weights * weights.sum() / (weights @ weights)
         self.Z = Z
+        self.targets = targets
+        self.is_logistic = is_logistic
         self.ridge = np.diag([1e-3] + [RIDGE] * (Z.shape[1] - 1))
         self.residuals = []
         for y in targets.astype(float):
@@ -76,3 +79,21 @@ class Regression:
                 score / design_effect, information / design_effect, scales
             )
         return total
+
+    def weighted_squares(self, F):
+        """Return the statistic of a test of F and its null weights, for one target."""
+        ((r, h, _, _),), Z = self.residuals, self.Z
+        h = np.broadcast_to(h, len(r))
+        held = (Z.T * h) @ Z
+        explained = Z @ np.linalg.solve(held, (Z.T * h) @ F)
+        G, floor = F - explained, NOVELTY * (explained.T * h) @ explained
+        information, squares = (G.T * h) @ G + floor, (G.T * r**2) @ G + floor
+        variances, axes = np.linalg.eigh(information)
+        whitening = axes / np.sqrt(variances)
+        ratios, turn = eigh(whitening.T @ squares @ whitening)
+        shares = np.where((ratios > 1) & (not self.is_logistic), 1, SURPRISE)
+        z = turn @ (r @ G @ whitening @ turn / np.sqrt(1 + shares * (ratios - 1)))
+        n_rows = len(r) * (4 * self.targets.var() if self.is_logistic else 1)
+        z *= 1 - np.trace(np.linalg.solve(held + self.ridge, held)) / n_rows
+        weights = 1 - 1 / (1 + 30 * variances / variances.max())
+        return weights @ z**2, weights

@@ -25,6 +25,7 @@ from sklearn_rough import (
     RoughScorecardClassifier,
 )
 from sklearn_rough._cluster import _columns, _granules
+from sklearn_rough._selection import _cluster_problem
 
 pytestmark = pytest.mark.slow
 
@@ -39,6 +40,7 @@ REDUCTS = [
 @pytest.fixture(autouse=True)
 def small_limits(monkeypatch):
     """Reach on small tables the paths of large ones."""
+    monkeypatch.setattr(_cluster_problem, "MAX_FETCHED_CELLS", 0)
     monkeypatch.setattr(_columns, "MAX_NUMBERS", 200)
     monkeypatch.setattr(_columns, "MAX_CATEGORIES", 300)
     monkeypatch.setattr(_granules, "BUCKET_ROWS", 700)
@@ -202,6 +204,7 @@ def test_transform_and_predict_are_lazy():
 @pytest.mark.parametrize("kind", [GranularSelector, MetricReductSelector])
 def test_a_fit_on_parquet_outlives_a_worker(kind, tmp_path, monkeypatch):
     monkeypatch.undo()  # the workers have the usual limits
+    monkeypatch.setattr(_cluster_problem, "MAX_FETCHED_CELLS", 0)
     X, y = categories(6000)
     dd.from_pandas(X.assign(y=y), npartitions=6).to_parquet(tmp_path / "table")
     frame = dd.read_parquet(tmp_path / "table")

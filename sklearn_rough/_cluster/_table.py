@@ -7,6 +7,7 @@ import numpy as np
 from dask.dataframe import Series
 from dask.delayed import delayed
 
+from .._objectives.evidence import standardised
 from .._observations import class_quotas
 from .._table import (
     Column,
@@ -17,11 +18,12 @@ from .._table import (
     Source,
     Table,
     TableEncoder,
+    as_quantities,
 )
 from .._typing import Array
 from ._columns import Catalogue, catalogue_columns, room_for
 from ._sketch import survey
-from ._target import ClusterTarget, read_target
+from ._target import ClusterTarget, read_cluster_target
 from ._tasks import Parts, each, persist, total
 
 _ALIGN = "Take both from one frame, as in X, y = df.drop(columns=name), df[name]."
@@ -45,11 +47,26 @@ class ClusterTable:
         """Return a table with these types, levels and classes, but no rows."""
         return self._table(np.empty((len(self.catalogues), 0)), np.empty(0))
 
-    def sample(self, count: float) -> Table:
-        """Fetch about so many rows; a rare class gets more than its share."""
-        sizes = self.target.counts
-        shares = class_quotas(sizes, count) / sizes
-        table = self._table(*total(join, each(_thinned, self.parts, shares)))
+    def as_numbers(self) -> "ClusterTable":
+        """Return the table with its classes, which are whole numbers, as a quantity."""
+        assert self.target.classes is not None
+        values = standardised(as_quantities(self.target.classes), self.target.counts)
+        target = self.target._replace(classes=None, may_be_numbers=False)
+        return replace(
+            self, target=target, parts=each(_with_values, self.parts, values)
+        )
+
+    def as_classes(self) -> "ClusterTable":
+        """Return the table with its whole numbers as classes."""
+        return replace(self, target=self.target._replace(may_be_numbers=False))
+
+    def fetch(self, count: float | None = None) -> Table:
+        """Fetch all rows, or about `count`, of which a rare class gets more."""
+        parts = self.parts
+        if count is not None:
+            sizes = self.target.counts
+            parts = each(_thinned, parts, class_quotas(sizes, count) / sizes)
+        table = self._table(*total(join, parts))
         return table.take(np.arange(table.n_rows))  # without the levels that it lacks
 
     def _table(self, codes: Array, y: Array) -> Table:
@@ -60,7 +77,10 @@ class ClusterTable:
         if self.target.classes is None:
             return Table(self.encoder, columns, None, numbers=y)
         labels = Labels(self.target.classes, y.astype(np.uint32))
-        return Table(self.encoder, columns, labels)
+        numbers = None
+        if self.target.may_be_numbers:
+            numbers = as_quantities(labels.classes)[labels.codes]
+        return Table(self.encoder, columns, labels, numbers=numbers)
 
 
 def read_cluster_table(
@@ -75,7 +95,7 @@ def read_cluster_table(
         )
     markers = Markers(reading.missing_values)
     declared = reading.declared(names)
-    target = read_target(y, markers, target_type)
+    target = read_cluster_target(y, markers, target_type)
     # Dask's optimiser would join the partitions of narrow y, but not those of X.
     frames = X.to_delayed(optimize_graph=False)
     series = y.to_delayed(optimize_graph=False)
@@ -103,6 +123,11 @@ def _coded(
         codes[j] = catalogue.code(encoder, source, j)
     values = target.read(Source(y.to_frame("y")))
     return codes, values if target.classes is None else values.astype(np.int32)
+
+
+def _with_values(part: tuple[Array, Array], values: Array) -> tuple[Array, Array]:
+    codes, labels = part
+    return codes, values[labels]
 
 
 def _thinned(part: tuple[Array, Array], shares: Array) -> tuple[Array, Array]:

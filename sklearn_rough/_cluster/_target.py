@@ -14,8 +14,8 @@ from .._table import (
     Source,
     TableEncoder,
     as_quantities,
-    read_labels,
-    read_numbers_if_meant,
+    read_target,
+    refuse_distinct_text,
 )
 from .._typing import Array
 from ._columns import catalogue_columns, look_up, room_for
@@ -30,9 +30,10 @@ class ClusterTarget(NamedTuple):
     read: Callable[[Source], Array]  # from a partition of y, as a table of one column
     classes: Array | None  # None for numbers
     counts: Array  # the rows in each class, or in each interval of the numbers
+    may_be_numbers: bool = False  # whether the classes are whole numbers, and undecided
 
 
-def read_target(y: Any, markers: Markers, target_type: str) -> ClusterTarget:
+def read_cluster_target(y: Any, markers: Markers, target_type: str) -> ClusterTarget:
     """Decide what y is, by the same rules as in memory."""
     frames = y.to_frame("y").to_delayed()
     _, (sketch,) = survey(frames, [room_for(y.dtype, None)])
@@ -44,15 +45,16 @@ def read_target(y: Any, markers: Markers, target_type: str) -> ClusterTarget:
     # not change how it is read.
     repeats = np.minimum(sketch.counts, MIN_CLASS_ROWS)
     stand_in = sketch.levels.repeat(repeats)
-    if read_numbers_if_meant(stand_in, len(stand_in), target_type) is not None:
+    labels, numbers = read_target(stand_in, len(stand_in), target_type, markers)
+    if labels is None or (numbers is not None and not sketch.is_complete):
         return _as_numbers(frames, sketch)
-    labels = read_labels(stand_in, len(stand_in), markers)
     if not sketch.is_complete:
         raise ValueError(f"y has over {sketch.room:,} classes. Merge the rare ones.")
     codes = labels.codes[repeats.cumsum() - 1]
     read = partial(look_up, position=0, stored=sketch.levels, codes=codes)
     counts = np.bincount(codes, sketch.counts).astype(np.int64)
-    return ClusterTarget(read, labels.classes, counts)
+    refuse_distinct_text(labels.classes, counts)
+    return ClusterTarget(read, labels.classes, counts, numbers is not None)
 
 
 def _as_numbers(frames: Parts, sketch: Sketch) -> ClusterTarget:

@@ -40,7 +40,7 @@ class SparseCodes:
 
 
 # A table of small whole numbers: one array for each column, or a sparse matrix.
-Codes: TypeAlias = Sequence[Array] | SparseCodes
+Codes: TypeAlias = Sequence[Array] | Array | SparseCodes
 
 
 def hash_rows(codes: Codes, n_rows: int) -> Array:

@@ -54,10 +54,16 @@ class Observations:
         numbers: Array | None = None,
         weights: Array | None = None,
         groups: Array | None = None,
+        sampled_share: float = 1,
     ) -> "Observations":
-        """Find the observations in a coded table, with class `labels` or `numbers`."""
+        """Find the observations in a coded table, with class `labels` or `numbers`.
+
+        The table may be just a share of the distinct rows of a larger one.
+        """
         classes = np.zeros(n_rows, np.uint32) if labels is None else labels
-        targets = classes if numbers is None else np.unique_inverse(numbers)[1]
+        targets = classes
+        if labels is None and numbers is not None:
+            targets = np.unique_inverse(numbers)[1]
         of_columns = hash_rows(codes, n_rows)
         others = [targets] if groups is None else [targets, groups]
         # The odd factor keeps the columns' hashes apart from those of the others.
@@ -82,7 +88,7 @@ class Observations:
                 once = np.bincount(rows, minlength=n_rows).astype(np.float64)
                 logs = log_probabilities(codes, once)[rows]
                 is_coincidence = are_coincidences(
-                    of_columns[rows], logs, repeats, repeats.sum()
+                    of_columns[rows], logs, repeats, repeats.sum() / sampled_share
                 )
             counts = np.where(is_coincidence, repeats, 1)
             mean_weights = total(weights**2 / row_repeats) / totals
@@ -121,6 +127,11 @@ class Observations:
         trimmed = self.reweighted(np.minimum(most / self.unit_weights, 1))
         typical = np.average(trimmed.unit_weights, weights=trimmed.weights)
         return trimmed.reweighted(1 / typical)
+
+    @property
+    def row_worth(self) -> float:
+        """The effective size for each unit of weight: 1 for independent rows."""
+        return float(self.effective.weights.sum() / self.weights.sum())
 
     def reweighted(self, factors: Array | float) -> "Observations":
         """Return the same observations with their weights multiplied."""
@@ -249,14 +260,20 @@ class Observations:
 
     def _with_counts(self, counts: Array) -> "Observations":
         """Keep so many of the observations that each distinct row stands for."""
-        kept = np.flatnonzero(counts)
+        weights = self.weights / self.counts * counts
+        return replace(self, weights=weights, counts=counts).take(
+            np.flatnonzero(counts)
+        )
+
+    def take(self, places: Array) -> "Observations":
+        """Return the distinct rows at some places, in that order."""
         return Observations(
-            rows=self.rows[kept],
-            weights=self.weights[kept] / self.counts[kept] * counts[kept],
-            counts=counts[kept],
-            unit_weights=self.unit_weights[kept],
-            classes=self.classes[kept],
-            groups=None if self.groups is None else self.groups[kept],
+            rows=self.rows[places],
+            weights=self.weights[places],
+            counts=self.counts[places],
+            unit_weights=self.unit_weights[places],
+            classes=self.classes[places],
+            groups=None if self.groups is None else self.groups[places],
         )
 
 

@@ -18,6 +18,7 @@ from .._estimator import (
     outline,
     with_parameters,
 )
+from .._observations import Observations
 from .._params import check_count, check_number, check_option
 from .._records import Records
 from .._relations import gaps_as_values, given_radii
@@ -131,8 +132,8 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
         y : array-like of shape (n_samples,)
             The class of each row.
         sample_weight : array-like of shape (n_samples,), default=None
-            How many rows each row stands for. Weights that average less than 1
-            are scaled up to that. `selector` gets them too, if it can use them.
+            How many rows each row stands for. They add evidence only as a table of
+            counts does. `selector` gets them too, if it can use them.
 
         Returns
         -------
@@ -144,7 +145,7 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
             source = self._open_for_fit(X, y)
             threads = self._threads
             table = self._reading().read(source, y, sample_weight, threads=threads)
-            table.warn_of_doubts()
+            table.check_for_learning()
             self.selector_ = self._fit_selector(X, y, sample_weight, source, table)
             self._adopt(self._learn(self._training(table), threads))
         return self
@@ -179,6 +180,7 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
             ),
             class_weights=self._class_weights(classes, sizes),
             radii=given_radii(table, self.epsilon, self.scale),
+            row_worth=table.observations.row_worth,
         )
 
     def _class_weights(self, classes: Array, sizes: Array) -> Array:
@@ -354,9 +356,22 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
         drafts, columns = as_drafts(rules, self._model, source)
         labelled = self._labelled_rows(source, columns, y, sample_weight)
         weights = self._class_weights(self.classes_, labelled.class_sizes)
+        worth = self._row_worth(source, labelled)
+        labelled = replace(labelled, class_weights=weights, row_worth=worth)
         edited = copy.copy(self)
-        edited._adopt(self._remodel(drafts, replace(labelled, class_weights=weights)))
+        edited._adopt(self._remodel(drafts, labelled))
         return edited
+
+    def _row_worth(self, source: Source, labelled: LabelledRows) -> float:
+        """Return the worth of one of these rows, judged by all their cells."""
+        rows = np.flatnonzero(labelled.row_weights)
+        used = np.flatnonzero(~self._encoder.is_ignored).tolist()
+        return Observations.of(
+            [source.cells(j).codes[rows] for j in used],
+            len(rows),
+            labels=labelled.labels[rows],
+            weights=labelled.row_weights[rows],
+        ).row_worth
 
     def _labelled_rows(
         self,

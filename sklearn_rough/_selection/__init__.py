@@ -3,7 +3,7 @@
 Nothing here knows of an estimator, so a selection can be run on any rows of a table.
 """
 
-from ._by_evidence import select_by_evidence
+from ._by_evidence import select_by_evidence, select_confirmed
 from ._ensemble import select_by_ensemble
 from ._members import Sampling
 from ._problem import Problem, Similarity, read_constraints
@@ -14,5 +14,5 @@ from ._reducts import (
     reduct_by_evidence,
     reduct_by_heuristic,
 )
-from ._report import make_report
+from ._report import Report, make_report
 from ._result import Selection

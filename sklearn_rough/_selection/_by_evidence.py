@@ -1,5 +1,7 @@
-"""Select columns in the order of their evidence."""
+"""Select columns in the order of their evidence: to predict, or to be sure of them."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -7,29 +9,53 @@ import numpy as np
 from .._objectives.evidence import Evidence, EvidenceState
 from .._observations import Observations
 from .._search import AtChance, AtCount, Order, Search
+from .._table import are_class_codes
+from ._confirm import Confirmation, confirm
 from ._problem import Problem
 from ._result import Findings, ScorePath, Selection, why_filled, why_stopped
+from ._size import at_predictive_size
+
+# Whether whole numbers are classes is first tried on so many rows, which take a small
+# part of the time of a large table and nearly always settle it.
+DECIDING_ROWS = 5000
 
 
 def select_by_evidence(
     problem: Problem, observations: Observations | None = None, size: int | None = None
 ) -> Selection:
-    """Select the columns that beat chance, or the best `size`, on all rows or some."""
-    evidence = problem.evidence(observations)
+    """Select the columns that predict best, or the best `size`, on all rows or some."""
+    problem = with_target_type(problem)
+    evidence = (
+        problem.evidence if observations is None else problem.evidence_of(observations)
+    )
     state = search_by_evidence(problem, evidence, size)
-    columns = problem.filled_up(state.columns, evidence.usable, size)
-    gains, levels = np.zeros((2, len(columns)))
-    for place, step in enumerate(state.steps()):
-        gains[place] = step.evidence
-        levels[place] = step.chance_level
-    scores = np.append(0, gains.cumsum())
+    if size is None:
+        columns, kept = to_predict(problem, state)
+    else:
+        columns = kept = problem.filled_up(state.columns, evidence.usable, size)
+    findings = findings_of(problem, state, kept, why_filled(size, columns))
     reason = "chance" if size is None else "n_features_to_select"
-    return Selection(
-        columns=columns,
-        stop_reason=why_stopped(problem, evidence.usable, reason),
-        path=ScorePath(evidence.name, scores, gains, chance_levels=levels),
-        findings=findings_of(problem, state, columns, why_filled(size)),
-        target_type="classes" if problem.table.numbers is None else "numbers",
+    return _selection(problem, evidence, columns, findings, reason)
+
+
+def select_confirmed(problem: Problem, alpha: float) -> Selection:
+    """Select the forced columns, and those with a q-value of at most `alpha`."""
+    problem = with_target_type(problem)
+    evidence, forced = problem.evidence, problem.constraints.forced
+    state = search_by_evidence(problem, evidence)
+    kept_without_alpha = to_predict(problem, state)[1]
+    confirmation = confirm(state, forced, kept_without_alpha)
+    q_values = confirmation.q_values
+    order = dict.fromkeys(
+        [*state.columns, *np.argsort(q_values, kind="stable").tolist()]
+    )
+    is_confirmed = evidence.usable & (q_values <= alpha)
+    columns = [j for j in order if j in forced or is_confirmed[j]]
+    findings = _findings(
+        evidence.empty.add(columns), dict.fromkeys(columns, ""), confirmation
+    )
+    return _selection(
+        problem, evidence, columns, replace(findings, alpha=alpha), "alpha"
     )
 
 
@@ -49,27 +75,98 @@ def search_by_evidence(
     return state
 
 
-def findings_of(
-    problem: Problem, state: EvidenceState, columns: list[int], otherwise: str
-) -> Findings:
-    """Describe the columns after a search that reached `state`.
+def to_predict(problem: Problem, state: EvidenceState) -> tuple[list[int], list[int]]:
+    """Return the selected and the kept columns of a search that stopped at chance.
 
-    `otherwise` is the reason for keeping one of `columns` that did not beat chance.
+    They differ if nothing beat chance: then none is selected, and some stand in.
     """
+    kept = list(at_predictive_size(state, problem.constraints.forced).columns)
+    return kept if state.columns else [], kept
+
+
+def with_target_type(problem: Problem) -> Problem:
+    """Read whole numbers as classes or as a quantity, whichever has more evidence.
+
+    Where neither has any, their values decide.
+    """
+    labels = problem.table.labels
+    if labels is None or problem.table.numbers is None:
+        return problem
+    parts = [problem]
+    if problem.n_rows > DECIDING_ROWS:
+        parts.insert(0, problem.sampled(DECIDING_ROWS))
+    for part in parts:
+        readings = {kind: part.read_as(kind) for kind in ("classes", "numbers")}
+        totals = {
+            kind: search_by_evidence(reading, reading.evidence).total
+            for kind, reading in readings.items()
+        }
+        kind = max(totals, key=totals.__getitem__)
+        if totals[kind] > 0:
+            return readings[kind] if part is problem else problem.read_as(kind)
+    are_codes = are_class_codes(labels.classes, problem.class_counts())
+    return readings["classes" if are_codes else "numbers"]
+
+
+def findings_of(
+    problem: Problem, state: EvidenceState, columns: Iterable[int], why_added: str
+) -> Findings:
+    """Describe the columns after a search that reached `state`, if `columns` are kept.
+
+    `why_added` is the reason for keeping one that did not beat chance in the search.
+    """
+    evidence, kept = state.objective, list(columns)
+    confirmation = confirm(state, problem.constraints.forced, kept)
+    beat_chance = {x.column for x in state.steps() if x.evidence > x.chance_level}
+    kept = kept or [_best_alone(problem, evidence)]
+    reasons = {j: "" if j in beat_chance else why_added for j in kept}
+    return _findings(state, reasons, confirmation)
+
+
+def _findings(
+    state: EvidenceState, kept: dict[int, str], confirmation: Confirmation
+) -> Findings:
     evidence, first = state.objective, state.objective.empty
     gains = np.where(evidence.usable, state.scores.evidence, 0)
-    beats_chance = np.zeros(len(gains), bool)
+    is_useful = first.scores.evidence > first.chance_level
     for step in state.steps():
         gains[step.column] = step.evidence
-        beats_chance[step.column] = step.evidence > step.chance_level
-    kept = columns or [_best_alone(problem, evidence)]
+        is_useful[step.column] |= step.evidence > step.chance_level
     return Findings(
-        kept={j: "beats chance" if beats_chance[j] else otherwise for j in kept},
+        kept=kept,
         gains=gains,
         is_usable=evidence.usable,
-        is_useful=beats_chance | (first.scores.evidence > first.chance_level),
+        is_useful=is_useful,
         is_still_useful=state.scores.evidence > state.chance_level,
         overlaps=evidence.overlaps,
+        confirmation=confirmation,
+    )
+
+
+def _selection(
+    problem: Problem,
+    evidence: Evidence,
+    columns: list[int],
+    findings: Findings,
+    reason: str,
+) -> Selection:
+    assert findings.confirmation is not None
+    steps = evidence.empty.add(columns).steps()
+    gains = np.array([step.evidence for step in steps])
+    of_steps = findings.gains.copy()
+    of_steps[columns] = gains
+    return Selection(
+        columns=columns,
+        stop_reason=why_stopped(problem, evidence.usable, reason),
+        path=ScorePath(
+            measure=evidence.name,
+            scores=np.append(0, gains.cumsum()),
+            gains=gains,
+            chance_levels=np.array([step.chance_level for step in steps]),
+        ),
+        findings=replace(findings, gains=of_steps),
+        q_values=findings.confirmation.q_values,
+        target_type="classes" if problem.table.numbers is None else "numbers",
     )
 
 

@@ -8,11 +8,13 @@ import numpy as np
 
 from .._cluster import Catalogue, ClusterGranulation, ClusterRows, ClusterTable
 from .._objectives.evidence import Evidence, Target
-from .._observations import Observations
-from .._relations import Bins, bin_column, radii_of
-from .._table import Table
+from .._relations import Bins, bin_column, radii_of, without_blank_rows
 from .._typing import Array
 from ._problem import Problem
+
+# The evidence of a table whose codes take only some megabytes is worked out in memory.
+# That is faster than a round of tasks for each step, and finds all copies of its rows.
+MAX_FETCHED_CELLS = 2**22
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,23 +65,56 @@ class ClusterProblem(Problem):
         """Tell whether the target is the same in all rows."""
         return len(self.whole.target.counts) == 1
 
-    def evidence(self, observations: Observations | None = None) -> Evidence:
-        """Return the evidence of all the rows."""
+    @property
+    def n_rows(self) -> int:
+        """The number of rows."""
+        return self.whole.n_rows
+
+    def class_counts(self) -> Array:
+        """Return the number of rows in each class."""
+        return self.whole.target.counts
+
+    def read_as(self, target_type: str) -> Problem:
+        """Return the problem with whole numbers read as "classes" or "numbers"."""
+        whole = self._persisted
+        whole = whole.as_classes() if target_type == "classes" else whole.as_numbers()
+        return replace(self, table=whole.outline(), whole=whole)
+
+    def sampled(self, count: float) -> Problem:
+        """Return the problem of about so many rows, which are fetched."""
+        return self._fetched(None if self._is_small() else count).sampled(count)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        """The evidence of all the rows."""
         if self.similarity.epsilon != "auto":
             raise ValueError("A Dask table takes no epsilon. Leave it at 'auto'.")
+        if self._is_small():
+            return self._fetched().evidence
         whole, encoder = self.whole, self.table.encoder
         by_column = [
             bin_column(x.column, x.counts.astype(np.float64), x.counts)
             for x in whole.catalogues
         ]
         bins = Bins.joined(by_column, ~encoder.is_categorical)
+        is_usable = ~encoder.is_ignored
         is_number = whole.target.classes is None
         target = Target() if is_number else Target.of_classes(whole.target.counts)
-        rows = ClusterRows(target, whole.parts, [x.bin_of for x in by_column])
-        return self._evidence(rows, self._prior_of(bins), ~encoder.is_ignored)
+        bin_of = [x.bin_of * is_usable[j] for j, x in enumerate(by_column)]
+        rows = ClusterRows(target, whole, bin_of)
+        prior = self._prior_of(bins)
+        return Evidence(rows, prior, is_usable, self.constraints.costs, rows)
 
-    def _sample(self, count: float) -> Table:
-        return self._persisted.sample(count)
+    def _is_small(self) -> bool:
+        return self.whole.n_rows * len(self.whole.catalogues) <= MAX_FETCHED_CELLS
+
+    def _fetched(self, count: float | None = None) -> Problem:
+        table = without_blank_rows(
+            self._persisted.fetch(count), self.similarity.missing
+        )
+        return Problem(
+            table, self.similarity, self.constraints, self.threads, self.progress
+        )
 
 
 def _refuse(cause: str, remedy: str) -> NoReturn:

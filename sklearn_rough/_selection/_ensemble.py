@@ -11,6 +11,8 @@ from .._objectives import ConditionalEntropy, HeldOutLoss
 from .._objectives.evidence import Evidence
 from .._search import Path
 from .._typing import Array
+from ._by_evidence import search_by_evidence, to_predict
+from ._confirm import confirm
 from ._members import MAX_ROWS, Sampling, run_member
 from ._problem import Problem
 from ._reducts import Tolerance
@@ -58,20 +60,23 @@ def select_by_ensemble(
     is_wanted = is_useful & (mean > 0)
     n_kept, reason = _how_many(is_wanted[order], mean[order], tol, size)
     columns = order[: max(n_kept, len(forced))]
-    otherwise = "ranks among the best" if columns else why_filled(size)
-    kept = columns or order[:1]
+    otherwise = "ranks among the best" if columns else why_filled(size, columns)
+    state = search_by_evidence(problem, evidence)
+    kept = columns or order[: max(len(to_predict(problem, state)[1]), 1)]
+    confirmation = confirm(state, forced, kept)
     entropy = ConditionalEntropy(problem.granulation)
     return Selection(
         columns=columns,
         stop_reason=why_stopped(problem, is_usable, reason),
         path=measure_path(problem, entropy, Path(), columns, may_estimate=True),
         findings=Findings(
-            kept={j: "beats chance" if is_useful[j] else otherwise for j in kept},
+            kept={j: "" if is_useful[j] else otherwise for j in kept},
             gains=_mean_where_seen(gains),
             is_usable=is_usable,
             is_useful=is_useful | (alone > level),
             is_still_useful=is_wanted,
             overlaps=evidence.overlaps,
+            confirmation=confirmation,
         ),
         radii=problem.radii,
         ranking=np.argsort(order) + 1,

@@ -14,6 +14,7 @@ from .._objectives.evidence import (
     Rows,
     Target,
     arrange_rows,
+    may_wander,
     standardised,
 )
 from .._observations import Observations, SparseCodes
@@ -148,27 +149,74 @@ class Problem:
         rest = [j for j in self.unusable(is_usable) if j not in columns]
         return (columns + rest)[:size]
 
-    def evidence(self, observations: Observations | None = None) -> Evidence:
-        """Return the evidence of all the table's observations, or of a fold of them.
+    @property
+    def n_rows(self) -> int:
+        """The number of rows."""
+        return self.table.n_rows
 
-        Folds share the table's bins, which owe nothing to the target.
+    def class_counts(self) -> Array:
+        """Return the number of rows in each class."""
+        return np.bincount(self.labels, self.table.weights)
+
+    def read_as(self, target_type: str) -> "Problem":
+        """Return the problem with whole numbers read as "classes" or "numbers"."""
+        return replace(self, table=self.table.read_as(target_type))
+
+    def sampled(self, count: float) -> "Problem":
+        """Return the problem of about so many observations, with the same radii."""
+        observations = self.table.observations
+        if observations.size <= count:
+            return self
+        sample = observations.sample(count)
+        widths = ["auto" if np.isnan(x) else x for x in self._bin_widths()]
+        similarity = self.similarity._replace(epsilon=widths, scale=None)
+        return replace(
+            self, table=self.table.restricted_to(sample), similarity=similarity
+        )
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        """The evidence of all the observations."""
+        return self.evidence_of(self.table.observations)
+
+    def evidence_of(
+        self, observations: Observations, is_usable: Array | None = None
+    ) -> Evidence:
+        """Return the evidence of some of the table's observations, such as a fold.
+
+        They share the table's bins, which owe nothing to the target.
         """
-        observations = observations or self.table.observations
-        rows = self._rows(self._binned[1], observations.effective)
-        return self._evidence(rows, self._prior, ~self.table.encoder.is_ignored)
+        observations = observations.effective
+        target = Target()
+        if self.table.numbers is None:
+            sizes = np.bincount(observations.classes, observations.weights)
+            target = Target.of_classes(sizes)
+        in_order = self._in_table_order(observations)
+        return Evidence(
+            self._rows(observations, target),
+            self._prior,
+            usable=~self.table.encoder.is_ignored if is_usable is None else is_usable,
+            costs=self.constraints.costs,
+            rows_in_order=None if in_order is None else self._rows(in_order, target),
+        )
 
     def sampled_evidence(self, count: float) -> Evidence:
         """Return the evidence of about so many rows, on the columns that separate."""
-        sample = replace(self, table=self._sample(count))
-        bins, codes = bin_table(sample.table, self._bin_widths(), self.threads)
-        rows = sample._rows(codes, sample.table.observations.effective)
-        return self._evidence(rows, self._prior_of(bins), self.separates)
+        sample = self.sampled(count)
+        return sample.evidence_of(sample.table.observations, self.separates)
 
-    def _sample(self, count: float) -> Table:
-        observations = self.table.observations
-        if observations.size <= count:
-            return self.table
-        return self.table.restricted_to(observations.sample(count))
+    def _in_table_order(self, observations: Observations) -> Observations | None:
+        """Return the observations in the rows' order, if that could matter."""
+        table = self.table
+        if table.groups is not None or observations.size > table.n_rows:
+            return None  # groups say what is dependent, and counts have no order
+        if observations.size == table.n_rows and table.weights is None:
+            has_labels = table.labels is not None
+            classes = self.labels if has_labels else np.zeros(table.n_rows, np.uint32)
+            in_order = Observations.of_each_row(classes)
+        else:
+            in_order = observations.take(np.argsort(observations.rows))
+        return in_order if may_wander(self._y(in_order)) else None
 
     def _bin_widths(self) -> Array:
         if self.table.sparse is not None:
@@ -186,18 +234,14 @@ class Problem:
     def _prior_of(self, bins: Bins) -> Prior:
         return Prior(bins, gap_is_value=self.similarity.missing != "tolerance")
 
-    def _rows(self, codes: Array | SparseCodes, observations: Observations) -> Rows:
-        numbers = self.table.numbers
-        if numbers is None:
-            y = observations.classes
-            target = Target.of_classes(np.bincount(y, observations.weights))
-        else:
-            y = standardised(numbers[observations.rows], observations.weights)
-            target = Target()
-        return arrange_rows(codes, observations, target, y, self.threads)
+    def _y(self, observations: Observations) -> Array:
+        if self.table.numbers is None:
+            return observations.classes
+        return standardised(self.table.numbers[observations.rows], observations.weights)
 
-    def _evidence(self, rows: Rows, prior: Prior, is_usable: Array) -> Evidence:
-        return Evidence(rows, prior, is_usable, self.constraints.costs)
+    def _rows(self, observations: Observations, target: Target) -> Rows:
+        codes, y = self._binned[1], self._y(observations)
+        return arrange_rows(codes, observations, target, y, self.threads)
 
 
 def as_copies(weights: Array) -> Array | None:

@@ -10,9 +10,10 @@ import numpy as np
 
 from .._granules import GranuleCounts
 from .._objectives import HeldOutLoss, Objective
+from .._objectives.evidence import EvidenceState
 from .._search import AtChance, AtCount, AtGoal, Order, Search
 from .._typing import Array
-from ._by_evidence import findings_of, search_by_evidence
+from ._by_evidence import findings_of, search_by_evidence, to_predict
 from ._problem import MAX_COPIES, Problem, as_copies
 from ._result import Findings, Selection, measure_path, why_filled, why_stopped
 
@@ -21,6 +22,8 @@ from ._result import Findings, Selection, measure_path, why_filled, why_stopped
 # one more target, so the rows are shared among the classes, down to the least number.
 PROPOSING_ROWS = 10_000
 MIN_PROPOSING_ROWS = 2500
+# Each proposed column costs time in pruning, and few reducts need more further ones.
+MAX_RELATED = 10
 
 Tolerance: TypeAlias = float | Literal["auto"]
 MakeObjective: TypeAlias = Callable[[Any], Objective]  # of a granulation
@@ -58,23 +61,25 @@ class Strategy:
 def reduct_by_evidence(
     problem: Problem, strategy: Strategy, tol: Tolerance, size: int | None
 ) -> Selection:
-    """Start with the columns that beat chance; the measure completes and prunes."""
+    """Propose columns by their evidence; the measure completes and prunes them."""
     radii = problem.radii
     search = strategy.search(problem, problem.granulation, 0 if tol == "auto" else tol)
     n_targets = max(len(problem.granulation.class_sizes) - 1, 1)
     n_rows = max(PROPOSING_ROWS / n_targets, MIN_PROPOSING_ROWS)
     evidence = problem.sampled_evidence(n_rows)
     state = search_by_evidence(problem, evidence, size)
-    columns = problem.filled_up(state.columns, evidence.usable, size)
-    why_kept = why_filled(size)
+    columns = kept = problem.filled_up(state.columns, evidence.usable, size)
+    why_added = why_filled(size, columns)
     if size is not None:
         reason = "n_features_to_select"
     elif tol == "auto":
+        columns, kept = to_predict(problem, state)
         reason = "chance"
     else:
-        reduct = search.run(_usable(problem), proposed=columns)
-        columns, reason = reduct.columns, reduct.reason
-        why_kept = "completes the reduct" if columns else why_kept
+        reduct = search.run(_usable(problem), proposed=[*columns, *_related(state)])
+        columns = kept = reduct.columns
+        why_added = "completes the reduct" if columns else why_filled(size, columns)
+        reason = reduct.reason
     path = measure_path(
         problem, search.enough, search.empty, columns, may_estimate=True
     )
@@ -82,7 +87,7 @@ def reduct_by_evidence(
         columns=columns,
         stop_reason=why_stopped(problem, evidence.usable, reason),
         path=path,
-        findings=findings_of(problem, state, columns, why_kept),
+        findings=findings_of(problem, state, kept, why_added),
         radii=radii,
     )
 
@@ -110,7 +115,10 @@ def reduct_by_heuristic(
 
     kept = columns or [next(ranking)]
     findings = Findings(
-        kept={j: why_kept if j in reduct.columns else why_filled(size) for j in kept},
+        kept={
+            j: why_kept if j in reduct.columns else why_filled(size, columns)
+            for j in kept
+        },
         gains=_by_column(problem, columns, path.gains),
         is_usable=is_usable,
         is_useful=is_usable & (tol != "auto"),
@@ -142,7 +150,7 @@ def grow_without_pruning(
     path = measure_path(problem, measure, search.empty, columns)
     gains = _by_column(problem, columns, path.gains)
     kept = {
-        j: f"raises the {measure.name}" if gains[j] > 0 else why_filled(size)
+        j: f"raises the {measure.name}" if gains[j] > 0 else why_filled(size, columns)
         for j in columns or [int(is_usable.argmax())]
     }
     findings = Findings(
@@ -173,6 +181,16 @@ def _search_to_chance(problem: Problem, strategy: Strategy) -> Search:
     held_out = HeldOutLoss(problem.independent_granulation)
     search = strategy.search(problem, problem.independent_granulation)
     return replace(search, enough=held_out, stop=AtChance, merit=held_out)
+
+
+def _related(state: EvidenceState) -> list[int]:
+    """Return the unchosen columns that have evidence by themselves, the most first.
+
+    They add little beside the chosen ones, but complete a reduct better than noise.
+    """
+    alone = state.objective.empty.scores.evidence
+    ranked = state.candidates[np.argsort(-alone[state.candidates], kind="stable")]
+    return ranked[alone[ranked] > 0][:MAX_RELATED].tolist()
 
 
 def _usable(problem: Problem) -> list[int]:

@@ -1,9 +1,11 @@
 """Say why each column was kept or left out."""
 
 from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 
+from .._chance import CONFIRMED_RATE, FEW_ROWS
 from .._records import Records, show
 from .._typing import Array
 from ._problem import Problem
@@ -14,33 +16,73 @@ MAX_NAMED = 3  # more columns in one reason would not be read
 RELATED_OVERLAP = 0.02  # a smaller one is not worth naming
 REPLACING_OVERLAP = 0.5  # from here, one column can stand in for the other
 SOLE_OVERLAP = 0.9  # from here, no further column needs naming
+# A report of more columns than fit a screen prints the kept ones, and a few of the
+# rest.
+MAX_PRINTED = 40
+N_OTHERS_PRINTED = 10
 
 
-def make_report(problem: Problem, findings: Findings) -> Records:
+class Report(Records):
+    """A record for each column. A long one prints the kept columns first."""
+
+    def _shown(self) -> tuple[list[dict[str, Any]], str]:
+        if len(self) <= MAX_PRINTED:
+            return self, ""
+        kept = sorted((x for x in self if x["kept"]), key=lambda x: x["step"])
+        others = [x for x in self if not x["kept"]]
+        others.sort(key=lambda x: (x["q_value"] or 0, -x["gain"]))
+        n_more = len(others[N_OTHERS_PRINTED:])
+        note = f"... and {n_more:,} more that were not kept" if n_more else ""
+        return kept + others[:N_OTHERS_PRINTED], note
+
+
+def make_report(problem: Problem, findings: Findings) -> Report:
     """Return a record for each column, in the table's order."""
     encoder, constraints = problem.table.encoder, problem.constraints
     names, is_ignored = encoder.names.display(), encoder.is_ignored
-    reasons = _why_redundant(names, findings, constraints.costs)
-    reasons |= findings.kept
-    reasons |= dict.fromkeys(constraints.forced, "forced")
+    redundant = _why_redundant(names, findings, constraints.costs)
     step_of = {column: step for step, column in enumerate(findings.kept, 1)}
+    confirmation = findings.confirmation
+    q_values = None if confirmation is None else confirmation.q_values
+    rate = CONFIRMED_RATE if findings.alpha is None else findings.alpha
+    has_few_rows = problem.n_rows < FEW_ROWS and problem.table.weights is None
 
-    def reason(column: int) -> str:
-        if column in reasons:
-            return reasons[column]
+    def why_kept(column: int) -> str:
+        role = findings.kept[column]
+        if column in constraints.forced:
+            return "forced"
+        if confirmation is None:
+            return role
+        if confirmation.q_values[column] <= rate:
+            return "confirmed"
+        if confirmation.q_values_alone[column] <= rate:
+            related = "is related to the target, but what it adds may be chance"
+            return f"{role}; {related}" if role else related
+        return f"{role}, but may be chance" if role else "may be chance"
+
+    def why_left_out(column: int) -> str:
         if not findings.is_usable[column]:
             return "identifier" if is_ignored[column] else "constant"
-        if findings.is_still_useful[column]:
+        if findings.is_still_useful[column] and findings.alpha is None:
             return "useful, but enough columns were chosen"
+        if q_values is not None and q_values[column] <= rate:
+            return "significant, but not needed"
+        if column in redundant:
+            return redundant[column]
+        if has_few_rows:
+            return "not needed, and too few rows to say more"
+        if findings.is_still_useful[column]:
+            return "useful, but may be chance"
         return "no better than chance"
 
-    return Records(
+    return Report(
         {
             "feature": name,
             "kept": j in step_of,
             "step": step_of.get(j),
             "gain": float(findings.gains[j]),
-            "reason": reason(j),
+            "q_value": None if q_values is None else float(q_values[j]),
+            "reason": why_kept(j) if j in step_of else why_left_out(j),
         }
         for j, name in enumerate(names)
     )

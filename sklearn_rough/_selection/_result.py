@@ -10,6 +10,7 @@ from .._granules import Granulation
 from .._objectives import Measure, Objective
 from .._search import Path
 from .._typing import Array
+from ._confirm import Confirmation
 from ._problem import Problem
 
 # On more rows than this, the measures of the first few columns would take far longer
@@ -33,13 +34,15 @@ class ScorePath(NamedTuple):
 class Findings:
     """What a selection found out about each column, for its report."""
 
-    kept: Mapping[int, str]  # in order, each with its reason; never empty
+    kept: Mapping[int, str]  # in order, each with any reason besides its evidence
     gains: Array  # at its step if it was chosen, and else beside those that were
     is_usable: Array
     is_useful: Array  # whether it beat chance at some point
     is_still_useful: Array  # and does so beside the kept ones
     # For some columns and some others, the share of each other that they explain.
     overlaps: Callable[[Array, Array], Array] | None = None
+    confirmation: Confirmation | None = None  # if the selection used the evidence
+    alpha: float | None = None  # if it kept just the columns with q-values up to this
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ class Selection:
     findings: Findings
     radii: Array | None = None
     core: Array | None = None
+    q_values: Array | None = None
     target_type: str | None = None
     # Only the ensemble ranks all columns, and has importances apart from its path.
     ranking: Array | None = None
@@ -77,11 +81,11 @@ def why_stopped(problem: Problem, is_usable: Array, reason: str) -> str:
     return reason if is_usable.any() else "no_usable_columns"
 
 
-def why_filled(size: int | None) -> str:
+def why_filled(size: int | None, columns: list[int]) -> str:
     """Return the reason for keeping a column that no search asked for."""
-    if size is None:
-        return "no better than chance, but the best there is"
-    return "fills n_features_to_select"
+    if size is not None:
+        return "fills n_features_to_select"
+    return "helps to predict" if columns else "stands in, as the best there is"
 
 
 def measure_path(

@@ -18,10 +18,16 @@ from tqdm import tqdm
 
 from .._estimator import TableTransformer, outline, with_parameters
 from .._params import check_count, check_option, warn
-from .._records import Records
 from .._relations import without_blank_rows
 from .._search import Constraints, Progress
-from .._selection import Problem, Selection, Similarity, make_report, read_constraints
+from .._selection import (
+    Problem,
+    Report,
+    Selection,
+    Similarity,
+    make_report,
+    read_constraints,
+)
 from .._table import Reading, Source, Table
 from .._threads import Threads, count_threads
 from .._typing import Array
@@ -45,6 +51,7 @@ _WHY_EMPTY = {
     "no_usable_columns": "no column tells two rows apart (all are constant, missing, "
     "identifiers, or within epsilon)",
     "chance": "no column does better than chance",
+    "alpha": "no column has a q-value of at most alpha",
     "tolerance": "the empty set is already within tol",
     "reduct": "no set of columns improves the measure",
     "no_improvement": "no column improves the measure",
@@ -112,8 +119,9 @@ class BaseSelector(SelectorMixin, TableTransformer):
             The target of each row.
         sample_weight : array-like of shape (n_samples,), default=None
             How many rows each row stands for; a row of weight 0 does not exist.
-            Weights that average less than 1 are scaled up to that. The papers'
-            heuristics take whole numbers only.
+            Weights add evidence only if they are whole numbers, and so many rows
+            could well coincide, as in a table of counts. The papers' heuristics take
+            whole numbers only.
         groups : array-like of shape (n_samples,), default=None
             The person, site or other unit that each row belongs to. Rows of one group
             are not independent evidence. The papers' heuristics refuse this.
@@ -133,7 +141,7 @@ class BaseSelector(SelectorMixin, TableTransformer):
             else:
                 table = self._read(source, y, sample_weight, groups, threads)
                 problem = self._problem(table, constraints)
-            problem.table.warn_of_doubts()
+            problem.table.check_for_learning()
             problem = replace(problem, threads=threads, progress=progress)
             self._publish(problem, self._select(problem))
         return self
@@ -279,6 +287,7 @@ class BaseSelector(SelectorMixin, TableTransformer):
         of_some_methods = {
             "full_score_": selection.path.full_score,
             "chance_levels_": selection.path.chance_levels,
+            "q_values_": selection.q_values,
             "epsilon_": selection.radii,
             "core_": selection.core,
             "target_type_": selection.target_type,
@@ -288,26 +297,37 @@ class BaseSelector(SelectorMixin, TableTransformer):
         for name, value in of_some_methods.items():
             if value is not None:
                 setattr(self, name, value)
+        confirmation = selection.findings.confirmation
+        if confirmation is not None and confirmation.rows_wander:
+            warn(
+                "Neighbouring rows are dependent, as in a time series, so they are "
+                "worth less than independent ones. The q-values allow for that, but "
+                "the search does not. Pass groups to fit, with one value for each "
+                "period or unit."
+            )
         if not selection.columns:
+            names = [problem.table.names[column] for column in kept]
             warn(
                 f"The reduct is empty: {_WHY_EMPTY[selection.stop_reason]}. transform "
-                f"keeps the best single column, {problem.table.names[kept[0]]!r}."
+                f"keeps {f'the best there is, {names}' if names else 'no column'}."
             )
 
-    def report(self) -> Records:
+    def report(self) -> Report:
         """Say for each column whether it was kept, and why.
 
         Returns
         -------
         report : list of dict
             For each column of X, in order: its name under "feature", "kept", the
-            "step" at which it was, its "gain" and the "reason" in words. The gain is
-            the column's evidence in nats, at its step or else beside the chosen ones;
-            under a paper's heuristic it is in that measure. The list prints as a
-            table, and ``pd.DataFrame`` takes it.
+            "step" at which it was, its "gain", its "q_value" and the "reason" in words.
+            The gain is the column's evidence in nats, at its step or else beside the
+            chosen ones. A kept column is "confirmed" if its q-value is at most `alpha`,
+            or 0.1; otherwise it "may be chance". Under a paper's heuristic the gain is
+            in that measure, and the q-value is None. The list prints as a table, which
+            is abridged if it is long, and ``pd.DataFrame`` takes it.
         """
         check_is_fitted(self, "support_")
-        return Records(map(dict, self._report))
+        return Report(map(dict, self._report))
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self, "support_")

@@ -11,9 +11,15 @@ from .._estimator import (
     fill_docstring,
     with_parameters,
 )
-from .._params import check_option
+from .._params import check_number, check_option
 from .._relations import summarise
-from .._selection import Problem, Selection, Similarity, select_by_evidence
+from .._selection import (
+    Problem,
+    Selection,
+    Similarity,
+    select_by_evidence,
+    select_confirmed,
+)
 from .._table import Source, Table
 from .._threads import Threads
 from ._base import CONSTRAINT_PARAMETERS, RUNNING_PARAMETERS, BaseSelector
@@ -27,21 +33,28 @@ from ._base import CONSTRAINT_PARAMETERS, RUNNING_PARAMETERS, BaseSelector
 )
 @with_parameters
 class GranularSelector(RadiusParameters, BaseSelector):
-    """Select the columns that predict the target, by the evidence of their granules.
+    """Select the columns that predict the target, or those that are surely real.
 
     Each column is cut into granules. The search adds the one whose granules best
-    explain what the columns so far leave open, alone or together with one of them,
-    and stops when none does better than chance. It is deterministic, and linear in
-    the rows. It takes classes or numbers as the target, and sparse matrices.
+    explain what the columns so far leave open, alone or together with one of them.
+    It is deterministic, and linear in the rows. It takes classes or numbers as the
+    target, and sparse matrices.
+
+    By default it keeps what predicts best, which may include columns that are there by
+    chance. `q_values_` say how sure it is of each, and `alpha` keeps only the sure
+    ones.
 
     Parameters
     ----------
+    alpha : float, default=None
+        A false discovery rate. Keep just the forced columns and those with a q-value up
+        to this, and none if there are none.
     n_features_to_select : int, default=None
-        Select exactly this many columns, in place of stopping at chance.
+        Select exactly this many columns. It cannot be combined with `alpha`.
     target_type : {"auto", "classes", "numbers"}, default="auto"
-        "auto" takes text, categories and booleans as classes. Whole numbers are
-        classes if there are at most 20 values, or if they are the codes from 0 or 1
-        upward with 5 rows or more each.
+        "auto" takes text, categories and booleans as classes, and fractions, dates and
+        durations as numbers. Whole numbers with more than two values are read in the
+        way that has more evidence.
     {constraints}
     {reading}
     {running}
@@ -52,7 +65,12 @@ class GranularSelector(RadiusParameters, BaseSelector):
         Positions of the selected columns, in the order of selection. They need not
         be a reduct in the strict sense.
     support_ : ndarray of bool of shape (n_features,)
-        The columns that `transform` keeps: those or, if there are none, the best one.
+        The columns that `transform` keeps: those or, if there are none and no `alpha`
+        is given, the best few.
+    q_values_ : ndarray of shape (n_features,)
+        For each column, the lowest false discovery rate at which it is found to add to
+        the other columns of the search; 1 if it is far from that. They do not depend
+        on `alpha`.
     score_path_ : ndarray of shape (n_selected + 1,)
         The total evidence, in nats, of each prefix of `reduct_`, the empty one first.
     chance_levels_ : ndarray of shape (n_selected,)
@@ -62,7 +80,7 @@ class GranularSelector(RadiusParameters, BaseSelector):
     feature_importances_ : ndarray of shape (n_features,)
         Each column's share of the gains along `score_path_`.
     stop_reason_ : str
-        "chance", "n_features_to_select", "one_class" or "no_usable_columns".
+        "chance", "alpha", "n_features_to_select", "one_class" or "no_usable_columns".
     target_type_ : {"classes", "numbers"}
         How y was read.
     {attributes}
@@ -77,6 +95,7 @@ class GranularSelector(RadiusParameters, BaseSelector):
     ('numbers', ['bmi', 'bp', 's5'])
     """
 
+    alpha: float | None = None
     target_type: str = "auto"
 
     def __sklearn_tags__(self) -> Tags:
@@ -87,6 +106,13 @@ class GranularSelector(RadiusParameters, BaseSelector):
     def _check_parameters(self, source: Source, supervised: bool) -> None:
         super()._check_parameters(source, supervised)
         check_option(self.target_type, "target_type", ("auto", "classes", "numbers"))
+        if self.alpha is not None:
+            check_number(self.alpha, "alpha", 0, 1)
+            if self.n_features_to_select is not None:
+                raise ValueError(
+                    "alpha and n_features_to_select both say how many columns to keep. "
+                    "Give only one of them."
+                )
         if source.is_sparse and not self._has_usual_bins():
             raise ValueError("A sparse matrix takes no epsilon. Leave it at 'auto'.")
 
@@ -116,4 +142,6 @@ class GranularSelector(RadiusParameters, BaseSelector):
         )
 
     def _select(self, problem: Problem) -> Selection:
+        if self.alpha is not None:
+            return select_confirmed(problem, self.alpha)
         return select_by_evidence(problem, size=self.n_features_to_select)

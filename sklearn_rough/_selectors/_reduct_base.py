@@ -28,8 +28,8 @@ _PARAMETERS = f"""\
 {READING_PARAMETERS}
 tol : float or "auto", default=0.0
     For an approximate reduct, the share of the way from the empty set's measure
-    to that of all columns that may be left. "auto" needs y, and stops where no
-    further column predicts better than chance.
+    to that of all columns that may be left. "auto" needs y, and keeps what
+    `GranularSelector` would; under a paper's heuristic it stops at chance.
 n_features_to_select : int, default=None
     Select exactly this many columns: the first ones in the evidence's order.
     Under another heuristic they are the first ones of the reduct, followed by
@@ -42,7 +42,7 @@ reduct_ : ndarray of int
     Positions of the selected columns, in the order of selection.
 support_ : ndarray of bool of shape (n_features,)
     The columns that `transform` keeps: the reduct or, if that is empty, the
-    best single column.
+    best column, or with tol="auto" the best few.
 score_path_ : ndarray of shape (n_selected + 1,)
     The measure of each prefix of `reduct_`, the empty one first. Under "evidence",
     on over 200,000 rows with a radius or many gaps, those short of a reduct are

@@ -11,7 +11,7 @@ from .._params import warn
 from .._typing import Array
 from ._categories import case_variants
 from ._cells import from_array
-from ._values import Markers, as_number, normal_form, plain
+from ._values import Markers, as_number, as_time, normal_form, plain
 
 MANY_CLASSES = 20  # more numbers than this are seldom meant as classes
 _MIN_ROWS_PER_CLASS = 4  # nor are numbers that repeat less often than this, on average
@@ -72,7 +72,7 @@ def read_labels(y: Any, n_rows: int, markers: Markers) -> Labels:
     _refuse_continuous(labels)
     _check_spellings(labels)
     many = len(labels) > max(MANY_CLASSES, n_rows / _MIN_ROWS_PER_CLASS)
-    if many and all(as_number(x) is not None for x in labels):
+    if many and all(as_number(x) is not None or as_time(x) is not None for x in labels):
         warn(
             f"y has {len(labels)} distinct numbers in {n_rows} rows, and each is taken "
             f"as a class. If it is a regression target: {_BIN_IT}"

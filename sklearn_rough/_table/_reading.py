@@ -13,16 +13,18 @@ from ._cells import Cells
 from ._columns import Column, infer_column
 from ._encoder import ColumnType, TableEncoder
 from ._identifiers import find_identifiers
-from ._labels import read_labels
 from ._names import ColumnNames
 from ._source import Source
 from ._sparse import read_sparse
 from ._table import Table, column_work
-from ._target import read_groups, read_numbers_if_meant
+from ._target import read_groups, read_target
 from ._values import DEFAULT_MARKERS, Markers
 
 # Factorizes a column of floats more coarsely and quickly, or returns None if it cannot.
 Summarise: TypeAlias = Callable[[Array], Cells | None]
+# With fewer summaries than this, different rows could well agree in all of them, and
+# copies could not be told from coincidences. One column is then read in full.
+MIN_SUMMARIES = 6
 
 
 @dataclass(frozen=True)
@@ -82,21 +84,27 @@ class Reading:
                 )
             return replace(table, sparse=read_sparse(source.data, markers, rows))
 
-        may_summarise = sample_weight is None and not markers.has_numbers
+        summarised = []
+        if sample_weight is not None or markers.has_numbers:
+            summarise = None
 
-        def read_column(j: int) -> Column:
+        def read_column(j: int, summarise: Summarise | None = summarise) -> Column:
             cells = None
-            if summarise is not None and may_summarise and not declared[j]:
+            if summarise is not None and not declared[j]:
                 floats = source.floats(j)
                 cells = None if floats is None else summarise(floats)
             if cells is None:
                 cells = source.cells(j)
+            else:
+                summarised.append(j)
             if rows is not None:
                 cells = cells.take(rows)
             return infer_column(cells, source.names[j], markers, declared[j])
 
         work = column_work(source.n_rows, source.n_columns)
         columns = threads.map(read_column, range(source.n_columns), work=work)
+        if 0 < len(summarised) < MIN_SUMMARIES:
+            columns[min(summarised)] = read_column(min(summarised), None)
         is_identifier = find_identifiers(columns, [x is None for x in declared])
         types = tuple(map(ColumnType.of, columns, is_identifier))
         return replace(table, encoder=replace(encoder, types=types), columns=columns)
@@ -133,9 +141,7 @@ def _read_rows(
     """Return a table without its columns yet, and its rows if some are left out."""
     labels = numbers = rows = None
     if y is not None:
-        numbers = read_numbers_if_meant(y, n_rows, target_type)
-        if numbers is None:
-            labels = read_labels(y, n_rows, encoder.markers)
+        labels, numbers = read_target(y, n_rows, target_type, encoder.markers)
     weights = check_weights(sample_weight, n_rows)
     table = Table(
         encoder,

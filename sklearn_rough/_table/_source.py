@@ -71,6 +71,8 @@ class Source:
         if self.is_sparse:
             matrix = self.data if self.data.format == "csc" else self.data.tocsr()
             return matrix[:, positions]
+        if not len(positions) and not (self.is_pandas and container == "pandas"):
+            return np.empty((self.n_rows, 0))  # other frames would lose their rows
         if not self.is_frame:
             taken = self.data[:, positions]
             return _output.numbers_if_possible(taken) if self._from_rows else taken

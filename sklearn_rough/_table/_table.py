@@ -15,6 +15,7 @@ from ._encoder import TableEncoder
 from ._labels import Labels
 from ._names import ColumnNames
 from ._sparse import SparseColumns
+from ._target import refuse_distinct_text
 
 # Work on shorter columns is mostly Python, which threads do not speed up.
 MIN_THREADED_ROWS = 4000
@@ -29,7 +30,9 @@ class Table:
     labels: Labels | None
     weights: Array | None = None  # all positive; None is 1 for every row
     groups: Array | None = None  # a code for each row
-    numbers: Array | None = None  # a numeric target, in place of `labels`
+    numbers: Array | None = (
+        None  # a numeric target; with `labels`, one that may be either
+    )
     sparse: SparseColumns | None = None  # a sparse table, in place of `columns`
     # A part of a table keeps what the whole showed about copies and coincidences.
     inherited: Observations | None = None
@@ -79,12 +82,28 @@ class Table:
 
     def restricted_to(self, observations: Observations) -> "Table":
         """Return the table of a sample or a fold: its distinct rows, weighted."""
-        weights = observations.weights
+        order = np.argsort(observations.rows)  # the rows keep their order
+        weights = observations.weights[order]
         return replace(
-            self.take(observations.rows),
+            self.take(observations.rows[order]),
             weights=None if (weights == 1).all() else weights,
-            inherited=replace(observations, rows=np.arange(len(weights))),
+            inherited=replace(observations, rows=np.argsort(order)),
         )
+
+    def read_as(self, target_type: str) -> "Table":
+        """Return the table with its whole numbers as just "classes" or "numbers"."""
+        return replace(
+            self,
+            labels=self.labels if target_type == "classes" else None,
+            numbers=self.numbers if target_type == "numbers" else None,
+            inherited=self.observations,
+        )
+
+    def check_for_learning(self) -> None:
+        """Refuse labels that cannot be learned, and warn of doubtful columns."""
+        if self.labels is not None:
+            refuse_distinct_text(self.labels.classes, np.bincount(self.labels.codes))
+        self.warn_of_doubts()
 
     def warn_of_doubts(self) -> None:
         """Name the identifiers, and the categories that may be misspelled."""

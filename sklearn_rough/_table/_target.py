@@ -1,4 +1,4 @@
-"""Read a target that may be a number, and the groups of the rows."""
+"""Read a target that may be classes or a number, and the groups of the rows."""
 
 from typing import Any
 
@@ -6,15 +6,43 @@ import numpy as np
 
 from .._typing import Array
 from ._cells import from_array
-from ._columns import infer_column
-from ._labels import MANY_CLASSES, as_vector
-from ._values import Markers, plain
+from ._columns import Column, infer_column
+from ._labels import MANY_CLASSES, Labels, as_vector, read_labels
+from ._values import Markers, as_quantities, plain
 
 MIN_CLASS_ROWS = 5  # codes with fewer rows each are counts or ranks
+# Labels that mostly occur once cannot be learned. In fewer rows than this they may be a
+# textbook's table, with one row for each animal.
+MIN_ROWS_OF_DISTINCT_TEXT = 30
 
 
-def read_numbers_if_meant(y: Any, n_rows: int, target_type: str) -> Array | None:
-    """Return y as floats if it is a number to explain, and None if it holds classes."""
+def read_target(
+    y: Any, n_rows: int, target_type: str, markers: Markers
+) -> tuple[Labels | None, Array | None]:
+    """Return y as classes, as numbers, or as both if it could be either."""
+    column = _as_quantity(y, n_rows, target_type)
+    if column is None:
+        return read_labels(y, n_rows, markers), None
+    levels = column.levels
+    are_whole = column.kind == "number" and levels.dtype.kind != "f"
+    if target_type == "auto" and are_whole and len(levels) <= 2:
+        return read_labels(y, n_rows, markers), None
+    if column.has_gaps:
+        gaps = np.flatnonzero(column.codes == 0)
+        raise ValueError(
+            f"y contains NaN or another missing label in {len(gaps)} row(s), the "
+            f"first at position {gaps[0]}. Drop those rows."
+        )
+    codes = column.codes - np.uint32(1)
+    is_frequent = column.counts >= MIN_CLASS_ROWS
+    values_repeat = len(levels) <= MANY_CLASSES or is_frequent.mean() >= 0.5
+    may_be_classes = target_type == "auto" and are_whole and values_repeat
+    labels = Labels(levels, codes) if may_be_classes else None
+    return labels, as_quantities(levels)[codes]
+
+
+def _as_quantity(y: Any, n_rows: int, target_type: str) -> Column | None:
+    """Return y as a column of numbers, dates or durations, unless it holds classes."""
     dtype = str(getattr(y, "dtype", "")).lower()
     is_nominal = dtype.startswith(("categor", "enum", "bool"))
     if target_type == "classes" or (target_type == "auto" and is_nominal):
@@ -27,23 +55,25 @@ def read_numbers_if_meant(y: Any, n_rows: int, target_type: str) -> Array | None
         if target_type == "numbers" or cells.levels.dtype != object:
             raise
         return None
-    if target_type == "auto" and (
-        column.kind != "number" or are_class_codes(column.levels, column.counts)
-    ):
-        return None
-    if column.has_gaps:
-        gaps = np.flatnonzero(column.codes == 0)
+    return None if column.kind == "categorical" else column
+
+
+def refuse_distinct_text(classes: Array, counts: Array) -> None:
+    """Raise if the labels are text, and most rows have one of their own."""
+    n_rows, n_single = counts.sum(), np.count_nonzero(counts == 1)
+    is_text = isinstance(plain(classes[0]), str)
+    if is_text and n_rows >= MIN_ROWS_OF_DISTINCT_TEXT and 2 * n_single > n_rows:
+        example = plain(classes[(counts == 1).argmax()])
         raise ValueError(
-            f"y contains NaN or another gap in {len(gaps)} row(s), first at position "
-            f"{gaps[0]}. Drop those rows."
+            f"y is text that is mostly distinct: {n_single} of its {n_rows} rows have "
+            f"a label of their own, such as {example!r}. Check that it is the right "
+            "column. Merge the rare labels or, if they are quantities, convert them "
+            "to numbers."
         )
-    return column.levels.astype(np.float64)[column.codes - 1]
 
 
 def are_class_codes(levels: Array, counts: Array) -> bool:
-    """Tell whether some distinct numbers, which occur so often, stand for classes."""
-    if len(levels) and levels.dtype.kind == "f":  # so some are not whole
-        return False
+    """Tell whether whole numbers that occur so often look like codes of classes."""
     return len(levels) <= MANY_CLASSES or (
         levels[0] in (0, 1)
         and levels[-1] - levels[0] == len(levels) - 1

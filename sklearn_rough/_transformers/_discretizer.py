@@ -108,7 +108,7 @@ class DiscernibilityDiscretizer(ColumnConverter):
             source = self._open_for_fit(X, y)
             threads = Threads(count_threads(self.n_jobs))
             table = self._reading().read(source, y, threads=threads)
-            table.warn_of_doubts()
+            table.check_for_learning()
             self._adopt_encoder(table.encoder)
             self.cuts_ = self._cut(table, threads)
             self.labels_ = list(map(_name_intervals, self.cuts_))

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from sklearn_rough._objectives.evidence import Prior, _regression, _rows
 from sklearn_rough._objectives.evidence._candidates import Candidates, Scores
+from sklearn_rough._objectives.evidence._scorer import Scorer
 from sklearn_rough._relations import bin_table
 from sklearn_rough._search import Constraints
 from sklearn_rough._selection import Problem, Similarity
@@ -29,13 +30,17 @@ def binned(X, weights=None, radius=np.nan):
 
 
 def evidence_of(table):
-    return Problem(table, Similarity(), Constraints()).evidence()
+    return Problem(table, Similarity(), Constraints()).evidence
+
+
+def scorer_of(state):
+    return Scorer(state.fit, state.objective.kappa)
 
 
 def candidates_at(state):
     evidence = state.objective
     return Candidates(
-        scorer=state.scorer,
+        scorer=scorer_of(state),
         columns=state.candidates,
         chosen=list(state.columns),
         chance_level=state.chance_level,
@@ -84,16 +89,16 @@ def test_scores_equal_the_definition(seed, n_classes, weighted):
         empty = evidence_of(encoded).empty
         for state in (empty, empty.add(order[:2])):
             definition = naive_evidence.Regression(
-                dense(state.features), targets, weights, bool(n_classes)
+                dense(state.fit.features), targets, weights, bool(n_classes)
             )
             for column in order[2:]:
                 for extra in ([], [prior.interaction(column, order[0])]):
                     features = prior.directions(column) + extra
-                    (found,) = state.scorer.score(features, [(0, len(features))])
+                    (found,) = scorer_of(state).score(features, [(0, len(features))])
                     expected = definition.evidence(dense(features))
                     assert found == pytest.approx(expected, rel=0.01, abs=0.02)
 
-            alone, paired = state.scorer.screen(np.array(order[2:]), order[:2])
+            alone, paired = scorer_of(state).screen(np.array(order[2:]), order[:2])
             for i, column in enumerate(order[2:]):
                 basis = prior.of_bins.basis[bins.of(column)]
                 d = prior.of_bins.n_directions[column]
@@ -122,7 +127,7 @@ def test_a_scan_finds_the_pair_that_acts_only_together():
     assert_array_equal(np.flatnonzero(credited != singly.evidence), [3, 8])
     prior = state.objective.prior
     features = [*prior.directions(3), *prior.directions(8), prior.interaction(3, 8)]
-    (together,) = state.scorer.score(features, [(0, len(features))])
+    (together,) = scorer_of(state).score(features, [(0, len(features))])
     assert_allclose(credited[[3, 8]], (together - 2 * np.log(12)) / 2)
 
 

@@ -18,7 +18,7 @@ from sklearn_rough import (
 
 import naive
 import synthetic
-from tables import REDUCT_SELECTORS, SELECTORS, cases, mixed_frame, name_of
+from tables import CLASSIFIERS, REDUCT_SELECTORS, SELECTORS, cases, mixed_frame, name_of
 
 each_selector = pytest.mark.parametrize("make", SELECTORS, ids=name_of)
 by_evidence = pytest.mark.parametrize("make", [*REDUCT_SELECTORS, GranularSelector])
@@ -122,13 +122,35 @@ def test_hundreds_of_classes():
         (pd.Series(np.arange(200) % 50, dtype="category"), "classes"),
         ([f"${i},000" for i in range(1, 201)], "numbers"),
         (["a", "b"] * 100, "classes"),
+        (pd.to_timedelta(np.arange(200) % 3, "D"), "numbers"),
+        (pd.date_range("2020-01-01", periods=200).strftime("%Y-%m-%d"), "numbers"),
     ],
 )
-def test_target_type(y, expected):
-    X = np.arange(200)[:, None]
+def test_without_evidence_the_values_decide_the_target_type(y, expected):
+    X = np.ones((200, 1))
     assert GranularSelector().fit(X, y).target_type_ == expected
-    forced = GranularSelector(target_type="numbers").fit(X, X[:, 0] % 2)
+    forced = GranularSelector(target_type="numbers").fit(X, np.arange(200) % 2)
     assert forced.target_type_ == "numbers"
+
+
+@pytest.mark.parametrize("n_rows", [600, 12_000])
+def test_whole_numbers_are_read_in_the_way_that_has_more_evidence(n_rows):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n_rows, 6))
+    counts = rng.poisson(np.exp(1 + 0.15 * X[:, 1] + 0.15 * X[:, 4]))
+    selector = GranularSelector(alpha=0.01).fit(X, counts)
+    assert (selector.target_type_, sorted(selector.reduct_)) == ("numbers", [1, 4])
+    codes = rng.integers(0, 25, n_rows)
+    X[:, 2] += 3 * (codes % 2)
+    selector.fit(X, 100 + 3 * codes)
+    assert (selector.target_type_, sorted(selector.reduct_)) == ("classes", [2])
+
+
+@pytest.mark.parametrize("make", [*SELECTORS, *CLASSIFIERS], ids=name_of)
+def test_a_target_of_mostly_distinct_text_is_refused(make):
+    X, y = np.arange(100)[:, None], [f"name {i % 90}" for i in range(100)]
+    with pytest.raises(ValueError, match="mostly distinct: 80 of its 100 rows"):
+        make().fit(X, y)
 
 
 def test_a_wild_target_value_does_not_decide():

@@ -74,7 +74,7 @@ def test_the_report_names_the_column_that_another_repeats(make):
     )
     assert [x["reason"] for x in report[:4]] == [
         "forced",
-        "beats chance",
+        "confirmed",
         "no better than chance",
         "adds nothing beside '<b>'",
     ]

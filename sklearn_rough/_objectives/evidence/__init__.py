@@ -3,11 +3,16 @@
 It is a log Bayes factor. `_prior` says what effects a column's bins may have,
 `_regression` fits the target on the chosen columns, and `_scorer` tests candidates on
 its residuals. `_candidates` says which tests are made at each step of a search, and
-`_evidence` makes an `Objective` of that. docs/methods.md has the mathematics.
+`_evidence` makes an `Objective` of that. `_significance` gives p-values, and
+`_neighbours` allows for rows in time order. docs/methods.md has the mathematics.
 """
 
 from ._blocks import DenseBlock
+from ._candidates import COPY_OVERLAP
 from ._evidence import Evidence, EvidenceState
+from ._fit import Fit, Term
+from ._neighbours import design_effects_of_order, may_wander, rows_wander
 from ._prior import Prior
 from ._rows import Rows, add_up, arrange_rows
+from ._significance import Tests
 from ._target import Target, clipping_bounds, standardised

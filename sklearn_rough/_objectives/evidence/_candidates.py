@@ -22,7 +22,9 @@ MAX_PAIRED = 512  # the candidates that are tried in interactions with chosen co
 MAX_HISTOGRAM_WIDTH = 32  # two vectors, which hold 15 partners for one target
 EXACT_CELLS = 100_000  # rows times targets times the candidates that are scored exactly
 MIN_EXACT = 6
-MAX_EXACT = 32
+MAX_EXACT = (
+    100  # screening underrates close neighbours, of which a spectrum has this many
+)
 SCAN_WORK = 3e9  # multiplications in a scan for pairs: a tenth of a second
 MAX_SCANNED = 1000
 N_PROMISING_PAIRS = 3  # the best of a scan, which are scored again at each step
@@ -40,6 +42,7 @@ class Scores:
     partners: dict[int, int] = field(default_factory=dict)
     # Pairs of candidates whose interaction is worth scoring again at the next step.
     promising_pairs: Sequence[tuple[int, int]] = ()
+    pair_evidence: Sequence[float] = ()  # that of each such interaction by itself
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,10 @@ class Candidates:
         )
 
     def with_exact_leaders(self, scores: Scores) -> Scores:
-        """Score the leading candidates exactly, with and without their interaction."""
+        """Score the leading candidates exactly, with and without their interaction.
+
+        The promising pairs are scored in the same pass over the rows.
+        """
         prior = self.scorer.prior
         count = int(np.clip(EXACT_CELLS // self.n_cells, MIN_EXACT, MAX_EXACT))
         eligible = self.columns[~prior.is_many_valued[self.columns]]
@@ -91,36 +97,45 @@ class Candidates:
             if column in scores.partners:
                 features.append(prior.interaction(column, scores.partners[column]))
             spans.append((start, len(features) - start))
-        alone, together = self.scorer.score(features, spans).reshape(-1, 2).T
+        for pair in scores.promising_pairs:
+            spans.append((len(features), 1))
+            features.append(prior.interaction(*pair))
+        found = self.scorer.score(features, spans)
+        alone, together = found[: 2 * len(leaders)].reshape(-1, 2).T
         together = together - price_of_partner(len(self._partners()))
 
         evidence = scores.evidence.copy()
         evidence[leaders] = np.maximum(alone, together)
         single = set(leaders[together <= alone].tolist())
         partners = {j: x for j, x in scores.partners.items() if j not in single}
-        return replace(scores, evidence=evidence, partners=partners)
+        of_pairs = found[2 * len(leaders) :].tolist()
+        return Scores(evidence, partners, scores.promising_pairs, of_pairs)
 
     def with_scanned_pairs(self, scores: Scores) -> Scores:
         """Look among all pairs of the leading candidates for the promising ones."""
         count = int(min(math.sqrt(SCAN_WORK / self.n_cells), MAX_SCANNED))
         scanned = np.sort(_best(scores.evidence, self.columns, count))
         pairs = self.scorer.best_pairs(scanned, N_PROMISING_PAIRS)
-        return replace(scores, promising_pairs=pairs)
+        interactions = [self.scorer.prior.interaction(*pair) for pair in pairs]
+        found = self.scorer.score(interactions, [(k, 1) for k in range(len(pairs))])
+        return replace(scores, promising_pairs=pairs, pair_evidence=found.tolist())
 
     def with_pairs_credited(self, scores: Scores) -> Scores:
         """Give both columns of an interacting pair half of what they explain."""
-        prior, pairs = self.scorer.prior, scores.promising_pairs
+        prior = self.scorer.prior
         price = price_of_pair(len(self.columns))
-        interactions = [prior.interaction(*pair) for pair in pairs]
-        gains = self.scorer.score(interactions, [(k, 1) for k in range(len(pairs))])
         evidence = scores.evidence.copy()
-        for k in np.flatnonzero(gains > price).tolist():
-            pair = list(pairs[k])
+        for pair, gain in zip(
+            scores.promising_pairs, scores.pair_evidence, strict=True
+        ):
+            if gain <= price:
+                continue
             own = [feature for j in pair for feature in prior.directions(j)]
             spans = [(0, len(own)), (0, len(own) + 1)]
-            apart, together = self.scorer.score([*own, interactions[k]], spans)
+            apart, together = self.scorer.score([*own, prior.interaction(*pair)], spans)
             if together - price > apart:
-                evidence[pair] = np.maximum(evidence[pair], (together - price) / 2)
+                both = list(pair)
+                evidence[both] = np.maximum(evidence[both], (together - price) / 2)
         return replace(scores, evidence=evidence)
 
     def with_copies_demoted(self, scores: Scores) -> Scores:
@@ -140,7 +155,7 @@ class Candidates:
 
     def _partners(self) -> list[int]:
         """Return as many chosen columns as fit a histogram: the first and the last."""
-        n_targets = max(len(fit.coefficients) for fit in self.scorer.fits)
+        n_targets = max(len(x.coefficients) for x in self.scorer.fit.regressions)
         room = max(MAX_HISTOGRAM_WIDTH // (2 * n_targets) - 1, 2)
         if len(self.chosen) <= room:
             return self.chosen

@@ -33,13 +33,13 @@ class DesignEffect(NamedTuple):
         return 1 / (self.of_weights[:, None] + np.outer(self.rho, kappa - 1))
 
 
-def design_effects(rows: Rows, fits: list[Regression]) -> list[DesignEffect]:
+def design_effects(rows: Rows, regressions: list[Regression]) -> list[DesignEffect]:
     """Return each pool's design effect, from the residuals of its regression."""
     if not (rows.n_groups or rows.has_unequal_weights):
-        sizes = [len(fit.coefficients) for fit in fits]
+        sizes = [len(regression.coefficients) for regression in regressions]
         return [DesignEffect(np.ones(n), np.zeros(n)) for n in sizes]
     effects = []
-    for sums in rows.sum(_residual_sums, fits, rows.n_groups):
+    for sums in rows.sum(_residual_sums, regressions, rows.n_groups):
         squares, own_squares, weight, pair_weight, group_sums, group_sizes = sums
         rho = within_group_correlation(
             group_sums=group_sums,
@@ -51,8 +51,10 @@ def design_effects(rows: Rows, fits: list[Regression]) -> list[DesignEffect]:
     return effects
 
 
-def _residual_sums(block: Block, fit: Regression, n_groups: int) -> tuple[Any, ...]:
-    r = fit.residuals(block)[0].astype(np.float64)
+def _residual_sums(
+    block: Block, regression: Regression, n_groups: int
+) -> tuple[Any, ...]:
+    r = regression.residuals(block)[0].astype(np.float64)
     weights = block.weights.astype(np.float64)
     squares = r * r / weights
     by_group = np.zeros((len(r) + 1, n_groups))

@@ -13,15 +13,11 @@ from .._base import Objective
 from ._blocks import Block
 from ._candidates import Candidates, Scores
 from ._design_effect import clustering
+from ._fit import Fit, Term
 from ._overlap import overlaps
-from ._prior import Factor, Feature, Prior, pack
-from ._regression import Regression, refit
+from ._prior import Prior
 from ._rows import Rows
 from ._scorer import Scorer
-
-# The effects of a many-valued column start at 0, and move by bounded steps. These many
-# rounds take them to any size that matters.
-ROUNDS_FOR_NEW_EFFECTS = 4
 
 
 class Step(NamedTuple):
@@ -35,16 +31,23 @@ class Step(NamedTuple):
 class Evidence(Objective):
     """The log Bayes factor of each column, given a regression on those before it.
 
-    `costs` only say which candidates deserve the closest look.
+    `costs` only say which candidates deserve the closest look. `rows_in_order` are the
+    same rows in the table's order, if neighbouring ones may be dependent.
     """
 
     name = "evidence"
     slack = 1e-3  # sums within a block are in float32
 
     def __init__(
-        self, rows: Rows, prior: Prior, usable: Array, costs: Array | None = None
+        self,
+        rows: Rows,
+        prior: Prior,
+        usable: Array,
+        costs: Array | None = None,
+        rows_in_order: Rows | None = None,
     ) -> None:
         self.rows = rows
+        self.rows_in_order = rows_in_order
         self.prior = prior
         self.usable = usable & prior.varies
         self.costs = np.ones(len(usable)) if costs is None else costs
@@ -53,7 +56,7 @@ class Evidence(Objective):
         self.n_rows = sum(float(weight) for weight, _ in totals)
         self.n_cells = sum(float(weight) * len(sums) for weight, sums in totals)
         # Half a row on each side keeps the log odds of a lone class finite.
-        self.class_shares = [(sums + 0.5) / (weight + 1) for weight, sums in totals]
+        self.means = [(sums + 0.5) / (weight + 1) for weight, sums in totals]
 
     @cached_property
     def kappa(self) -> Array:
@@ -102,15 +105,18 @@ class EvidenceState:
         self.columns = columns
         self.total = total
         self.previous = previous
+        self._following: dict[int, EvidenceState] = {}  # so that no step is taken twice
 
     def add(self, columns: Sequence[int]) -> "EvidenceState":
         """Return the state with some columns added, one after another."""
         state = self
         for column in map(int, columns):
-            gain = float(state.scores.evidence[column])
+            is_usable = self.objective.usable[column]
+            gain = float(state.scores.evidence[column]) if is_usable else 0
             total = state.total + (gain if math.isfinite(gain) else 0)
             longer = (*state.columns, column)
-            state = EvidenceState(self.objective, longer, total, state)
+            following = EvidenceState(self.objective, longer, total, state)
+            state = state._following.setdefault(column, following)
         return state
 
     def steps(self) -> list[Step]:
@@ -136,47 +142,21 @@ class EvidenceState:
         return self.objective.chance_level(len(self.columns), len(self.candidates))
 
     @cached_property
-    def features(self) -> list[Feature]:
-        """The features of the regression, the intercept first."""
-        prior = self.objective.prior
-        if self.previous is None:
-            return [(Factor(0, np.ones(prior.bins.sizes[0])),)]
+    def new_terms(self) -> list[Term]:
+        """The terms that the last step added. A forced identifier has none."""
+        if self.previous is None or not self.objective.usable[self.columns[-1]]:
+            return []
         column = self.columns[-1]
-        if not self.objective.usable[column]:  # a forced identifier says nothing
-            return self.previous.features
-        features = self.previous.features + prior.directions(column)
         partner = self.previous.scores.partners.get(column)
-        if partner is not None:
-            features.append(prior.interaction(column, partner))
-        return features
+        return [(column,)] if partner is None else [(column,), (column, partner)]
 
     @cached_property
-    def scorer(self) -> Scorer:
-        """The fitted regressions, ready to score candidates."""
-        objective = self.objective
-        return Scorer(
-            rows=objective.rows,
-            prior=objective.prior,
-            kappa=objective.kappa,
-            features=self.features,
-            fits=self._fit(),
-        )
-
-    def _fit(self) -> list[Regression]:
-        """Fit each pool's regression, starting from that of the step before."""
-        rows, prior = self.objective.rows, self.objective.prior
-        design = pack(self.features)
-        if self.previous is None and not rows.target.pools:
-            return refit(rows, [Regression(False, design, np.zeros((1, 1)))])
-        if self.previous is None:
-            log_odds = [np.log(p / (1 - p)) for p in self.objective.class_shares]
-            return refit(rows, [Regression(True, design, x[:, None]) for x in log_odds])
-        fits = [fit.with_features(design) for fit in self.previous.scorer.fits]
-        column = self.columns[-1]
-        if not (prior.is_many_valued[column] and self.objective.usable[column]):
-            return refit(rows, fits)
-        fits = [fit.with_effects(column, prior.bins.sizes[column]) for fit in fits]
-        return refit(rows, fits, ROUNDS_FOR_NEW_EFFECTS)
+    def fit(self) -> Fit:
+        """The regressions on the chosen columns."""
+        objective, previous = self.objective, self.previous
+        if previous is None:
+            return Fit.of_intercept(objective.rows, objective.prior, objective.means)
+        return previous.fit.on([*previous.fit.terms, *self.new_terms])
 
     @cached_property
     def scores(self) -> Scores:
@@ -185,7 +165,7 @@ class EvidenceState:
         if not len(self.candidates):
             return Scores(np.full(len(objective.usable), -np.inf))
         candidates = Candidates(
-            scorer=self.scorer,
+            scorer=Scorer(self.fit, objective.kappa),
             columns=self.candidates,
             chosen=[column for column in self.columns if objective.usable[column]],
             chance_level=self.chance_level,

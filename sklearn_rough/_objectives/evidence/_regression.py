@@ -14,7 +14,6 @@ import numpy as np
 from ..._typing import Array
 from ._blocks import Block
 from ._kernels import Design
-from ._prior import CATEGORY_VARIANCE
 from ._rows import Rows
 
 # The ridge is that of the prior's widest scale. Under a tighter one, a copy of a chosen
@@ -80,18 +79,6 @@ class Regression:
         n_slopes = self.coefficients.shape[1] - 1
         return np.append(INTERCEPT_RIDGE, np.full(n_slopes, RIDGE))
 
-    def with_features(self, design: Design) -> "Regression":
-        """Return the regression on a longer design, whose new coefficients are 0."""
-        n_new = len(design.columns) - len(self.design.columns)
-        coefficients = np.pad(self.coefficients, [(0, 0), (0, n_new)])
-        return replace(self, design=design, coefficients=coefficients)
-
-    def with_effects(self, column: int, n_bins: int) -> "Regression":
-        """Return the regression with one more many-valued column, of no effect yet."""
-        n_targets = len(self.coefficients)
-        effects = np.zeros((n_targets, n_bins))
-        return self._with(column, effects, np.full((n_targets, 1), CATEGORY_VARIANCE))
-
     def step_effects(self, column: int, r: Array, h: Array) -> "Regression":
         """Take a Newton step on a column's effects, given the sums in each bin.
 
@@ -102,9 +89,7 @@ class Regression:
         step = (r - effects / variance) * uncertainty
         effects = effects + np.clip(step, -MAX_EFFECT_STEP, MAX_EFFECT_STEP)
         squares = (effects / self.noise) ** 2 + uncertainty
-        return self._with(column, effects, squares.mean(axis=1, keepdims=True))
-
-    def _with(self, column: int, effects: Array, variance: Array) -> "Regression":
+        variance = squares.mean(axis=1, keepdims=True)
         return replace(
             self,
             effects=self.effects | {column: effects},
@@ -122,32 +107,36 @@ def gram(features: Array, h: Array) -> Array:
     return out
 
 
-def refit(rows: Rows, fits: list[Regression], n_rounds: int = 1) -> list[Regression]:
+def refit(
+    rows: Rows, regressions: list[Regression], n_rounds: int = 1
+) -> list[Regression]:
     """Step the effects of each many-valued column, and then fit the coefficients."""
     for _ in range(n_rounds):
-        for column in fits[0].effects:
-            sums = rows.sum(_effect_sums, fits, column)
-            fits = [
-                fit.step_effects(column, r, h)
-                for fit, (r, h) in zip(fits, sums, strict=True)
+        for column in regressions[0].effects:
+            sums = rows.sum(_effect_sums, regressions, column)
+            regressions = [
+                regression.step_effects(column, r, h)
+                for regression, (r, h) in zip(regressions, sums, strict=True)
             ]
-        fits = _newton(rows, fits)
-    return fits
+        regressions = _newton(rows, regressions)
+    return regressions
 
 
-def _effect_sums(block: Block, fit: Regression, column: int) -> tuple[Array, ...]:
+def _effect_sums(
+    block: Block, regression: Regression, column: int
+) -> tuple[Array, ...]:
     """Sum r and h over each bin of a column."""
-    starts = np.array([0, fit.effects[column].shape[1]])
-    values = np.concatenate(fit.residuals(block))
+    starts = np.array([0, regression.effects[column].shape[1]])
+    values = np.concatenate(regression.residuals(block))
     return tuple(np.split(block.sum_by_bin(np.array([column]), starts, values).T, 2))
 
 
-def _newton_sums(block: Block, fit: Regression) -> tuple[Any, ...]:
+def _newton_sums(block: Block, regression: Regression) -> tuple[Any, ...]:
     """Sum the loss, the weight, the gradient and the curvature."""
-    features = block.features(fit.design)
-    predicted = fit.predict(block, features)
-    r, h = fit.residuals(block, predicted)
-    if fit.is_logistic:
+    features = block.features(regression.design)
+    predicted = regression.predict(block, features)
+    r, h = regression.residuals(block, predicted)
+    if regression.is_logistic:
         log_odds_against = (1 - 2 * block.targets) * predicted
         loss = np.log(1 + np.exp(log_odds_against)) @ block.weights
     else:
@@ -155,35 +144,37 @@ def _newton_sums(block: Block, fit: Regression) -> tuple[Any, ...]:
     return loss.sum(), block.weights.sum(), r @ features.T, gram(features, h)
 
 
-def _newton(rows: Rows, fits: list[Regression]) -> list[Regression]:
+def _newton(rows: Rows, regressions: list[Regression]) -> list[Regression]:
     """Minimise each pool's loss, going back halfway after a step that raised it."""
-    trials = list(fits)
-    accepted = list(fits)
-    losses = np.full(len(fits), np.inf)
+    trials = list(regressions)
+    accepted = list(regressions)
+    losses = np.full(len(regressions), np.inf)
     for _ in range(MAX_PASSES):
         converged = True
         for pool, sums in enumerate(rows.sum(_newton_sums, trials)):
-            fit = trials[pool]
+            regression = trials[pool]
             loss, weight, gradient, curvature = sums
-            loss = loss + fit.penalty()
+            loss = loss + regression.penalty()
             if loss > losses[pool] * (1 + 1e-5) + CONVERGED:  # by more than rounding
-                halfway = (fit.coefficients + accepted[pool].coefficients) / 2
-                trials[pool] = replace(fit, coefficients=halfway)
+                halfway = (regression.coefficients + accepted[pool].coefficients) / 2
+                trials[pool] = replace(regression, coefficients=halfway)
                 converged = False
                 continue
-            precision = curvature + np.diag(fit.ridge())
-            gradient = gradient - fit.ridge() * fit.coefficients
+            precision = curvature + np.diag(regression.ridge())
+            gradient = gradient - regression.ridge() * regression.coefficients
             step = np.linalg.solve(precision, gradient[..., None])[..., 0]
             gain = (gradient * step).sum() / 2
-            if fit.is_logistic:
+            if regression.is_logistic:
                 # A Newton step leaves about the square of the share that it gains.
                 converged &= gain**2 <= CONVERGED * len(step) * loss
             else:  # the loss is quadratic, so one step is exact
                 noise_share = max(2 * (loss - gain) / weight, MIN_NOISE_SHARE)
-                fit = replace(fit, noise=math.sqrt(noise_share))
+                regression = replace(regression, noise=math.sqrt(noise_share))
             losses[pool] = loss
-            accepted[pool] = fit
-            trials[pool] = replace(fit, coefficients=fit.coefficients + step)
+            accepted[pool] = regression
+            trials[pool] = replace(
+                regression, coefficients=regression.coefficients + step
+            )
         if converged:
             return trials
     return accepted

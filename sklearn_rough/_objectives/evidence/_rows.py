@@ -33,27 +33,48 @@ class Rows:
     def sum(
         self,
         function: Callable[..., tuple[Any, ...]],
-        fits: Sequence[Any] | None,
+        regressions: Sequence[Any] | None,
         *args: Any,
     ) -> list[list[Array]]:
-        """For each pool, add up ``function(block, the pool's fit, *args)`` by item.
+        """For each pool, add up ``function(block, its regression, *args)`` by item.
 
         The blocks are added in their order, so threads do not change the rounding.
         """
 
         def apply(block: Block) -> tuple[Any, ...]:
-            return function(block, None if fits is None else fits[block.pool], *args)
+            return function(
+                block, None if regressions is None else regressions[block.pool], *args
+            )
 
         totals: list[list[Array]] = [[] for _ in range(self.n_pools)]
         step = BLOCKS_PER_THREAD * self.threads.count
         with one_blas_thread():
             for first in range(0, len(self.blocks), step):
                 blocks = self.blocks[first : first + step]
-                work = 100 * sum(block.targets.size for block in blocks)
-                parts = self.threads.map(apply, blocks, work=work)
+                parts = self.threads.map(apply, blocks, work=_work(blocks))
                 for block, part in zip(blocks, parts, strict=True):
                     totals[block.pool] = add_up(totals[block.pool], part)
         return totals
+
+    def in_first_pool(
+        self,
+        function: Callable[..., Any],
+        regressions: Sequence[Any] | None,
+        *args: Any,
+    ) -> list[Any]:
+        """Return ``function(block, its regression, *args)`` for one pool's blocks."""
+        blocks = [block for block in self.blocks if block.pool == 0]
+        regression = None if regressions is None else regressions[0]
+        with one_blas_thread():
+            return self.threads.map(
+                lambda block: function(block, regression, *args),
+                blocks,
+                work=_work(blocks),
+            )
+
+
+def _work(blocks: Sequence[Block]) -> int:
+    return 100 * sum(block.targets.size for block in blocks)
 
 
 def add_up(totals: list[Array], part: Sequence[Any]) -> list[Array]:

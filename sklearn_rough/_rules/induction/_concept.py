@@ -73,7 +73,8 @@ class Concept:
         """Add the best test until no row of another class is left, or none can go."""
         grower, limits, negatives = self.grower, self.limits, self._negatives
         lightest = grower.training.weights[positives].min()
-        min_members = max(limits.min_support * self.class_weight, lightest)
+        least = limits.min_support * grower.training.row_worth * self.class_weight
+        min_members = max(least, lightest)
         tests: list[Test] = []
         while len(negatives) and len(tests) != limits.max_conditions:
             rows, values = self._growing_rows(positives, negatives)

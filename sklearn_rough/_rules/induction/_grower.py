@@ -269,7 +269,7 @@ def _bin_ends(training: Training, position: int, n_bins: int | None) -> Array:
         values = as_floats(column.levels)
         bins = np.floor((values - values[:1]) / step + 1e-9)
     elif is_numeric and n_bins is not None and n_levels > max(n_bins, FEW_LEVELS):
-        weights = np.bincount(column.codes, training.row_weights)[1:]
+        weights = np.bincount(column.codes, training.row_counts)[1:]
         values = as_floats(column.levels)
         bins = cut_at_quantiles(values, weights, n_quantiles=2 * n_bins).bin_of
     else:

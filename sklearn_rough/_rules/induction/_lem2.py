@@ -49,7 +49,7 @@ class _Conditions:
 
     def coverage(self, rows: Array) -> Array:
         """Return the weight of some rows that meets each condition."""
-        weights = self.training.row_weights[rows].repeat(self.codes.shape[1])
+        weights = self.training.row_counts[rows].repeat(self.codes.shape[1])
         codes = self.codes[rows].ravel()
         below = np.bincount(codes + 1, weights, self.starts[-1] + 1).cumsum()
         return (below[self.high + 1] - below[self.low]).round(6)  # so that ties hold

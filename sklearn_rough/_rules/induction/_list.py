@@ -126,7 +126,7 @@ def _candidates(
 def _is_within(training: Training, limits: Limits, rows: Array) -> bool:
     """Tell whether a rule for these rows has the support and confidence asked for."""
     n_classes = len(training.prior)
-    counts = np.bincount(training.labels[rows], training.row_weights[rows], n_classes)
+    counts = np.bincount(training.labels[rows], training.row_counts[rows], n_classes)
     support = counts[(counts * training.class_weights).argmax()]
     least = max(limits.min_support, limits.min_confidence * counts.sum())
     return bool(len(rows) and support >= least)

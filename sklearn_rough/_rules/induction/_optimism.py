@@ -44,7 +44,7 @@ def estimate_optimism(
         drafts = learn(seen) if seen.weights.any() else []
         counts = LabelledRows.of(seen, in_order).counts(drafts)
         actual = LabelledRows.of(unseen, in_order).counts(drafts)
-        actual *= training.class_weights
+        actual *= training.class_weights * training.row_worth
         sizes = actual.sum(axis=1, keepdims=True)
         actual *= MAX_RULE_ROWS / np.maximum(sizes, MAX_RULE_ROWS)
         occurs = actual > 0

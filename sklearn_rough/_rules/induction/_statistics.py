@@ -39,6 +39,7 @@ class LabelledRows:
     row_weights: Array
     class_weights: Array
     in_order: bool = False
+    row_worth: float = 1.0  # the evidence of a row, as in `Training`
 
     @classmethod
     def of(cls, training: Training, in_order: bool = False) -> "LabelledRows":
@@ -50,15 +51,16 @@ class LabelledRows:
             columns=dict(enumerate(table.columns)),
             classes=table.labels.classes,
             labels=training.labels,
-            row_weights=training.row_weights,
+            row_weights=training.row_counts,
             class_weights=training.class_weights,
             in_order=in_order,
+            row_worth=training.row_worth,
         )
 
     @cached_property
     def weights(self) -> Array:
-        """Each row's weight times that of its class."""
-        return self.row_weights * self.class_weights[self.labels]
+        """Each row's weight times that of its class, in independent rows."""
+        return self.row_worth * self.row_weights * self.class_weights[self.labels]
 
     @cached_property
     def class_sizes(self) -> Array:
@@ -91,7 +93,7 @@ class LabelledRows:
         A rule was chosen for doing well, so it is drawn towards the prior. The luck
         that a search finds grows as the root of its rows and of its conditions.
         """
-        counts = counts * self.class_weights
+        counts = counts * self.class_weights * self.row_worth
         sizes = counts.sum(axis=1, keepdims=True)
         lengths = np.array([len(draft.conditions) for draft in drafts]).reshape(-1, 1)
         added = SMOOTHING_ROWS + optimism * np.sqrt(sizes * lengths)

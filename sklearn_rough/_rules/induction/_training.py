@@ -6,17 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._chance import RulePrices
+from ..._chance import FEW_ROWS, RulePrices
 from ..._granules import Granulation
 from ..._observations import Observations
 from ..._relations import build_relation
 from ..._table import Table, plain
 from ..._typing import Array
 from ..model import Condition, Operator
-
-# A textbook's table of a dozen rows is all signal, but no rule in it could beat chance.
-# So pruning fades out below this many rows, which is more than any such table has.
-FEW_ROWS = 60
 
 
 class Draft(NamedTuple):
@@ -44,10 +40,11 @@ class Limits:
 
     def on(self, training: "Training") -> "Limits":
         """Return the limits for some rows: support as a count, and pruning faded."""
-        n_rows = float(training.class_sizes.sum())
+        n_rows = float(training.row_counts.sum())
+        fade = min(n_rows * training.row_worth / FEW_ROWS, 1) ** 2
         return replace(
             self,
-            pruning=self.pruning * min(n_rows / FEW_ROWS, 1) ** 2,
+            pruning=self.pruning * fade,
             min_support=self.min_support * (n_rows if self.min_support < 1 else 1),
         )
 
@@ -61,6 +58,7 @@ class Training:
     gap_is_value: Array
     class_weights: Array
     radii: Array  # NaN where a learner may cut anywhere
+    row_worth: float = 1.0  # the evidence of a row; less than 1 for weights and copies
 
     @cached_property
     def labels(self) -> Array:
@@ -70,6 +68,11 @@ class Training:
 
     @cached_property
     def row_weights(self) -> Array:
+        """How many independent rows each row is worth."""
+        return self.row_worth * self.row_counts
+
+    @cached_property
+    def row_counts(self) -> Array:
         """How many rows each row stands for."""
         weights = self.table.weights
         return np.ones(self.table.n_rows) if weights is None else weights

@@ -1,0 +1,108 @@
+"""Whether neighbouring rows are dependent, as in a time series, and what that costs.
+
+Runs of 2, 4, 8 and more neighbouring rows are taken as nested groups. A score varies
+more than its information says if the column and the residuals both differ between the
+same lengths of run. The rows here are in the table's own order.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..._typing import Array
+from ._blocks import Block
+from ._fit import Fit
+from ._kernels import Design
+from ._regression import Regression
+from ._rows import BLOCK_ROWS, Rows
+from ._spectrum import Spectrum, haar, whole_spectrum
+
+MIN_ROWS = 32  # fewer give too few runs to tell anything
+# A block works out the short runs by itself, and hands on only their sums. It stops at
+# 256 rows, so that the rows left over at its end are a small share.
+MAX_BLOCK_LEVELS = 8
+# The share of a sort key's moves that may go the other way. A number has about 32 bins,
+# so as a later key it goes back once in 32 moves. A series does so once in two.
+MAX_JUMPS = 0.1
+GRADUAL_STEPS = 16  # a key with half the usual bins or more has no large jumps
+
+
+def may_wander(y: Array) -> bool:
+    """Tell quickly whether the target itself depends on the order of the rows."""
+    return len(y) >= MIN_ROWS and whole_spectrum(y[None]).is_persistent()
+
+
+def rows_wander(rows: Rows, n_rows: float, fit: Fit, columns: Sequence[int]) -> bool:
+    """Tell whether both the residuals and some column persist, and not by a sort.
+
+    A sort by the target leaves nothing persistent in a column that the target does not
+    explain. A sort by a column makes others drift over long runs, but not over short.
+    """
+    n_columns = len(columns)
+    if not _spectrum(rows, n_rows, fit, []).pooled().is_persistent():
+        return False
+    parts = rows.in_first_pool(_beside_target, None, fit.prior.positions_of(columns))
+    energies, n_runs, n_moves = (np.sum(x, axis=0) for x in zip(*parts, strict=True))
+
+    # The key of a sort moves one way or, if it has no order, keeps each value together.
+    n_changes = n_moves.sum(axis=0)
+    n_reversals = n_moves.min(axis=0)
+    is_one_way = n_reversals <= np.maximum(MAX_JUMPS * n_changes, 1)
+    if is_one_way[n_columns:].all():  # of a number, or of each class's indicator
+        return False
+    is_in_pieces = n_changes[:n_columns] < fit.prior.bins.sizes[list(columns)]
+    is_key = is_one_way[:n_columns] | is_in_pieces
+    # A key such as a date moves the others gradually, and one with few values in jumps.
+    # Either adds little to runs that are well below the root of the number of rows.
+    is_gradual = (n_reversals == 0) & (n_changes >= GRADUAL_STEPS)
+    n_levels = None
+    if is_key.any():
+        n_levels = int(math.log2(n_rows) / 2)
+        if not is_gradual[:n_columns][is_key].all():
+            n_levels = max(n_levels - 3, 2)
+    return Spectrum(energies, n_runs).of(~is_key, n_levels).is_persistent()
+
+
+def design_effects_of_order(
+    rows: Rows, n_rows: float, fit: Fit, columns: Sequence[int]
+) -> dict[int, float]:
+    """Return the factor by which the order of rows widens each score's variance."""
+    spectrum = _spectrum(rows, n_rows, fit, columns)
+    energies = spectrum.energies[:, : len(columns)]
+    residuals = spectrum.of(slice(len(columns), None)).pooled()
+    mean_power = residuals.energies.sum() / residuals.n_runs.sum()
+    variances = (residuals.powers * energies).sum(axis=0)
+    effects = variances / np.maximum(mean_power * energies.sum(axis=0), 1e-30)
+    return dict(zip(columns, np.maximum(effects, 1).tolist(), strict=True))
+
+
+def _spectrum(rows: Rows, n_rows: float, fit: Fit, columns: Sequence[int]) -> Spectrum:
+    """Return the spectrum of some columns, followed by that of the residuals."""
+    n_levels = int(np.clip(math.log2(n_rows) - MAX_BLOCK_LEVELS, 0, MAX_BLOCK_LEVELS))
+    positions = fit.prior.positions_of(columns)
+    parts = rows.in_first_pool(_short_runs, fit.regressions, positions, n_levels)
+    short = [spectrum for spectrum, _ in parts]
+    long = whole_spectrum(np.hstack([sums for _, sums in parts]))
+    return Spectrum(
+        energies=np.vstack([sum(x.energies for x in short), long.energies]),
+        n_runs=np.append(sum(x.n_runs for x in short), long.n_runs),
+    )
+
+
+def _short_runs(
+    block: Block, regression: Regression, positions: Design, n_levels: int
+) -> tuple[Spectrum, Array]:
+    residuals = regression.residuals(block)[0]
+    return haar(np.vstack([block.features(positions), residuals]), n_levels)
+
+
+def _beside_target(block: Block, _: None, positions: Design) -> tuple[Array, ...]:
+    """Transform what the target leaves of the columns, and count how both move."""
+    z = block.features(positions)
+    targets = np.vstack([block.targets, np.ones(z.shape[1])])
+    explained = z @ np.linalg.pinv(targets, rtol=1e-6) @ targets
+    spectrum, _sums = haar(z - explained, BLOCK_ROWS.bit_length() - 1)
+    steps = np.diff(np.vstack([z, block.targets]))
+    n_moves = np.array([(steps > 0).sum(axis=1), (steps < 0).sum(axis=1)])
+    return spectrum.energies, spectrum.n_runs, n_moves

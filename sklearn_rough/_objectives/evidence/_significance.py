@@ -1,0 +1,234 @@
+"""The p-value of a term: how often noise would add as much to the other terms.
+
+Under that hypothesis a term's scores are nearly normal, so a weighted sum of their
+squares follows a weighted chi-square distribution, and nothing needs to be shuffled.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._typing import Array
+from ._blocks import Block
+from ._chi_square import upper_tail
+from ._fit import Fit, Term, features_of
+from ._kernels import Design
+from ._prior import pack
+from ._regression import Regression, gram
+from ._scorer import MIN_NOVELTY, SURPRISE
+
+# The squares are weighted as in the Bayes factor, for a prior under which the leading
+# direction has this signal-to-noise ratio. That is an effect at the edge of detection,
+# which is where the weights matter. It was tuned on the power in simulations.
+DETECTABLE = 30
+# A term is cleared of all that the given ones explain, or it would be credited with
+# what the regression's ridge leaves of their effects. This one only keeps that
+# solvable.
+FAINT_RIDGE = 1e-3
+# However many coefficients there are, a fit is taken to leave this share of the noise.
+MIN_NOISE_LEFT = 0.2
+
+
+class _Scores(NamedTuple):
+    """A term's scores for one pool's targets, in directions that are uncorrelated."""
+
+    standardised: Array  # (n_targets, n_directions): with a variance of 1 under noise
+    information: Array  # the same shape, on the scale of the prior
+
+
+class Tests:
+    """Tests of terms against each other, from one pass over the residuals of a fit.
+
+    `others` are terms that the fit does not have. A term that it has is tested as if it
+    had been left out, by a quadratic approximation, which makes that a Wald test.
+    `of_order` has the design effect that the order of the rows gives some columns.
+    """
+
+    def __init__(
+        self,
+        fit: Fit,
+        others: Sequence[Term],
+        kappa: Array,
+        of_order: Mapping[int, float],
+    ) -> None:
+        self.fit = fit
+        self.kappa = kappa
+        self.of_order = of_order
+        features, self._places = features_of(fit.prior, [*fit.terms, *others])
+        self._pools = [
+            _Pool(regression, *sums)
+            for regression, sums in zip(
+                fit.regressions,
+                fit.rows.sum(_moments, fit.regressions, pack(features)),
+                strict=True,
+            )
+        ]
+
+    def p_value(self, term: Term, given: Sequence[Term]) -> float:
+        """Return the p-value of what a term adds to the `given` ones."""
+        design_effect = max(self.of_order.get(column, 1) for column in term)
+        is_unequal = self.fit.rows.has_unequal_weights
+        if self.fit.is_many_valued(term):
+            moments = self._by_bin(term[0])
+        else:
+            held = np.concatenate([[0], *(self._places[x] for x in given)])
+            moments = [pool.beyond(self._places[term], held) for pool in self._pools]
+        kappa = self.kappa[list(term)].min(keepdims=True)
+        by_pool = []
+        for pool, effect, own in zip(
+            self._pools, self.fit.design_effects, moments, strict=True
+        ):
+            scores, information, squares = own
+            # Only a class by itself fixes the variance of its rows.
+            is_robust = is_unequal or not pool.regression.is_logistic
+            found = _standardised(
+                scores,
+                information,
+                squares / effect.of_weights[:, None, None],
+                is_robust,
+            )
+            worth = effect.discounts(kappa) * pool.worth / design_effect
+            by_pool.append(
+                _Scores(found.standardised * np.sqrt(worth), found.information * worth)
+            )
+        return _p_value(by_pool, [pool.spectrum for pool in self._pools])
+
+    def _by_bin(self, column: int) -> list[tuple[Array, Array, Array]]:
+        """Return the moments of a many-valued column, whose bins stand alone."""
+        starts = self.fit.prior.bins.starts_of(np.array([column]))
+        sums = self.fit.rows.sum(_bin_moments, self.fit.regressions, column, starts)
+        return [(r, h[:, None], squares[:, None]) for r, h, squares in sums]
+
+
+class _Pool:
+    """The sums over one pool's rows that all tests are made of."""
+
+    def __init__(
+        self,
+        regression: Regression,
+        scores: Array,  # (n_targets, n_features)
+        information: Array,  # (n_targets, n_features, n_features)
+        squares: Array,  # the same, with squared residuals in place of curvatures
+        products: Array,  # (n_targets, n_targets): of the targets' residuals
+        n_rows: Array,
+        totals: Array,  # (n_targets,): the sum of each target
+    ) -> None:
+        self.regression = regression
+        self.information = information
+        self.squares = squares
+        n_held = regression.coefficients.shape[1]
+        # These are the scores that the features would have without any coefficients.
+        fitted = information[:, :, :n_held] @ regression.coefficients[..., None]
+        self.scores = (scores + fitted[..., 0]) / regression.noise
+        self.worth = _worth(
+            regression, information[:, :n_held, :n_held], n_rows, totals
+        )
+        # The classes' residuals are correlated, since a row has just one class.
+        deviations = np.sqrt(np.diagonal(products)) + 1e-30
+        correlations = products / np.outer(deviations, deviations)
+        self.spectrum = np.linalg.eigvalsh(correlations).clip(0)
+
+    def beyond(self, own: Array, held: Array) -> tuple[Array, Array, Array]:
+        """Return the moments of some features, less what the `held` ones explain."""
+        cross = self.information[:, held[:, None], own]
+        precision = self.information[:, held[:, None], held] + FAINT_RIDGE * np.eye(
+            len(held)
+        )
+        projection = np.linalg.solve(precision, cross)
+        scores = self.scores[:, own] - (self.scores[:, None, held] @ projection)[:, 0]
+        alone = self.information[:, own[:, None], own]
+        explained = cross.mT @ projection
+        mixing = np.zeros((len(scores), self.scores.shape[1], len(own)))
+        mixing[:, held] = -projection
+        mixing[:, own] = np.eye(len(own))
+        floor = MIN_NOVELTY * explained
+        return (
+            scores,
+            alone - explained + floor,
+            mixing.mT @ self.squares @ mixing + floor,
+        )
+
+
+def _worth(regression: Regression, held: Array, n_rows: Array, totals: Array) -> Array:
+    """Return what the residuals' variance is, as a share of that on new rows.
+
+    Each coefficient takes up the noise of one row. A row's residual is then smaller by
+    its leverage than if it had been left out, as in the HC3 estimator of a variance.
+    Rows count by their variance here, since a rare class has few that matter.
+    """
+    n_coefficients = np.einsum(
+        "kii->k", np.linalg.solve(held + np.diag(regression.ridge()), held)
+    )
+    if regression.is_logistic:
+        n_rows = 4 * totals * (1 - totals / n_rows) + 1e-9
+    return np.maximum(1 - n_coefficients / n_rows, MIN_NOISE_LEFT)[:, None] ** 2
+
+
+def _standardised(
+    scores: Array, information: Array, squares: Array, is_robust: bool
+) -> _Scores:
+    """Give scores a variance of 1, and a tail that is no heavier than the normal one.
+
+    Where the squared residuals exceed the information, a few surprising rows make up
+    the score, or the noise is larger there. The first calls for the share `SURPRISE` of
+    the excess, and the second, with `is_robust`, for all of it.
+    """
+
+    def deviations(ratios: Array) -> Array:
+        excess = ratios - 1
+        share = np.where((excess > 0) & is_robust, 1, SURPRISE)
+        return np.sqrt(1 + share * excess)
+
+    if information.shape[1] != scores.shape[1]:  # only the diagonals were given
+        variances = np.maximum(information[:, 0], 1e-9)
+        normal = scores / np.sqrt(variances) / deviations(squares[:, 0] / variances)
+        return _Scores(normal, variances)
+    variances, axes = np.linalg.eigh(information)
+    whitening = axes / np.sqrt(np.maximum(variances, 1e-9))[:, None]
+    ratios, turn = np.linalg.eigh(whitening.mT @ squares @ whitening)
+    turned = (scores[:, None] @ whitening @ turn)[:, 0] / deviations(ratios.clip(0))
+    return _Scores((turn @ turned[..., None])[..., 0], variances.clip(0))
+
+
+def _p_value(by_pool: list[_Scores], spectra: list[Array]) -> float:
+    """Return the tail of the weighted sum of squares over all targets."""
+    scale = DETECTABLE / max(max(x.information.max(initial=0) for x in by_pool), 1e-9)
+    statistic = 0.0
+    null_weights = []
+    for scores, spectrum in zip(by_pool, spectra, strict=True):
+        weights = 1 - 1 / (1 + scale * scores.information)
+        statistic += (weights * scores.standardised**2).sum()
+        # To pair the largest weights with the largest eigenvalues errs on the safe
+        # side.
+        null_weights.append((np.sort(weights, axis=0) * spectrum[:, None]).ravel())
+    return upper_tail(statistic, np.concatenate(null_weights))
+
+
+def _squared_residuals(block: Block, regression: Regression, r: Array) -> Array:
+    """Return what each row's observations add to the variance of a score."""
+    return r * r * (block.unit_weights / (block.weights * regression.noise**2))
+
+
+def _moments(block: Block, regression: Regression, design: Design) -> tuple[Any, ...]:
+    features = block.features(design)
+    held = features[: len(regression.design.columns)]
+    r, h = regression.residuals(block, regression.predict(block, held))
+    return (
+        r @ features.T,
+        gram(features, h),
+        gram(features, _squared_residuals(block, regression, r)),
+        (r * (block.unit_weights / block.weights)) @ r.T,
+        block.weights.sum(),
+        block.targets @ block.weights,
+    )
+
+
+def _bin_moments(
+    block: Block, regression: Regression, column: int, starts: Array
+) -> tuple[Array, ...]:
+    r, h = regression.residuals(block)
+    values = np.vstack(
+        [r / regression.noise, h, _squared_residuals(block, regression, r)]
+    )
+    return tuple(np.split(block.sum_by_bin(np.array([column]), starts, values).T, 3))

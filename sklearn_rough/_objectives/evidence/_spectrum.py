@@ -1,0 +1,76 @@
+"""The Haar transform: how a signal varies between neighbouring runs of rows.
+
+Level k compares the two halves of each run of 2^(k+1) rows. Its *energy* is the
+variance that lies between those halves, and its *power* is that energy for each run.
+Independent rows have the same power at every level, and a series that wanders has more
+in long runs.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import fdtrc
+
+from ..._typing import Array
+
+# A signal is *persistent* if its long runs have this many times the power of single
+# steps. That is an autocorrelation of about 0.3, below which no score varies much more.
+PERSISTENT_POWER = 2
+# And it must be significant at this level, for any of the signals. A warning takes two
+# such findings, so independent rows get one in far fewer than one table in a thousand.
+SIGNIFICANCE = 1e-3
+
+
+class Spectrum(NamedTuple):
+    """The energies of some signals."""
+
+    energies: Array  # (n_levels, n_signals)
+    n_runs: Array  # (n_levels,)
+
+    @property
+    def powers(self) -> Array:
+        """The energy for each run, of the shape of `energies`."""
+        return self.energies / np.maximum(self.n_runs, 1)[:, None]
+
+    def of(self, signals: Array | slice, n_levels: int | None = None) -> "Spectrum":
+        """Return the spectrum of some signals, at all levels or the first few."""
+        return Spectrum(self.energies[:n_levels, signals], self.n_runs[:n_levels])
+
+    def pooled(self) -> "Spectrum":
+        """Return the spectrum of all the signals together."""
+        return Spectrum(self.energies.sum(axis=1, keepdims=True), self.n_runs)
+
+    def is_persistent(self) -> bool:
+        """Tell whether any signal is persistent, in the runs beyond some length."""
+        if not self.energies[1:].size:
+            return False
+        n_longer = np.maximum(self.n_runs[:0:-1].cumsum(), 1)[:, None]
+        power = self.energies[:0:-1].cumsum(axis=0) / n_longer
+        ratios = power / np.maximum(self.powers[0], 1e-30)
+        p_values = fdtrc(n_longer, self.n_runs[0], ratios) * ratios.shape[1]
+        return bool(((ratios > PERSISTENT_POWER) & (p_values < SIGNIFICANCE)).any())
+
+
+def haar(signals: Array, n_levels: int) -> tuple[Spectrum, Array]:
+    """Transform signals, (n_signals, n_rows), up to a level; also return what is left.
+
+    That is the scaled sum of each run. Rows that fill no run at the end are dropped.
+    """
+    energies, n_runs = np.zeros((n_levels, len(signals))), np.zeros(n_levels)
+    for level in range(n_levels):
+        second = signals[:, 1::2]
+        first = signals[:, : 2 * second.shape[1] : 2]
+        energies[level] = np.square(first - second).sum(axis=1) / 2
+        n_runs[level] = second.shape[1]
+        signals = (first + second) * 0.5**0.5
+    return Spectrum(energies, n_runs), signals
+
+
+def whole_spectrum(signals: Array) -> Spectrum:
+    """Transform signals at all levels, padded with their mean to lose no row."""
+    n_rows = signals.shape[1]
+    n_levels = max(n_rows - 1, 0).bit_length()
+    padded = np.zeros((len(signals), 2**n_levels), np.float32)
+    padded[:, :n_rows] = signals - signals.sum(axis=1, keepdims=True) / max(n_rows, 1)
+    n_runs = np.ceil(n_rows / 2 ** np.arange(1, n_levels + 1))
+    return Spectrum(haar(padded, n_levels)[0].energies, n_runs)
