@@ -103,9 +103,63 @@ def test_the_evidence_is_that_in_memory(kind):
     for name in ("reduct_", "is_categorical_", "ignored_features_", "target_type_"):
         assert_array_equal(getattr(selector, name), getattr(expected, name))
     assert_allclose(selector.score_path_, expected.score_path_, rtol=1e-3)
+    assert_same_q_values(selector, expected)
     assert [x["reason"] for x in selector.report()] == [
         x["reason"] for x in expected.report()
     ]
+
+
+def assert_same_q_values(selector, expected):
+    logs = [np.log(x.q_values_ + 1e-300) for x in (selector, expected)]
+    assert_allclose(*logs, rtol=0.02, atol=0.02)
+
+
+def in_order(X, y):
+    whole = dd.from_pandas(X.assign(target=y), npartitions=3, sort=False)
+    return whole.drop(columns="target"), whole["target"]
+
+
+@pytest.fixture(params=["fetched", "left on the workers"])
+def either_way(request, monkeypatch):
+    if request.param == "fetched":
+        monkeypatch.setattr(_cluster_problem, "MAX_FETCHED_CELLS", 10**6)
+
+
+def normal_columns(n=1500):
+    rng = np.random.default_rng(0)
+    return pd.DataFrame(rng.normal(size=(n, 12))).add_prefix("x"), rng
+
+
+def test_copies_of_rows_add_no_evidence(either_way):
+    X, rng = normal_columns()
+    y = X["x0"] + X["x1"] / 4 + rng.logistic(size=len(X)) > 0
+    X, y = (pd.concat([part] * 3, ignore_index=True) for part in (X, y))
+    selector = GranularSelector(alpha=0.1).fit(*partitioned(X, y))
+    assert selector.reduct_.tolist() == [0, 1]
+    assert_same_q_values(selector, GranularSelector().fit(X, y))
+
+
+def test_rows_that_wander_are_noticed(either_way):
+    X, rng = normal_columns()
+    X.iloc[:, 1:] = X.iloc[:, 1:].cumsum()
+    y = X["x0"] + rng.normal(size=len(X)).cumsum() / 10
+    with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+        selector = GranularSelector(alpha=0.1).fit(*in_order(X, y))
+    with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+        expected = GranularSelector().fit(X, y)
+    assert selector.reduct_.tolist() == [0]
+    assert_same_q_values(selector, expected)
+
+
+@pytest.mark.parametrize("reading", ["numbers", "classes"])
+def test_whole_numbers_are_read_by_their_evidence(either_way, reading):
+    X, rng = normal_columns()
+    y = pd.qcut(X["x0"] + X["x1"] + 3 * rng.normal(size=len(X)), 8, labels=False)
+    if reading == "classes":
+        y = y.map(dict(enumerate([3, 7, 0, 4, 1, 6, 5, 2])))
+    selector = GranularSelector().fit(*partitioned(X, y))
+    assert selector.target_type_ == reading
+    assert_same_q_values(selector, GranularSelector().fit(X, y))
 
 
 def test_types_are_decided_for_the_whole_table():

@@ -16,6 +16,8 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 EXPECTED = {
     "compare_selectors.py": "Saved compare_selectors.png",
     "before_boosting.py": "AUC 0.8",
+    "confirmed_columns.py": "Confirmed: ['contract'",
+    "rows_in_time_order.py": "Confirmed: ['discount']",
     "costs_and_forced_columns.py": "a cheaper column",
     "dask_parquet.py": "Chosen: ['contract'",
     "grouped_rows.py": "With groups: ['dose', 'weight']",

@@ -1,8 +1,9 @@
 """The field protocol: its tables, its folds, and the score of a set of columns.
 
-The first 2,000 rows of a table are cut into 3 folds. Categories are one-hot coded (the
-30 most frequent), and numbers are median-filled, standardised and clipped at 5, with an
-indicator where there are gaps. See suite.py for the data.
+The first 2,000 rows of a table are cut into 3 folds, and a small table is cut twice.
+Categories are one-hot coded (the 30 most frequent), and numbers are median-filled,
+standardised and clipped at 5, with an indicator where there are gaps. See suite.py for
+the data, whose folders field and small have the target in a column of that name.
 """
 
 import json
@@ -19,20 +20,34 @@ import suite
 
 MAX_ROWS = 2000
 MAX_CATEGORIES = 30
-FOLDER = suite.FOLDER and suite.FOLDER / "field"
-INDEX = json.loads((FOLDER / "index.json").read_text()) if FOLDER else {}
+SMALL_ROWS = 250
+
+
+def read_index(collection):
+    """Return what is known of the tables in a folder of the data, by their names."""
+    if not suite.FOLDER:
+        return {}
+    index = json.loads((suite.FOLDER / collection / "index.json").read_text())
+    return {name: about | {"folder": collection} for name, about in index.items()}
+
+
+FIELD, SMALL = read_index("field"), read_index("small")
+INDEX = FIELD | SMALL
 
 
 def collections():
     """Return the names of the tables in each collection."""
-    if not FOLDER:
+    if not suite.FOLDER:
         return {"built in": suite.BUILT_IN}
-    wide = [n for n in suite.INDEX if suite.INDEX[n]["features"] >= 12 and n != "colon"]
+    classic = suite.INDEX
+    wide = [n for n in classic if classic[n]["features"] >= 12]
     return {
-        "field": [n for n in INDEX if INDEX[n]["task"] == "classes"],
-        "suite": [n for n in wide if suite.INDEX[n]["suite"]],
-        "regression": [n for n in INDEX if INDEX[n]["task"] == "numbers"],
-        "others": [n for n in wide if not suite.INDEX[n]["suite"]],
+        "field": [n for n in FIELD if FIELD[n]["task"] == "classes"],
+        "suite": [n for n in wide if classic[n]["suite"] and n != "colon"],
+        "regression": [n for n in FIELD if FIELD[n]["task"] == "numbers"],
+        "others": [n for n in wide if not classic[n]["suite"] and n != "colon"],
+        "small": list(SMALL),
+        "small classic": [n for n in wide if classic[n]["rows"] <= SMALL_ROWS],
     }
 
 
@@ -43,7 +58,8 @@ def is_regression(name):
 def load(name):
     """Return a table with its nominal columns as categories, and classes as codes."""
     if name in INDEX:
-        X = pd.read_csv(FOLDER / f"{name}.csv.gz")[:MAX_ROWS]
+        folder = suite.FOLDER / INDEX[name]["folder"]
+        X = pd.read_csv(folder / f"{name}.csv.gz")[:MAX_ROWS]
         y = X.pop("target").to_numpy()
         nominal = X.select_dtypes(exclude="number").columns
         X = X.astype(dict.fromkeys(nominal, "category"))
@@ -54,7 +70,9 @@ def load(name):
 
 def folds(name, y):
     kind = KFold if is_regression(name) else StratifiedKFold
-    return list(kind(3, shuffle=True, random_state=0).split(y, y))
+    seeds = range(2 if len(y) <= SMALL_ROWS else 1)
+    splitters = (kind(3, shuffle=True, random_state=seed) for seed in seeds)
+    return [fold for splitter in splitters for fold in splitter.split(y, y)]
 
 
 def encode(X, train):

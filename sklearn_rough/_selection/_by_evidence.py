@@ -13,7 +13,7 @@ from .._table import are_class_codes
 from ._confirm import Confirmation, confirm
 from ._problem import Problem
 from ._result import Findings, ScorePath, Selection, why_filled, why_stopped
-from ._size import at_predictive_size
+from ._size import at_predictive_size, without_lucky_steps
 
 # Whether whole numbers are classes is first tried on so many rows, which take a small
 # part of the time of a large table and nearly always settle it.
@@ -101,6 +101,8 @@ def with_target_type(problem: Problem) -> Problem:
             kind: search_by_evidence(reading, reading.evidence).total
             for kind, reading in readings.items()
         }
+        # Each class is tested against the rest, so the last one repeats the others.
+        totals["classes"] *= 1 - 1 / len(labels.classes)
         kind = max(totals, key=totals.__getitem__)
         if totals[kind] > 0:
             return readings[kind] if part is problem else problem.read_as(kind)
@@ -131,12 +133,14 @@ def _findings(
     is_useful = first.scores.evidence > first.chance_level
     for step in state.steps():
         gains[step.column] = step.evidence
+    for step in without_lucky_steps(state, spared=()).steps():
         is_useful[step.column] |= step.evidence > step.chance_level
     return Findings(
         kept=kept,
         gains=gains,
         is_usable=evidence.usable,
         is_useful=is_useful,
+        has_evidence=first.scores.evidence > 0,
         is_still_useful=state.scores.evidence > state.chance_level,
         overlaps=evidence.overlaps,
         confirmation=confirmation,

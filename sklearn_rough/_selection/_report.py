@@ -93,7 +93,10 @@ def _why_redundant(
 ) -> dict[int, str]:
     """For each useful column that was left out, name the kept ones that it repeats."""
     kept = np.array([j for j in findings.kept if findings.is_usable[j]], np.intp)
-    is_redundant = findings.is_usable & findings.is_useful & ~findings.is_still_useful
+    is_redundant = findings.is_useful.copy()
+    if findings.has_evidence is not None:
+        is_redundant |= findings.has_evidence
+    is_redundant &= findings.is_usable & ~findings.is_still_useful
     is_redundant[kept] = False
     redundant = np.flatnonzero(is_redundant)
     if not len(kept) or not len(redundant):
@@ -118,4 +121,8 @@ def _why_redundant(
     if findings.overlaps is None:
         return dict.fromkeys(redundant.tolist(), beside(kept))
     pairs = zip(redundant.tolist(), findings.overlaps(redundant, kept), strict=True)
-    return {column: reason(column, overlaps) for column, overlaps in pairs}
+    return {
+        column: reason(column, overlaps)
+        for column, overlaps in pairs
+        if findings.is_useful[column] or overlaps.max() > REPLACING_OVERLAP
+    }

@@ -30,8 +30,8 @@ def read_target(
     if column.has_gaps:
         gaps = np.flatnonzero(column.codes == 0)
         raise ValueError(
-            f"y contains NaN or another missing label in {len(gaps)} row(s), the "
-            f"first at position {gaps[0]}. Drop those rows."
+            f"y contains NaN or another missing label in {len(gaps)} row(s), first "
+            f"nan at position {gaps[0]}. Drop those rows."
         )
     codes = column.codes - np.uint32(1)
     is_frequent = column.counts >= MIN_CLASS_ROWS

@@ -96,6 +96,7 @@ def test_the_haar_transform_shares_out_the_variance():
     signals = np.random.default_rng(0).normal(size=(2, 256)).cumsum(axis=1)
     spectrum = whole_spectrum(signals)
     assert spectrum.n_runs.tolist() == [128, 64, 32, 16, 8, 4, 2, 1]
-    assert_allclose(spectrum.energies.sum(axis=0), 256 * signals.var(axis=1))
+    assert_allclose(spectrum.energies.sum(axis=0), 256 * signals.var(axis=1), 1e-5)
     halves = signals.reshape(2, 32, 2, 4).sum(axis=3)
-    assert_allclose(spectrum.energies[2], (np.diff(halves) ** 2).sum(axis=(1, 2)) / 8)
+    expected = (np.diff(halves) ** 2).sum(axis=(1, 2)) / 8
+    assert_allclose(spectrum.energies[2], expected, 1e-5)

@@ -20,7 +20,7 @@ from sklearn_rough import (
     RoughRuleClassifier,
     RoughScorecardClassifier,
 )
-from sklearn_rough.datasets import load_cars
+from sklearn_rough.datasets import load_cars, make_customers
 
 from tables import SELECTORS, name_of
 
@@ -73,6 +73,20 @@ def test_a_column_that_cannot_be_told_from_its_rival_is_only_called_related():
         assert record["reason"].endswith(
             "is related to the target, but what it adds may be chance"
         )
+
+
+def test_the_copy_of_a_weak_column_is_not_called_noise():
+    X, y = make_customers()
+    selector = GranularSelector().fit(X[:400].drop(columns="customer_id"), y[:400])
+    reasons = {x["feature"]: x["reason"] for x in selector.report()}
+    assert reasons["yearly_fee"] == "adds nothing beside monthly_fee"
+
+
+def test_a_lucky_step_that_is_taken_back_is_not_called_redundant():
+    X, y = table(0, effects=[2, 0.55])
+    record = GranularSelector().fit(X, y).report()[5]
+    assert record["gain"] > 1
+    assert (record["kept"], record["reason"]) == (False, "no better than chance")
 
 
 def test_columns_that_mask_each_other_do_not_all_fail():

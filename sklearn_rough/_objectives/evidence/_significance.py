@@ -113,6 +113,7 @@ class _Pool:
         products: Array,  # (n_targets, n_targets): of the targets' residuals
         n_rows: Array,
         totals: Array,  # (n_targets,): the sum of each target
+        powers: Array,  # (2,): the sums of the squared and the cubed weights
     ) -> None:
         self.regression = regression
         self.information = information
@@ -121,9 +122,8 @@ class _Pool:
         # These are the scores that the features would have without any coefficients.
         fitted = information[:, :, :n_held] @ regression.coefficients[..., None]
         self.scores = (scores + fitted[..., 0]) / regression.noise
-        self.worth = _worth(
-            regression, information[:, :n_held, :n_held], n_rows, totals
-        )
+        held = information[:, :n_held, :n_held]
+        self.worth = _worth(regression, held, n_rows, totals, powers[1] / powers[0])
         # The classes' residuals are correlated, since a row has just one class.
         deviations = np.sqrt(np.diagonal(products)) + 1e-30
         correlations = products / np.outer(deviations, deviations)
@@ -150,19 +150,27 @@ class _Pool:
         )
 
 
-def _worth(regression: Regression, held: Array, n_rows: Array, totals: Array) -> Array:
+def _worth(
+    regression: Regression,
+    held: Array,
+    n_rows: Array,
+    totals: Array,
+    typical_weight: float,
+) -> Array:
     """Return what the residuals' variance is, as a share of that on new rows.
 
     Each coefficient takes up the noise of one row. A row's residual is then smaller by
     its leverage than if it had been left out, as in the HC3 estimator of a variance.
-    Rows count by their variance here, since a rare class has few that matter.
+    Rows count by their variance here, since a rare class has few that matter. A heavy
+    row has more leverage, and `typical_weight` is that of the rows behind the variance.
     """
     n_coefficients = np.einsum(
         "kii->k", np.linalg.solve(held + np.diag(regression.ridge()), held)
     )
     if regression.is_logistic:
         n_rows = 4 * totals * (1 - totals / n_rows) + 1e-9
-    return np.maximum(1 - n_coefficients / n_rows, MIN_NOISE_LEFT)[:, None] ** 2
+    leverage = typical_weight * n_coefficients / n_rows
+    return np.maximum(1 - leverage, MIN_NOISE_LEFT)[:, None] ** 2
 
 
 def _standardised(
@@ -221,6 +229,7 @@ def _moments(block: Block, regression: Regression, design: Design) -> tuple[Any,
         (r * (block.unit_weights / block.weights)) @ r.T,
         block.weights.sum(),
         block.targets @ block.weights,
+        np.array([(block.weights * block.unit_weights**k).sum() for k in (1, 2)]),
     )
 
 

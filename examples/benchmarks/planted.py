@@ -1,0 +1,162 @@
+"""Tables whose real columns are known, to count the false ones that a selector names.
+
+Each function takes a random generator first, and returns a `Planted`.
+"""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import signal, sparse
+from sklearn.utils.class_weight import compute_sample_weight
+
+import field
+
+# The forms of a column's effect: a slope, a step, a valley and a hinge.
+SHAPES = (lambda x: x, np.sign, np.abs, lambda x: np.maximum(x, 0))
+N_REAL = 8
+# Effects shrink with the root of the rows, so that each is near the edge of detection.
+STRENGTH = 12
+
+
+class Planted(NamedTuple):
+    X: Any
+    y: np.ndarray
+    real: np.ndarray  # the positions of the real columns
+    fit_params: Any = None
+
+
+def columns_and_signal(rng, n_rows=1000, n_columns=50, correlation=0.0):
+    """Return normal columns, each correlated with the next, and the real ones' sum."""
+    steps = rng.normal(size=(n_rows, n_columns))
+    steps[:, 1:] *= (1 - correlation**2) ** 0.5
+    X = signal.lfilter([1], [1, -correlation], steps)
+    real = rng.choice(n_columns, N_REAL, replace=False)
+    effects = np.column_stack(
+        [SHAPES[i % len(SHAPES)](X[:, j]) for i, j in enumerate(real)]
+    )
+    effects = (effects - effects.mean(axis=0)) / effects.std(axis=0)
+    signs = rng.choice([-1, 1], N_REAL)
+    return X, effects @ signs * STRENGTH / n_rows**0.5, real
+
+
+def two_classes(rng, **shape):
+    X, log_odds, real = columns_and_signal(rng, **shape)
+    return Planted(X, log_odds + rng.logistic(size=len(X)) > 0, real)
+
+
+def five_classes(rng):
+    X, log_odds, real = columns_and_signal(rng)
+    utilities = np.outer(log_odds, [1, 0.5, 0, 0, -0.5]) + rng.gumbel(size=(len(X), 5))
+    return Planted(X, np.array(list("abcde"))[utilities.argmax(axis=1)], real)
+
+
+def rare_class(rng):
+    X, log_odds, real = columns_and_signal(rng, n_rows=3000)
+    return Planted(X, 2.5 * log_odds + rng.logistic(size=len(X)) > 5, real)
+
+
+def heavy_tails(rng):
+    X, total, real = columns_and_signal(rng)
+    return Planted(X, total + rng.standard_t(1.5, len(X)), real)
+
+
+def categories(rng):
+    """The real columns have up to 5 values, and the others up to 150."""
+    X, y, real, _ = two_classes(rng)
+    n_cuts = np.resize([1, 4, 12, 40, 149], X.shape[1])
+    n_cuts[real] = 4
+    columns = {
+        j: pd.Categorical(np.digitize(x, np.sort(rng.normal(size=n))))
+        for j, (x, n) in enumerate(zip(X.T, n_cuts, strict=True))
+    }
+    return Planted(pd.DataFrame(columns), y, real)
+
+
+def gaps(rng):
+    X, y, real, _ = two_classes(rng)
+    X[rng.random(X.shape) < np.linspace(0, 0.3, X.shape[1])] = np.nan
+    return Planted(X, y, real)
+
+
+def balanced_weights(rng):
+    X, y, real, _ = rare_class(rng)
+    return Planted(X, y, real, {"sample_weight": compute_sample_weight("balanced", y)})
+
+
+def survey_weights(rng):
+    X, y, real, _ = two_classes(rng)
+    return Planted(X, y, real, {"sample_weight": 100 * rng.lognormal(0, 0.7, len(y))})
+
+
+def bootstrap(rng):
+    X, y, real, _ = two_classes(rng)
+    rows = rng.integers(len(y), size=len(y))
+    return Planted(X[rows], y[rows], real)
+
+
+def grouped(rng, n_groups):
+    """The target and the false columns each have an effect of the group."""
+    X, log_odds, real = columns_and_signal(rng)
+    groups = rng.integers(n_groups, size=len(X))
+    false = np.delete(np.arange(X.shape[1]), real)
+    X[:, false] *= np.resize([0, 0.3, 1], len(false))
+    X[:, false] += rng.normal(size=(n_groups, len(false)))[groups]
+    log_odds += rng.normal(size=n_groups)[groups]
+    y = log_odds + rng.logistic(size=len(X)) > 0
+    return Planted(X, y, real, {"groups": groups})
+
+
+def words(rng):
+    """A sparse matrix, whose columns are in 0.2% to 10% of the rows."""
+    n_rows, n_columns = 2000, 1000
+    shares = np.geomspace(0.1, 0.002, n_columns)
+    X = sparse.csr_array(rng.random((n_rows, n_columns)) < shares, dtype=float)
+    real = rng.choice(n_columns // 4, N_REAL, replace=False)
+    log_odds = X[:, real] @ rng.choice([-1.2, 1.2], N_REAL)
+    return Planted(X, log_odds + rng.logistic(size=n_rows) > 0, real)
+
+
+def random_walks(rng):
+    """Rows in time order. The false columns and the target's noise each wander."""
+    X, total, real = columns_and_signal(rng)
+    false = np.delete(np.arange(X.shape[1]), real)
+    X[:, false] = X[:, false].cumsum(axis=0)
+    drift = 0.1 * rng.normal(size=len(X)).cumsum()
+    return Planted(X, total + drift + rng.normal(size=len(X)), real)
+
+
+def beside_shuffled_copy(rng):
+    """A field table, whose columns all count as real, and a copy in another order."""
+    tables = field.collections()
+    X, y = field.load(rng.choice(tables.get("field") or tables["built in"]))
+    rows, copied_rows = rng.permutation(len(y)), rng.permutation(len(y))
+    halves = [X.iloc[order].reset_index(drop=True) for order in (rows, copied_rows)]
+    both = pd.concat(halves, axis=1, ignore_index=True)
+    return Planted(both, y[rows], np.arange(X.shape[1]))
+
+
+# These hold only numbers, and need no weights or groups, so other libraries take them.
+PLAIN = {
+    "200 x 50": partial(two_classes, n_rows=200),
+    "200 x 1,000": partial(two_classes, n_rows=200, n_columns=1000),
+    "correlation 0.5": partial(two_classes, correlation=0.5),
+    "the same, 500 columns": partial(two_classes, n_columns=500, correlation=0.5),
+    "correlation 0.8": partial(two_classes, correlation=0.8),
+    "real tables": beside_shuffled_copy,
+}
+TABLES = PLAIN | {
+    "five classes": five_classes,
+    "a rare class": rare_class,
+    "heavy tails": heavy_tails,
+    "categories": categories,
+    "gaps": gaps,
+    "balanced weights": balanced_weights,
+    "survey weights": survey_weights,
+    "a bootstrap": bootstrap,
+    "8 groups": partial(grouped, n_groups=8),
+    "100 groups": partial(grouped, n_groups=100),
+    "sparse": words,
+    "random walks": random_walks,
+}
