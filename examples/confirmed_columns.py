@@ -1,4 +1,4 @@
-"""Which columns are real, and would another sample of the same size find them too?"""
+"""Report which columns are real, and how often a resample finds each of them."""
 
 import numpy as np
 import pandas as pd

@@ -90,7 +90,7 @@ def plot(curves, file):
 
 
 def comparison(n_runs):
-    """Compare at the nominal rate, and at the highest whose observed rate is no more."""
+    """Compare at one nominal rate, and at the same observed rate."""
     rows = {}
     for name, make in planted.PLAIN.items():
         for label, method in (("ours", granular), ("IPSS", stability_selection)):

@@ -140,7 +140,6 @@ def _findings(
         gains=gains,
         is_usable=evidence.usable,
         is_useful=is_useful,
-        has_evidence=first.scores.evidence > 0,
         is_still_useful=state.scores.evidence > state.chance_level,
         overlaps=evidence.overlaps,
         confirmation=confirmation,

@@ -16,6 +16,9 @@ MAX_NAMED = 3  # more columns in one reason would not be read
 RELATED_OVERLAP = 0.02  # a smaller one is not worth naming
 REPLACING_OVERLAP = 0.5  # from here, one column can stand in for the other
 SOLE_OVERLAP = 0.9  # from here, no further column needs naming
+# The copy of a weak column shows nothing by itself. Up to this size it is cheap to
+# compare all columns with the kept ones, and in a longer table few are that weak.
+MAX_COMPARED_CELLS = 250_000
 # A report of more columns than fit a screen prints the kept ones, and a few of the
 # rest.
 MAX_PRINTED = 40
@@ -40,7 +43,7 @@ def make_report(problem: Problem, findings: Findings) -> Report:
     """Return a record for each column, in the table's order."""
     encoder, constraints = problem.table.encoder, problem.constraints
     names, is_ignored = encoder.names.display(), encoder.is_ignored
-    redundant = _why_redundant(names, findings, constraints.costs)
+    redundant = _why_redundant(names, problem, findings)
     step_of = {column: step for step, column in enumerate(findings.kept, 1)}
     confirmation = findings.confirmation
     q_values = None if confirmation is None else confirmation.q_values
@@ -89,13 +92,14 @@ def make_report(problem: Problem, findings: Findings) -> Report:
 
 
 def _why_redundant(
-    names: list[Hashable], findings: Findings, costs: Array | None
+    names: list[Hashable], problem: Problem, findings: Findings
 ) -> dict[int, str]:
-    """For each useful column that was left out, name the kept ones that it repeats."""
+    """Name the kept columns that make a useful one, or a close copy, needless."""
+    costs = problem.constraints.costs
     kept = np.array([j for j in findings.kept if findings.is_usable[j]], np.intp)
-    is_redundant = findings.is_useful.copy()
-    if findings.has_evidence is not None:
-        is_redundant |= findings.has_evidence
+    n_cells = problem.n_rows * len(names)
+    compares_all = findings.overlaps is not None and n_cells <= MAX_COMPARED_CELLS
+    is_redundant = findings.is_useful | compares_all
     is_redundant &= findings.is_usable & ~findings.is_still_useful
     is_redundant[kept] = False
     redundant = np.flatnonzero(is_redundant)

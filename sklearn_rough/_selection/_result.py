@@ -39,7 +39,6 @@ class Findings:
     is_usable: Array
     is_useful: Array  # whether it beat chance at some point
     is_still_useful: Array  # and does so beside the kept ones
-    has_evidence: Array | None = None  # any by itself, even if it is short of chance
     # For some columns and some others, the share of each other that they explain.
     overlaps: Callable[[Array, Array], Array] | None = None
     confirmation: Confirmation | None = None  # if the selection used the evidence
