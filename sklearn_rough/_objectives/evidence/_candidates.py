@@ -22,9 +22,8 @@ MAX_PAIRED = 512  # the candidates that are tried in interactions with chosen co
 MAX_HISTOGRAM_WIDTH = 32  # two vectors, which hold 15 partners for one target
 EXACT_CELLS = 100_000  # rows times targets times the candidates that are scored exactly
 MIN_EXACT = 6
-MAX_EXACT = (
-    100  # screening underrates close neighbours, of which a spectrum has this many
-)
+# Screening underrates close neighbours, of which a spectrum has about this many.
+MAX_EXACT = 100
 SCAN_WORK = 3e9  # multiplications in a scan for pairs: a tenth of a second
 MAX_SCANNED = 1000
 N_PROMISING_PAIRS = 3  # the best of a scan, which are scored again at each step

@@ -1,0 +1,94 @@
+"""Test a column against its *rivals*: unchosen columns that might be the real cause.
+
+A column that is like a real one can beat it by luck. It then adds to all the other
+chosen columns, but not to the one that it stands in for.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from .._typing import Array
+from ._sieve import MAX_RATE, Sieve
+
+# A rival has an overlap within these bounds. Less cannot mislead. More is the same
+# quantity measured twice, of which either column is as good as the other.
+MIN_OVERLAP = 0.1
+MAX_OVERLAP = 0.95
+# A column is tested against so many rivals. With 2, the rate was exceeded in simulated
+# blocks of ten columns with a correlation of 0.8, and 8 did no better than 6.
+N_CLOSEST = 6
+# These bound the work. Rivals are looked for among so many columns, those with the most
+# evidence by themselves. None is tested if their chance is negligible without a test.
+MAX_COMPARED = 1000
+NEGLIGIBLE = 1e-4
+
+
+class _Rivals(NamedTuple):
+    """The rivals of one column."""
+
+    column: int
+    closest: list[int]
+    overlaps: Array  # of all of them, and not only the closest
+
+    def chance_to_be_real(self, p_value: float) -> float:
+        """Bound the chance that a real one of them lost to a column with this p-value.
+
+        If the column has the score z, a rival with the correlation r and no higher a
+        score leaves at least ``z * sqrt((1 - r) / (1 + r))`` of it unexplained.
+        """
+        correlations = np.sqrt(self.overlaps)
+        share = np.sqrt((1 - correlations) / (1 + correlations))
+        return min(float(ndtr(ndtri(p_value / 2) * share).sum()), 1)
+
+
+def against_rivals(sieve: Sieve) -> Array:
+    """Return each passing column's p-value if a rival were real; 0 if it has none."""
+    passing = sieve.passing(MAX_RATE)
+    interacting = {j for term in passing if len(term) > 1 for j in term}
+    columns = [
+        term[0]
+        for term in passing
+        if term[0] not in interacting and not sieve.fit.is_many_valued(term)
+    ]
+    p_values = np.zeros(len(sieve.evidence.usable))
+    doubtful = []
+    for rivals in _find_rivals(sieve, columns):
+        column = rivals.column
+        p_values[column] = rivals.chance_to_be_real(sieve.p_values[(column,)])
+        if p_values[column] > NEGLIGIBLE:
+            doubtful.append(rivals)
+    if not doubtful:
+        return p_values
+
+    involved = sorted({(j,) for x in doubtful for j in (x.column, *x.closest)})
+    tests = sieve.tests_of(list(dict.fromkeys([*sieve.held, *involved])))
+    for column, closest, overlaps in doubtful:
+        others = sieve.held_besides((column,))
+        worst = max(tests.p_value((column,), [*others, (j,)]) for j in closest)
+        # Each column that is like a real one had its own chance to be taken for it.
+        n_chances = max(overlaps.sum(), 1)
+        p_values[column] = min(p_values[column], worst * n_chances)
+    return p_values
+
+
+def _find_rivals(sieve: Sieve, columns: list[int]) -> list[_Rivals]:
+    """Return the rivals of those of some columns that have any."""
+    evidence = sieve.evidence
+    is_eligible = evidence.usable & ~evidence.prior.is_many_valued
+    is_eligible[[term[0] for term in sieve.held]] = False
+    ranking = np.argsort(-evidence.empty.scores.evidence, kind="stable")
+    others = np.sort(ranking[is_eligible[ranking]][:MAX_COMPARED])
+    if not columns or not len(others):
+        return []
+    found = []
+    by_column = evidence.overlaps(others, np.array(columns)).T
+    for column, overlaps in zip(columns, by_column, strict=True):
+        is_rival = (overlaps > MIN_OVERLAP) & (overlaps < MAX_OVERLAP)
+        is_rival &= others != column
+        if is_rival.any():
+            order = np.argsort(-overlaps[is_rival], kind="stable")
+            closest = others[is_rival][order[:N_CLOSEST]].tolist()
+            found.append(_Rivals(column, closest, overlaps[is_rival]))
+    return found
