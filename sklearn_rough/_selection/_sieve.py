@@ -104,7 +104,8 @@ class Sieve:
             dropped |= leaving
             if self._are_dependent:
                 self._at_entry |= {term: self.p_values[term] for term in entering}
-            if any(map(self._moves_the_fit, entering | leaving)):
+            are_many = 2 * len(entering) >= FIRST_LEADERS
+            if are_many or any(map(self._moves_the_fit, entering | leaving)):
                 if entering:
                     n_leaders *= 2
                     self._take_leaders(n_leaders)
