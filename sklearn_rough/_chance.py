@@ -82,9 +82,8 @@ def log_odds_of_relevance(evidence: Array) -> Array:
     empirical Bayes. A column with an evidence of -inf does not count.
     """
     factors = np.exp(np.minimum(evidence[np.isfinite(evidence)], 30))
-    shares = np.geomspace(
-        0.5 / len(factors), 0.5, 60
-    )  # from half a column to half of all
+    # The share of related columns runs from half a column to half of all.
+    shares = np.geomspace(0.5 / len(factors), 0.5, 60)
     likelihoods = [np.log1p(share * (factors - 1)).sum() for share in shares]
     share = shares[np.argmax(likelihoods)]
     return evidence + math.log(share / (1 - share))
