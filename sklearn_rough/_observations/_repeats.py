@@ -19,6 +19,9 @@ DEPENDENCE_FACTOR = 4
 COMMON_ROWS = 10
 COMMON_SHARE = 0.01
 COMMON_PROBABILITY = 2.0**-20
+# That holds only where such rows make up this much of the table. The copies of a rare
+# class are frequent too, but make up a half.
+MIN_COMMON_TOTAL = 0.8
 
 
 def are_coincidences(
@@ -43,4 +46,5 @@ def are_coincidences(
     is_expected = repeats - 1 <= DEPENDENCE_FACTOR * n_rows * probabilities
     is_frequent = repeats >= max(COMMON_ROWS, COMMON_SHARE * n_rows)
     is_common = is_frequent & (probabilities >= COMMON_PROBABILITY)
+    is_common &= repeats[is_frequent].sum() >= MIN_COMMON_TOTAL * repeats.sum()
     return has_other_target | is_expected | is_common

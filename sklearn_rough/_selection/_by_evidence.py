@@ -18,6 +18,12 @@ from ._size import at_predictive_size, without_lucky_steps
 # Whether whole numbers are classes is first tried on so many rows, which take a small
 # part of the time of a large table and nearly always settle it.
 DECIDING_ROWS = 5000
+# One strong column gives classes more evidence even where they are in order, though
+# they then miss the weak columns. So a quantity that finds every column that the
+# classes find needs only this share of their evidence. Three classes are often in order
+# by chance.
+ORDERED_SHARE = 0.4
+MIN_ORDERED_VALUES = 4
 
 
 def select_by_evidence(
@@ -97,17 +103,30 @@ def with_target_type(problem: Problem) -> Problem:
         parts.insert(0, problem.sampled(DECIDING_ROWS))
     for part in parts:
         readings = {kind: part.read_as(kind) for kind in ("classes", "numbers")}
-        totals = {
-            kind: search_by_evidence(reading, reading.evidence).total
-            for kind, reading in readings.items()
-        }
-        # Each class is tested against the rest, so the last one repeats the others.
-        totals["classes"] *= 1 - 1 / len(labels.classes)
-        kind = max(totals, key=totals.__getitem__)
-        if totals[kind] > 0:
+        kind = _better_reading(readings, len(labels.classes))
+        if kind is not None:
             return readings[kind] if part is problem else problem.read_as(kind)
     are_codes = are_class_codes(labels.classes, problem.class_counts())
     return readings["classes" if are_codes else "numbers"]
+
+
+def _better_reading(readings: dict[str, Problem], n_values: int) -> str | None:
+    """Return the type of target that has more evidence, or None if neither has any."""
+    classes, numbers = (
+        search_by_evidence(readings[kind], readings[kind].evidence)
+        for kind in ("classes", "numbers")
+    )
+    if max(classes.total, numbers.total) <= 0:
+        return None
+    # Each class is tested against the rest, so the last one repeats the others.
+    of_classes = classes.total * (1 - 1 / n_values)
+    by_classes, by_numbers = (
+        set(without_lucky_steps(state, spared=()).columns)
+        for state in (classes, numbers)
+    )
+    if n_values >= MIN_ORDERED_VALUES and by_numbers >= by_classes:
+        of_classes *= ORDERED_SHARE
+    return "numbers" if numbers.total > of_classes else "classes"
 
 
 def findings_of(

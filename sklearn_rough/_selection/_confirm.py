@@ -29,7 +29,7 @@ class Confirmation(NamedTuple):
 def confirm(
     state: EvidenceState, forced: Sequence[int], kept: Iterable[int] = ()
 ) -> Confirmation:
-    """Test the columns of the search that reached `state`, its leaders, and `kept`."""
+    """Test the columns of `state`, those that are `kept`, and the best of the rest."""
     evidence = state.objective
     alone = np.ones(len(evidence.usable))
     if not evidence.usable.any():

@@ -19,10 +19,13 @@ SOLE_OVERLAP = 0.9  # from here, no further column needs naming
 # The copy of a weak column shows nothing by itself. Up to this size it is cheap to
 # compare all columns with the kept ones, and in a longer table few are that weak.
 MAX_COMPARED_CELLS = 250_000
+MIN_COMPARED_ROWS = 100  # in fewer, noise can seem to be a copy
 # A report of more columns than fit a screen prints the kept ones, and a few of the
 # rest.
 MAX_PRINTED = 40
 N_OTHERS_PRINTED = 10
+
+ONLY_RELATED = "is related to the target, but what it adds may be chance"
 
 
 class Report(Records):
@@ -50,17 +53,19 @@ def make_report(problem: Problem, findings: Findings) -> Report:
     rate = CONFIRMED_RATE if findings.alpha is None else findings.alpha
     has_few_rows = problem.n_rows < FEW_ROWS and problem.table.weights is None
 
+    def is_related(column: int) -> bool:
+        return confirmation is not None and confirmation.q_values_alone[column] <= rate
+
     def why_kept(column: int) -> str:
         role = findings.kept[column]
         if column in constraints.forced:
             return "forced"
-        if confirmation is None:
+        if q_values is None or not findings.is_usable[column]:
             return role
-        if confirmation.q_values[column] <= rate:
+        if q_values[column] <= rate:
             return "confirmed"
-        if confirmation.q_values_alone[column] <= rate:
-            related = "is related to the target, but what it adds may be chance"
-            return f"{role}; {related}" if role else related
+        if is_related(column):
+            return f"{role}; {ONLY_RELATED}" if role else ONLY_RELATED
         return f"{role}, but may be chance" if role else "may be chance"
 
     def why_left_out(column: int) -> str:
@@ -72,6 +77,8 @@ def make_report(problem: Problem, findings: Findings) -> Report:
             return "significant, but not needed"
         if column in redundant:
             return redundant[column]
+        if is_related(column):
+            return ONLY_RELATED
         if has_few_rows:
             return "not needed, and too few rows to say more"
         if findings.is_still_useful[column]:
@@ -98,7 +105,8 @@ def _why_redundant(
     costs = problem.constraints.costs
     kept = np.array([j for j in findings.kept if findings.is_usable[j]], np.intp)
     n_cells = problem.n_rows * len(names)
-    compares_all = findings.overlaps is not None and n_cells <= MAX_COMPARED_CELLS
+    is_in_range = problem.n_rows >= MIN_COMPARED_ROWS and n_cells <= MAX_COMPARED_CELLS
+    compares_all = findings.overlaps is not None and is_in_range
     is_redundant = findings.is_useful | compares_all
     is_redundant &= findings.is_usable & ~findings.is_still_useful
     is_redundant[kept] = False

@@ -16,11 +16,12 @@ from ._sieve import MAX_RATE, Sieve
 # quantity measured twice, of which either column is as good as the other.
 MIN_OVERLAP = 0.1
 MAX_OVERLAP = 0.95
-# A column is tested against so many rivals. With 2, the rate was exceeded in simulated
-# blocks of ten columns with a correlation of 0.8, and 8 did no better than 6.
+# A column is tested against this many rivals. With 2, the rate was exceeded in
+# simulated blocks of ten columns with a correlation of 0.8, and 8 did no better than 6.
 N_CLOSEST = 6
-# These bound the work. Rivals are looked for among so many columns, those with the most
-# evidence by themselves. None is tested if their chance is negligible without a test.
+# These bound the work. Rivals are looked for among this many columns, those with the
+# most evidence by themselves. None is tested if their chance is negligible without a
+# test.
 MAX_COMPARED = 1000
 NEGLIGIBLE = 1e-4
 

@@ -35,22 +35,26 @@ MAX_RATE = 0.5
 # the column's own effect next to nothing, and a real interaction little.
 INTERACTION_SHARE = 0.05
 
-# These bound the work. So many unchosen columns are tested at first, and twice as many
+# These bound the work. The *leaders* are the unchosen columns with the most evidence.
+# Six are tested at first, and twice as many
 # more each time that the regression gains a term. Most tables take one or two rounds.
 FIRST_LEADERS = 6
 MAX_ROUNDS = 6
 MAX_RETESTED = 3
 
 # Tests approximate the loss by a parabola. That is too coarse for a term with more nats
-# for each row, and for an effect of so many deviations of the prior, which all but
+# for each row, and for an effect of this many deviations of the prior, which all but
 # separates the classes.
 SLIGHT_NATS_PER_ROW = 0.005
 LARGE_EFFECT = 2
 # Among more groups than these, one term takes up next to nothing of their differences.
 FEW_GROUPS = 1000
-# Rows are checked for wandering on a fit of one column for so many rows. In simulated
-# random walks, that leaves the residuals clearly persistent.
+# The check for wandering rows uses a short fit, with one column for every 100 rows. In
+# simulated random walks, that leaves the residuals clearly persistent.
 ROWS_PER_SERIES = 100
+# The key of a sort need not be related to the target. It is looked for among this many
+# of the first columns too.
+MAX_KEYS = 50
 
 
 class Sieve:
@@ -156,7 +160,8 @@ class Sieve:
         while len(state.columns) > max(n_rows / ROWS_PER_SERIES, 1):
             assert state.previous is not None
             state = state.previous
-        return rows_wander(rows, n_rows, state.fit, _columns_of(self._terms))
+        first = [(j,) for j in np.flatnonzero(self.evidence.usable)[:MAX_KEYS].tolist()]
+        return rows_wander(rows, n_rows, state.fit, _columns_of([*self._terms, *first]))
 
     def _test_all(self, tests: Tests) -> None:
         """Test every term given the other held ones."""

@@ -303,14 +303,17 @@ class BaseSelector(SelectorMixin, TableTransformer):
                 "Neighbouring rows are dependent, as in a time series, so they are "
                 "worth less than independent ones. The q-values allow for that, but "
                 "the search does not. Pass groups to fit, with one value for each "
-                "period or unit."
+                "unit, or for each period that is longer than the rows' memory."
             )
         if not selection.columns:
             names = [problem.table.names[column] for column in kept]
-            warn(
+            message = (
                 f"The reduct is empty: {_WHY_EMPTY[selection.stop_reason]}. transform "
                 f"keeps {f'the best there is, {names}' if names else 'no column'}."
             )
+            if any(record["reason"] == "confirmed" for record in self._report):
+                message += " The report confirms a column, at its more lenient rate."
+            warn(message)
 
     def report(self) -> Report:
         """Say for each column whether it was kept, and why.

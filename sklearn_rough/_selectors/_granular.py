@@ -108,6 +108,8 @@ class GranularSelector(RadiusParameters, BaseSelector):
         check_option(self.target_type, "target_type", ("auto", "classes", "numbers"))
         if self.alpha is not None:
             check_number(self.alpha, "alpha", 0, 1)
+            if isinstance(self.alpha, bool):
+                raise TypeError(f"alpha is a rate, such as 0.1; got {self.alpha}.")
             if self.n_features_to_select is not None:
                 raise ValueError(
                     "alpha and n_features_to_select both say how many columns to keep. "

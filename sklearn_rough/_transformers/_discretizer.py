@@ -119,13 +119,16 @@ class DiscernibilityDiscretizer(ColumnConverter):
         assert table.labels is not None
         is_used = ~table.encoder.is_ignored
         numeric = np.flatnonzero(is_used & ~self.is_categorical_)
-        codes = [table.columns[j].codes for j in numeric]
+        # Copies of a row would make any cut beat chance.
+        rows = table.observations.one_row_each() if self.tol == "auto" else slice(None)
+        codes = [table.columns[j].codes[rows] for j in numeric]
+        labels = table.labels.codes[rows]
         is_local = self.method == "local"
-        cuts = find_cuts(codes, table.labels.codes, is_local, self.tol, threads)
+        cuts = find_cuts(codes, labels, is_local, self.tol, threads)
         first = list(islice(cuts, 1))
         if not first and not (is_used & self.is_categorical_).any():
             # Without a cut, transform would have no column to give.
-            exact = find_cuts(codes, table.labels.codes, is_local, 0, threads)
+            exact = find_cuts(codes, labels, is_local, 0, threads)
             first = list(islice(exact, 1))
             warn("No cut is needed, or none beats chance. The best, if any, is kept.")
         found: list[set[Any]] = [set() for _ in table.columns]

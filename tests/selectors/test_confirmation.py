@@ -13,6 +13,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from sklearn_rough import (
     DecisionTable,
+    DiscernibilityDiscretizer,
     FuzzyRoughSelector,
     GranularSelector,
     MetricReductSelector,
@@ -355,3 +356,77 @@ def test_a_long_report_prints_the_kept_columns_first_and_holds_all():
     assert lines[-1] == "... and 87 more that were not kept"
     assert report._repr_html_().count("<tr>") == 14
     assert pd.DataFrame(report)["feature"].tolist() == [f"x{j}" for j in range(100)]
+
+
+def test_whole_balanced_weights_on_categories_add_no_evidence():
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(0, 5, (1000, 8)), rng.random(1000) < 0.04
+    selector = GranularSelector().fit(X, y, sample_weight=np.where(y, 25, 1))
+    assert selector.q_values_.min() > 0.05
+
+
+@pytest.mark.parametrize("rising", ["a number", "a class", "the columns"])
+def test_a_series_that_only_rises_is_not_taken_for_a_sorted_table(rising):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(500, 8)).cumsum(axis=0), rng.normal(size=500).cumsum()
+    if rising == "the columns":
+        X = rng.exponential(size=(500, 8)).cumsum(axis=0)
+    else:
+        y = rng.exponential(size=500).cumsum()
+        y = y > y[300] if rising == "a class" else y
+    with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+        assert GranularSelector().fit(X, y).q_values_.min() > 0.05
+
+
+@pytest.mark.parametrize("noise", [0.01, 0.1, 0.3, 1])
+@pytest.mark.parametrize("keys", [["y"], ["x0"], ["y", "site"], ["x0", "site"]])
+def test_a_table_sorted_by_one_key_or_two_has_the_same_q_values(keys, noise):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(600, 12))).add_prefix("x")
+    X["site"] = np.digitize(X["x1"], [0, 1])
+    y = np.exp(X["x0"]) + noise * rng.normal(size=600)
+    order = np.lexsort([X.assign(y=y)[key] for key in keys])
+    with warnings.catch_warnings(action="error"):
+        selector = GranularSelector().fit(X.iloc[order], y[order])
+    assert_array_equal(selector.q_values_, GranularSelector().fit(X, y).q_values_)
+
+
+@pytest.mark.parametrize("noise", [0.1, 1])
+def test_a_noisy_copy_is_not_confirmed_for_what_the_bins_lose(noise):
+    q_values = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(5000, 6))
+        X[:, 5] = X[:, 0] + 0.5 * X[:, 5]
+        y = X[:, 0] + X[:, 1] + noise * rng.normal(size=5000)
+        q_values.append(GranularSelector().fit(X, y).q_values_)
+    assert np.max(q_values, axis=0)[:2].max() < 1e-20
+    assert np.count_nonzero(np.array(q_values)[:, 5] <= 0.1) <= 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_strong_column_does_not_turn_counts_and_ratings_into_classes(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(1000, 8))
+    signal = X[:, 0] + 0.12 * X[:, 1]
+    counts = rng.poisson(np.exp(signal))
+    ratings = np.digitize(2 * signal + rng.normal(size=1000), [-2, -1, 0, 2]) + 1
+    for y in (counts, ratings):
+        assert GranularSelector().fit(X, y).target_type_ == "numbers"
+
+
+def test_in_a_few_rows_noise_is_not_called_a_copy():
+    rng = np.random.default_rng(9)
+    X = rng.normal(size=(20, 4))
+    y = X[:, 0] + 0.3 * rng.normal(size=20) > 0
+    with pytest.warns(UserWarning, match="The report confirms a column"):
+        report = GranularSelector().fit(X, y).report()
+    assert not any("beside" in record["reason"] for record in report)
+
+
+@pytest.mark.parametrize("n_copies", [2, 5])
+def test_copies_of_rows_give_the_discretizer_no_further_cuts(n_copies):
+    X, y = table(0, n_rows=200, n_columns=6, effects=[1.5])
+    once = DiscernibilityDiscretizer().fit(X, y)
+    copied = DiscernibilityDiscretizer().fit(X.repeat(n_copies, 0), y.repeat(n_copies))
+    assert copied.labels_ == once.labels_

@@ -22,9 +22,21 @@ MIN_ROWS = 32  # fewer give too few runs to tell anything
 # A block works out the short runs by itself, and hands on only their sums. It stops at
 # 256 rows, so that the rows left over at its end are a small share.
 MAX_BLOCK_LEVELS = 8
-# The share of a sort key's moves that may go the other way. A number has about 32 bins,
-# so as a later key it goes back once in 32 moves. A series does so once in two.
+# The share of a sort key's moves that may go the other way. A second key starts again
+# at each new value of the first, which with 32 bins is one move in 32. A series turns
+# back in every second move.
 MAX_JUMPS = 0.1
+# Whatever a sort does to a signal, it leaves it rough from row to row. A series is
+# smooth even in runs of two and four rows, which are the first levels.
+SMOOTH_LEVELS = 2
+# In a table that is in the order of its target, only a column like a random walk shows
+# that the order is that of time. It has less than this share of its variance between
+# single rows. No column of the classic sets that are sorted by class is so smooth.
+MAX_ROUGHNESS = 0.02
+# With less of its variance left, a signal has only the steps of the bins, which look
+# smooth in a sorted table.
+MIN_COLUMN_LEFT = 0.3
+MIN_TARGET_LEFT = 0.02
 GRADUAL_STEPS = 16  # a key with half the usual bins or more has no large jumps
 
 
@@ -36,32 +48,48 @@ def may_wander(y: Array) -> bool:
 def rows_wander(rows: Rows, n_rows: float, fit: Fit, columns: Sequence[int]) -> bool:
     """Tell whether both the residuals and some column persist, and not by a sort.
 
-    A sort by the target leaves nothing persistent in a column that the target does not
-    explain. A sort by a column makes others drift over long runs, but not over short.
+    A sort by the target leaves nothing smooth in a column but what the target explains.
+    A sort by a column makes the others drift over long runs, but not over short ones.
     """
     n_columns = len(columns)
-    if not _spectrum(rows, n_rows, fit, []).pooled().is_persistent():
+    residuals = _spectrum(rows, n_rows, fit, []).pooled()
+    if not residuals.is_persistent():
         return False
     parts = rows.in_first_pool(_beside_target, None, fit.prior.positions_of(columns))
-    energies, n_runs, n_moves = (np.sum(x, axis=0) for x in zip(*parts, strict=True))
+    totals = (np.sum(x, axis=0) for x in zip(*parts, strict=True))
+    energies, n_runs, n_moves, squares = totals
+    beside_target = Spectrum(energies, n_runs)
 
     # The key of a sort moves one way or, if it has no order, keeps each value together.
     n_changes = n_moves.sum(axis=0)
     n_reversals = n_moves.min(axis=0)
     is_one_way = n_reversals <= np.maximum(MAX_JUMPS * n_changes, 1)
-    if is_one_way[n_columns:].all():  # of a number, or of each class's indicator
-        return False
     is_in_pieces = n_changes[:n_columns] < fit.prior.bins.sizes[list(columns)]
     is_key = is_one_way[:n_columns] | is_in_pieces
+    if is_one_way[n_columns:].all():  # the target: a number, or each class's indicator
+        left = energies.sum(axis=0)
+        is_free = ~is_key & (left > MIN_COLUMN_LEFT * squares)
+        is_number = fit.prior.bins.sizes[list(columns)] >= GRADUAL_STEPS
+        return bool((is_free & is_number & (energies[0] < MAX_ROUGHNESS * left)).any())
+
     # A key such as a date moves the others gradually, and one with few values in jumps.
     # Either adds little to runs that are well below the root of the number of rows.
     is_gradual = (n_reversals == 0) & (n_changes >= GRADUAL_STEPS)
+    if is_gradual[:n_columns].any() and _is_series(fit.regressions[0], residuals):
+        return True
     n_levels = None
     if is_key.any():
         n_levels = int(math.log2(n_rows) / 2)
         if not is_gradual[:n_columns][is_key].all():
             n_levels = max(n_levels - 3, 2)
-    return Spectrum(energies, n_runs).of(~is_key, n_levels).is_persistent()
+    return beside_target.of(~is_key, n_levels).is_persistent()
+
+
+def _is_series(regression: Regression, residuals: Spectrum) -> bool:
+    """Tell whether the residuals of a number are smooth from row to row."""
+    if regression.is_logistic or regression.noise**2 < MIN_TARGET_LEFT:
+        return False
+    return residuals.of(slice(None), SMOOTH_LEVELS).is_persistent()
 
 
 def design_effects_of_order(
@@ -105,4 +133,4 @@ def _beside_target(block: Block, _: None, positions: Design) -> tuple[Array, ...
     spectrum, _sums = haar(z - explained, BLOCK_ROWS.bit_length() - 1)
     steps = np.diff(np.vstack([z, block.targets]))
     n_moves = np.array([(steps > 0).sum(axis=1), (steps < 0).sum(axis=1)])
-    return spectrum.energies, spectrum.n_runs, n_moves
+    return spectrum.energies, spectrum.n_runs, n_moves, z.var(axis=1) * z.shape[1]

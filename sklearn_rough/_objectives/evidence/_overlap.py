@@ -9,6 +9,9 @@ from ._prior import Prior
 from ._rows import Rows
 
 _EMPTY = 1e-3  # a bin with less weight holds only the rounding of a sparse sum
+# A column with a bin for each row explains anything. Its overlaps shrink towards 0 once
+# the rows outnumber its bins by fewer than these.
+MIN_SPARE_ROWS = 3
 
 
 def overlaps(rows: Rows, prior: Prior, columns: Array, others: Array) -> Array:
@@ -30,7 +33,7 @@ def overlaps(rows: Rows, prior: Prior, columns: Array, others: Array) -> Array:
     explained = by_column(sums**2 / np.maximum(weights, _EMPTY)) - of_mean
     shares = explained / np.maximum(squares - of_mean, 1e-6 * n_rows)
     by_chance = (by_column(weights > _EMPTY) - 1) / n_rows
-    return (shares - by_chance) / np.maximum(1 - by_chance, _EMPTY)
+    return (shares - by_chance) / np.maximum(1 - by_chance, MIN_SPARE_ROWS / n_rows)
 
 
 def _sums(

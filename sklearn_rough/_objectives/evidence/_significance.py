@@ -28,6 +28,9 @@ DETECTABLE = 30
 FAINT_RIDGE = 1e-3
 # However many coefficients there are, a fit is taken to leave this share of the noise.
 MIN_NOISE_LEFT = 0.2
+# Bins lose about this share of a number's effect. A column that is like that number
+# recovers some of it, which in many rows would look like an effect of its own.
+BINNING_LOSS = 0.015
 
 
 class _Scores(NamedTuple):
@@ -80,7 +83,8 @@ class Tests:
             self._pools, self.fit.design_effects, moments, strict=True
         ):
             scores, information, squares = own
-            # Only a class by itself fixes the variance of its rows.
+            # The variance of a class follows from its probability. That of a number, or
+            # of weighted rows, must be read off the residuals.
             is_robust = is_unequal or not pool.regression.is_logistic
             found = _standardised(
                 scores,
@@ -136,13 +140,16 @@ class _Pool:
             len(held)
         )
         projection = np.linalg.solve(precision, cross)
-        scores = self.scores[:, own] - (self.scores[:, None, held] @ projection)[:, 0]
+        shared = (self.scores[:, None, held] @ projection)[:, 0]
+        scores = self.scores[:, own] - shared
         alone = self.information[:, own[:, None], own]
         explained = cross.mT @ projection
         mixing = np.zeros((len(scores), self.scores.shape[1], len(own)))
         mixing[:, held] = -projection
         mixing[:, own] = np.eye(len(own))
-        floor = MIN_NOVELTY * explained
+        of_intercept = cross[:, 0] * self.scores[:, :1] / precision[:, 0, :1]
+        bias = BINNING_LOSS * (shared - of_intercept)
+        floor = MIN_NOVELTY * explained + bias[:, :, None] * bias[:, None]
         return (
             scores,
             alone - explained + floor,
