@@ -9,6 +9,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.stats import rankdata
 
 from ..._typing import Array
 from ._blocks import Block
@@ -128,7 +129,8 @@ def _short_runs(
 def _beside_target(block: Block, _: None, positions: Design) -> tuple[Array, ...]:
     """Transform what the target leaves of the columns, and count how both move."""
     z = block.features(positions)
-    targets = np.vstack([block.targets, np.ones(z.shape[1])])
+    ranks = rankdata(block.targets[0]) / z.shape[1]  # as in a column's positions
+    targets = np.vstack([block.targets, ranks, np.ones(z.shape[1])])
     explained = z @ np.linalg.pinv(targets, rtol=1e-6) @ targets
     spectrum, _sums = haar(z - explained, BLOCK_ROWS.bit_length() - 1)
     steps = np.diff(np.vstack([z, block.targets]))

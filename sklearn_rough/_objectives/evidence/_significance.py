@@ -93,6 +93,10 @@ class Tests:
                 is_robust,
             )
             worth = effect.discounts(kappa) * pool.worth / design_effect
+            if term in self.fit.terms and pool.regression.is_logistic:
+                # A logistic fit with many coefficients also exaggerates each of them.
+                # This power was the least to hold the rate in 200 simulated rows.
+                worth = worth * np.sqrt(pool.worth)
             by_pool.append(
                 _Scores(found.standardised * np.sqrt(worth), found.information * worth)
             )
