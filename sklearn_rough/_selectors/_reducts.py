@@ -165,7 +165,7 @@ class NeighborhoodEntropySelector(_OptionallySupervised):
     >>> from sklearn_rough import NeighborhoodEntropySelector
     >>> X, y = load_wine(return_X_y=True)
     >>> NeighborhoodEntropySelector(epsilon=0.1).fit_transform(X, y).shape
-    (178, 5)
+    (178, 6)
     """
 
     _own_heuristics = ("entropy",)

@@ -224,6 +224,6 @@ def test_a_selection_runs_on_a_fold_as_on_a_table_of_just_its_rows():
     rows, _ = table.observations.folds(3)[0]
     found = select_by_evidence(problem, rows, size=4)
     expected = GranularSelector(n_features_to_select=4, categorical_features="all")
-    expected.fit(X[rows.rows], y[rows.rows])
+    expected.set_params(target_type="classes").fit(X[rows.rows], y[rows.rows])
     assert found.columns == expected.reduct_.tolist()
     assert_allclose(found.path.scores, expected.score_path_, rtol=0.02)
