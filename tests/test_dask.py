@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+import warnings
 
 import dask
 import dask.dataframe as dd
@@ -24,7 +25,7 @@ from sklearn_rough import (
     RoughRuleClassifier,
     RoughScorecardClassifier,
 )
-from sklearn_rough._cluster import _columns, _granules
+from sklearn_rough._cluster import _columns, _granules, _repeats
 from sklearn_rough._selection import _cluster_problem
 
 pytestmark = pytest.mark.slow
@@ -44,6 +45,8 @@ def small_limits(monkeypatch):
     monkeypatch.setattr(_columns, "MAX_NUMBERS", 200)
     monkeypatch.setattr(_columns, "MAX_CATEGORIES", 300)
     monkeypatch.setattr(_granules, "BUCKET_ROWS", 700)
+    monkeypatch.setattr(_repeats, "BUCKET_ROWS", 1700)
+    monkeypatch.setattr(_repeats, "SAMPLED_ROWS", 500)
     monkeypatch.setattr(_granules, "CONFLICTING_ROWS", 100)
 
 
@@ -130,12 +133,42 @@ def normal_columns(n=1500):
     return pd.DataFrame(rng.normal(size=(n, 12))).add_prefix("x"), rng
 
 
-def test_copies_of_rows_add_no_evidence(either_way):
+COPIED_ROWS = {
+    "the table three times": lambda rng, y: np.tile(np.arange(len(y)), 3),
+    "each row three times": lambda rng, y: np.arange(len(y)).repeat(3),
+    "a bootstrap": lambda rng, y: rng.integers(len(y), size=len(y)),
+    "one class": lambda rng, y: rng.permutation(np.arange(len(y)).repeat(1 + 4 * y)),
+    "one row": lambda rng, y: np.append(np.arange(len(y)), np.zeros(9, int)),
+}
+
+
+@pytest.mark.parametrize("copied", COPIED_ROWS)
+@pytest.mark.parametrize("n_columns", [2, 12])
+def test_copies_of_rows_add_no_evidence(either_way, copied, n_columns):
     X, rng = normal_columns()
-    y = X["x0"] + X["x1"] / 4 + rng.logistic(size=len(X)) > 0
-    X, y = (pd.concat([part] * 3, ignore_index=True) for part in (X, y))
-    selector = GranularSelector(alpha=0.1).fit(*partitioned(X, y))
-    assert selector.reduct_.tolist() == [0, 1]
+    y = X["x0"] + X["x1"] / 5 + rng.logistic(size=len(X)) > 1
+    rows = COPIED_ROWS[copied](rng, y.to_numpy())
+    X, y = (part.iloc[rows].reset_index(drop=True) for part in (X, y))
+    X = X.iloc[:, :n_columns]
+    with warnings.catch_warnings(action="error"):
+        selector = GranularSelector().fit(*in_order(X, y))
+    assert_same_q_values(selector, GranularSelector().fit(X, y))
+
+
+def test_one_row_with_very_many_copies_confirms_no_noise(either_way):
+    X, rng = normal_columns()
+    y = X["x0"] + rng.logistic(size=len(X)) > 1
+    rows = rng.permutation(np.append(np.arange(len(y)), np.zeros(500, int)))
+    X, y = (part.iloc[rows].reset_index(drop=True) for part in (X, y))
+    assert GranularSelector(alpha=0.05).fit(*in_order(X, y)).reduct_.tolist() == [0]
+
+
+def test_rows_that_coincide_are_all_evidence(either_way):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.integers(0, 2, (6000, 4))).add_prefix("x")
+    y = 0.4 + 0.06 * X["x0"] > rng.random(6000)
+    selector = GranularSelector(alpha=0.01).fit(*in_order(X, y))
+    assert selector.reduct_.tolist() == [0]
     assert_same_q_values(selector, GranularSelector().fit(X, y))
 
 

@@ -2,6 +2,6 @@
 
 from ._columns import Catalogue
 from ._granules import ClusterGranulation
-from ._rows import ClusterRows
+from ._rows import cluster_rows
 from ._table import ClusterTable, read_cluster_table
 from ._tasks import map_rows

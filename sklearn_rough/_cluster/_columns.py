@@ -41,6 +41,11 @@ class Catalogue:
     counts: Array  # (n_levels + 1,): the rows with each code; 0 is a gap
     stored: Array | None
 
+    @property
+    def has_intervals(self) -> bool:
+        """Whether a code stands for an interval of values."""
+        return self.stored is None and len(self.column.levels) > 0
+
     def code(self, encoder: TableEncoder, source: Source, position: int) -> Array:
         """Return the code of each row of a partition."""
         if self.stored is not None:
@@ -86,7 +91,7 @@ def catalogue_columns(
     samples = {
         j: as_quantities(x.column.levels)
         for j, x in enumerate(catalogues)
-        if x.stored is None and len(x.column.levels)
+        if x.has_intervals
     }
     for j, (starts, counts) in intervals_at_quantiles(frames, encoder, samples).items():
         column = replace(catalogues[j].column, levels=starts)

@@ -19,10 +19,9 @@ from .._granules import Granulation, Term, evaluate_rows
 from .._observations import hash_rows
 from .._relations import Relation
 from .._typing import Array
-from ._table import ClusterTable, join
-from ._tasks import each, total
+from ._table import ClusterTable, Part
+from ._tasks import BUCKET_ROWS, each, join, total
 
-BUCKET_ROWS = 500_000  # a worker sorts so many in some tens of megabytes
 CONFLICTING_ROWS = 20_000  # enough to propose a column, and quick to fetch
 
 
@@ -178,14 +177,14 @@ def _merged(tally: _Tally) -> _Tally:
 
 
 def _tallies(
-    part: tuple[Array, Array],
+    part: Part,
     columns: Sequence[int],
     n_codes: Array,
     usable: Sequence[int],
     n_buckets: int,
 ) -> list[tuple[Array, ...]]:
     """Count a partition's rows by granule and class; return each bucket's share."""
-    codes, labels = part
+    codes, labels = part.codes, part.y
     keys = np.vstack([_words(codes, columns, n_codes), labels.astype(np.uint64)])
     of_rows = _hashes(_words(codes, usable, n_codes))
     tally = _merged(_Tally(keys, np.ones(len(labels), np.int64), of_rows, of_rows))
@@ -224,14 +223,14 @@ def _compact(counts: Array, n_rows: Array, conflicts: Array) -> _Impure:
 
 
 def _members(
-    part: tuple[Array, Array],
+    part: Part,
     columns: Sequence[int],
     n_codes: Array,
     hashes: Array,
     stride: int,
 ) -> tuple[Array, Array]:
     """Return every `stride`-th of a partition's rows in the granules with `hashes`."""
-    codes, labels = part
+    codes, labels = part.codes, part.y
     own = _hashes(_words(codes, columns, n_codes))
     rows = np.flatnonzero(np.isin(own, hashes))[::stride]
     return codes[:, rows], labels[rows]

@@ -7,34 +7,39 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._objectives.evidence import DenseBlock, Rows, Target, add_up, arrange_rows
-from .._observations import Observations, hash_rows
+from .._objectives.evidence import Block, DenseBlock, Rows, Target, add_up, arrange_rows
+from .._observations import Observations
 from .._typing import Array
-from ._table import ClusterTable, join
-from ._tasks import each, persist, total
+from ._repeats import Glimpse, distinct_rows, has_repeats, observations_by_bucket
+from ._table import ClusterTable, Part
+from ._tasks import Parts, each, persist, total
 
-# These show how often rows are copied to within a few percent, and are quick to fetch.
-SAMPLED_ROWS = 20_000
+# A block as plain arrays, whose size Dask can tell and so spill: its pool, targets and
+# bins, and its weights and unit weights, unless those are all 1.
+_Packed: TypeAlias = tuple[int, Array, Array, Array | None]
 
-# A block as plain arrays, whose size Dask can tell and so spill: pool, targets, bins.
-_Packed: TypeAlias = tuple[int, Array, Array]
+
+def cluster_rows(
+    target: Target, table: ClusterTable, bin_of: list[Array]
+) -> tuple[Rows, Rows]:
+    """Return a table's observations as binned rows, and its rows in their order."""
+    outline = table.without_parts()
+    parts = persist(each(_pack_in_order, table.parts, outline, target, bin_of))
+    in_order = ClusterRows(target, parts, has_unequal_weights=False)
+    if not has_repeats(each(itemgetter(1), parts), table):
+        return in_order, in_order
+    buckets, has_unequal_weights = observations_by_bucket(table)
+    merged = persist(each(_pack_bucket, buckets, target, bin_of))
+    return ClusterRows(target, merged, has_unequal_weights), in_order
 
 
 class ClusterRows(Rows):
-    """Binned blocks, held by the workers at a byte or two for each cell.
+    """Binned blocks, held by the workers at a byte or two for each cell."""
 
-    Copies of a row may lie in different partitions. So all rows get the same weight,
-    which is what they are worth on average in a sample of the distinct rows.
-    """
-
-    def __init__(
-        self, target: Target, table: ClusterTable, bin_of: list[Array]
-    ) -> None:
+    def __init__(self, target: Target, parts: Parts, has_unequal_weights: bool) -> None:
         super().__init__(target, ())
-        share = min(SAMPLED_ROWS / table.n_rows, 1)
-        self._parts = persist(each(_pack, table.parts, target, bin_of, share))
-        codes, y, repeats = total(join, each(itemgetter(1), self._parts))
-        self._worth = _row_worth(codes, y, repeats, target, share)
+        self.has_unequal_weights = has_unequal_weights
+        self._parts = parts  # each starts with a list of packed blocks
 
     def sum(
         self,
@@ -43,7 +48,7 @@ class ClusterRows(Rows):
         *args: Any,
     ) -> list[list[Array]]:
         """For each pool, add up ``function(block, its regression, *args)`` by item."""
-        call = _Call("sum", self.target, self._worth, (function, regressions, *args))
+        call = _Call("sum", self.target, (function, regressions, *args))
         return total(_add, each(_run, self._parts, pickle.dumps(call, protocol=4)))
 
     def in_first_pool(
@@ -54,7 +59,7 @@ class ClusterRows(Rows):
     ) -> list[Any]:
         """Return ``function(block, its regression, *args)`` for one pool's blocks."""
         arguments = (function, regressions, *args)
-        call = _Call("in_first_pool", self.target, self._worth, arguments)
+        call = _Call("in_first_pool", self.target, arguments)
         return total(add, each(_run, self._parts, pickle.dumps(call, protocol=4)))
 
 
@@ -67,66 +72,58 @@ class _Call(NamedTuple):
 
     method: str
     target: Target
-    weight: float
     arguments: tuple[Any, ...]
 
 
 def _run(part: tuple[list[_Packed], Any], pickled: bytes) -> Any:
     call = pickle.loads(pickled)
-    blocks = [
-        DenseBlock(
-            pool=pool,
-            targets=targets.astype(np.float32),
-            weights=np.full(bins.shape[1], call.weight, np.float32),
-            unit_weights=np.ones(bins.shape[1], np.float32),
-            codes=bins.astype(np.uint16),
-        )
-        for pool, targets, bins in part[0]
-    ]
+    blocks = [_unpacked(*packed) for packed in part[0]]
     return getattr(Rows(call.target, blocks), call.method)(*call.arguments)
 
 
-def _pack(
-    part: tuple[Array, Array], target: Target, bin_of: list[Array], share: float
-) -> tuple[list[_Packed], tuple[Array, Array, Array]]:
-    """Bin a partition and cut it into blocks; also sample its distinct rows."""
-    codes, y = part
-    bins = np.array([x.take(column) for x, column in zip(bin_of, codes, strict=True)])
+def _unpacked(pool: int, targets: Array, bins: Array, weights: Array | None) -> Block:
+    if weights is None:
+        weights = np.ones((2, bins.shape[1]), np.float32)
+    return DenseBlock(
+        pool=pool,
+        targets=targets.astype(np.float32),
+        weights=weights[0],
+        unit_weights=weights[1],
+        codes=bins.astype(np.uint16),
+    )
+
+
+def _pack_in_order(
+    part: Part, table: ClusterTable, target: Target, bin_of: list[Array]
+) -> tuple[list[_Packed], Glimpse]:
+    """Pack a partition's distinct rows, each with a weight of 1."""
+    rows, glimpse = distinct_rows(part, table)
+    observations = Observations.of_each_row(part.y).take(rows)
+    return _packed(part, observations, target, bin_of), glimpse
+
+
+def _pack_bucket(
+    bucket: tuple[Part, Observations], target: Target, bin_of: list[Array]
+) -> tuple[list[_Packed]]:
+    return (_packed(*bucket, target, bin_of),)
+
+
+def _packed(
+    part: Part, observations: Observations, target: Target, bin_of: list[Array]
+) -> list[_Packed]:
+    """Bin some observations, and cut them into blocks."""
+    pairs = zip(bin_of, part.codes, strict=True)
+    bins = np.array([x.take(column) for x, column in pairs])
     narrow = np.min_scalar_type(max(x.max() for x in bin_of))
-    packed = []
-    for block in arrange_rows(bins, Observations.of_each_row(y), target, y).blocks:
+    y = part.y[observations.rows]
+    packed: list[_Packed] = []
+    for block in arrange_rows(bins, observations, target, y).blocks:
         assert isinstance(block, DenseBlock)
         targets = block.targets.astype(bool) if target.pools else block.targets
-        packed.append((block.pool, targets, block.codes.astype(narrow)))
-
-    # Equal rows have equal hashes, so all partitions take the same ones.
-    hashes = hash_rows(bins, len(y))
-    rows = np.flatnonzero(hashes <= share * 2.0**64)
-    keys = hashes[rows] + hash_rows([np.unique_inverse(y[rows])[1]], len(rows))
-    _, first, repeats = np.unique(keys, return_index=True, return_counts=True)
-    return packed, (bins[:, rows[first]], y[rows[first]], repeats)
-
-
-def _row_worth(
-    codes: Array, y: Array, repeats: Array, target: Target, share: float
-) -> float:
-    """Return the evidence of a row, as a share of that of an independent one."""
-    if not len(y):
-        return 1.0
-    observations = Observations.of(
-        codes,
-        len(y),
-        numbers=y,
-        weights=repeats.astype(np.float64),
-        sampled_share=share,
-    )
-    # A row counts by its squared residual, so the copies of a rare class count most.
-    importance = observations.weights
-    if target.pools:
-        classes = y[observations.rows]
-        shares = np.bincount(classes, importance) / importance.sum()
-        importance = importance * (1 - shares[classes] + 1e-9)
-    return float(1 / np.average(observations.unit_weights, weights=importance))
+        weights = np.array([block.weights, block.unit_weights])
+        unequal = None if (weights == 1).all() else weights
+        packed.append((block.pool, targets, block.codes.astype(narrow), unequal))
+    return packed
 
 
 def _add(first: list[list[Array]], second: list[list[Array]]) -> list[list[Array]]:

@@ -1,15 +1,17 @@
 """A Dask DataFrame and its target, as lazy partitions of integer codes."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 from dask.dataframe import Series
 from dask.delayed import delayed
 
 from .._objectives.evidence import standardised
-from .._observations import class_quotas
+from .._observations import Observations, class_quotas
 from .._table import (
+    MIN_SUMMARIES,
     Column,
     ColumnNames,
     Labels,
@@ -22,16 +24,29 @@ from .._table import (
 )
 from .._typing import Array
 from ._columns import Catalogue, catalogue_columns, room_for
+from ._quantiles import quantities
 from ._sketch import survey
 from ._target import ClusterTarget, read_cluster_target
-from ._tasks import Parts, each, persist, total
+from ._tasks import Parts, each, join, persist, total
 
 _ALIGN = "Take both from one frame, as in X, y = df.drop(columns=name), df[name]."
 
 
+class Part(NamedTuple):
+    """The coded rows of one partition."""
+
+    codes: Array  # (n_columns, n_rows)
+    y: Array  # (n_rows,)
+    exact: Array  # (0 or 1, n_rows): the values of the column that is read in full
+
+    def take(self, rows: Array) -> "Part":
+        """Return some of the rows."""
+        return Part(*(x.take(rows, axis=-1) for x in self))
+
+
 @dataclass(frozen=True)
 class ClusterTable:
-    """A coded table. Each of its parts is codes, (n_columns, n_rows), and their y."""
+    """A coded table. Each of its `parts` gives a `Part`."""
 
     encoder: TableEncoder
     catalogues: list[Catalogue]
@@ -43,9 +58,27 @@ class ClusterTable:
         """Return the table with its codes held by the workers."""
         return replace(self, parts=persist(self.parts))
 
+    def without_parts(self) -> "ClusterTable":
+        """Return what a task may need to know of the whole table."""
+        return replace(self, parts=())
+
     def outline(self) -> Table:
         """Return a table with these types, levels and classes, but no rows."""
         return self._table(np.empty((len(self.catalogues), 0)), np.empty(0))
+
+    def observations_of(self, part: Part, share: float = 1) -> Observations:
+        """Return the observations in a part that has a share of the distinct rows."""
+        codes = list(part.codes)
+        for j, values in zip(_read_in_full(self.catalogues), part.exact, strict=True):
+            codes[j] = np.unique(values, return_inverse=True)[1]
+        has_classes = self.target.classes is not None
+        return Observations.of(
+            list(compress(codes, ~self.encoder.is_ignored)),
+            len(part.y),
+            labels=part.y.astype(np.uint32) if has_classes else None,
+            numbers=part.y,
+            sampled_share=share,
+        )
 
     def as_numbers(self) -> "ClusterTable":
         """Return the table with its classes, which are whole numbers, as a quantity."""
@@ -66,8 +99,12 @@ class ClusterTable:
         if count is not None:
             sizes = self.target.counts
             parts = each(_thinned, parts, class_quotas(sizes, count) / sizes)
-        table = self._table(*total(join, parts))
-        return table.take(np.arange(table.n_rows))  # without the levels that it lacks
+        part = Part(*total(join, parts))
+        # Taking all its rows leaves the table without the levels that it lacks.
+        table = self._table(part.codes, part.y).take(np.arange(len(part.y)))
+        if len(part.exact):
+            return replace(table, inherited=self.observations_of(part))
+        return table
 
     def _table(self, codes: Array, y: Array) -> Table:
         columns: list[Column] = [
@@ -106,9 +143,18 @@ def read_cluster_table(
     return ClusterTable(encoder, catalogues, target, n_rows, parts)
 
 
+def _read_in_full(catalogues: list[Catalogue]) -> list[int]:
+    """Return the first column that is coded by intervals, if only a few are.
+
+    Its values tell copies of a row from rows that only fall in the same intervals.
+    """
+    coarse = [j for j, x in enumerate(catalogues) if x.has_intervals]
+    return coarse[:1] if len(coarse) < MIN_SUMMARIES else []
+
+
 def _coded(
     pair: Any, encoder: TableEncoder, catalogues: list[Catalogue], target: ClusterTarget
-) -> tuple[Array, Array]:
+) -> Part:
     X, y = pair
     if len(X) != len(y):
         raise ValueError(
@@ -116,26 +162,26 @@ def _coded(
         )
     dtype = np.min_scalar_type(max(len(x.counts) for x in catalogues))
     codes = np.empty((len(catalogues), len(X)), dtype)
+    in_full = _read_in_full(catalogues)
+    exact = np.empty((len(in_full), len(X)))
     if not len(X):
-        return codes, np.empty(0, np.int32)
+        return Part(codes, np.empty(0, np.int32), exact)
     source = Source(X)
     for j, catalogue in enumerate(catalogues):
         codes[j] = catalogue.code(encoder, source, j)
+    if in_full:
+        exact[0] = quantities(encoder, source, in_full[0])
     values = target.read(Source(y.to_frame("y")))
-    return codes, values if target.classes is None else values.astype(np.int32)
+    if target.classes is not None:
+        values = values.astype(np.int32)
+    return Part(codes, values, exact)
 
 
-def _with_values(part: tuple[Array, Array], values: Array) -> tuple[Array, Array]:
-    codes, labels = part
-    return codes, values[labels]
+def _with_values(part: Part, values: Array) -> Part:
+    return part._replace(y=values[part.y])
 
 
-def _thinned(part: tuple[Array, Array], shares: Array) -> tuple[Array, Array]:
-    codes, y = part
-    is_taken = np.random.default_rng(len(y)).random(len(y)) < shares[y]
-    return codes[:, is_taken], y[is_taken]
-
-
-def join(*parts: tuple[Array, ...]) -> tuple[Array, ...]:
-    """Concatenate some parts, array by array, along the last axis."""
-    return tuple(np.concatenate(x, axis=-1) for x in zip(*parts, strict=True))
+def _thinned(part: Part, shares: Array) -> Part:
+    n_rows = len(part.y)
+    is_taken = np.random.default_rng(n_rows).random(n_rows) < shares[part.y]
+    return part.take(np.flatnonzero(is_taken))

@@ -8,6 +8,7 @@ from functools import partial, reduce
 from typing import Any, TypeAlias
 
 import dask
+import numpy as np
 import pandas as pd
 from dask.delayed import Delayed, delayed
 
@@ -16,6 +17,7 @@ from .._typing import Array
 Parts: TypeAlias = Sequence[Delayed]
 
 FAN_IN = 4  # results that one task merges: more need memory, and fewer more rounds
+BUCKET_ROWS = 500_000  # of a shuffle; a worker sorts them in some tens of megabytes
 
 
 def each(function: Callable[..., Any], parts: Parts, *args: Any) -> list[Any]:
@@ -31,6 +33,11 @@ def total(merge: Callable[[Any, Any], Any], parts: Parts) -> Any:
         groups = (parts[i : i + FAN_IN] for i in range(0, len(parts), FAN_IN))
         parts = [delayed(reduce)(merge, list(group)) for group in groups]
     return parts[0].compute()
+
+
+def join(*parts: tuple[Array, ...]) -> tuple[Array, ...]:
+    """Concatenate some results, array by array, along the last axis."""
+    return tuple(np.concatenate(x, axis=-1) for x in zip(*parts, strict=True))
 
 
 def persist(parts: Parts) -> Parts:

@@ -6,14 +6,14 @@ from typing import NoReturn
 
 import numpy as np
 
-from .._cluster import Catalogue, ClusterGranulation, ClusterRows, ClusterTable
+from .._cluster import Catalogue, ClusterGranulation, ClusterTable, cluster_rows
 from .._objectives.evidence import Evidence, Target
 from .._relations import Bins, bin_column, radii_of, without_blank_rows
 from .._typing import Array
 from ._problem import Problem
 
 # The evidence of a table whose codes take only some megabytes is worked out in memory.
-# That is faster than a round of tasks for each step, and finds all copies of its rows.
+# That is faster than a round of tasks for each step.
 MAX_FETCHED_CELLS = 2**22
 
 
@@ -101,9 +101,9 @@ class ClusterProblem(Problem):
         is_number = whole.target.classes is None
         target = Target() if is_number else Target.of_classes(whole.target.counts)
         bin_of = [x.bin_of * is_usable[j] for j, x in enumerate(by_column)]
-        rows = ClusterRows(target, whole, bin_of)
+        rows, in_order = cluster_rows(target, whole, bin_of)
         prior = self._prior_of(bins)
-        return Evidence(rows, prior, is_usable, self.constraints.costs, rows)
+        return Evidence(rows, prior, is_usable, self.constraints.costs, in_order)
 
     def _is_small(self) -> bool:
         return self.whole.n_rows * len(self.whole.catalogues) <= MAX_FETCHED_CELLS

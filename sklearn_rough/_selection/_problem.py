@@ -208,15 +208,16 @@ class Problem:
     def _in_table_order(self, observations: Observations) -> Observations | None:
         """Return the observations in the rows' order, if that could matter."""
         table = self.table
-        if table.groups is not None or observations.size > table.n_rows:
-            return None  # groups say what is dependent, and counts have no order
-        if observations.size == table.n_rows and table.weights is None:
+        if observations.size > table.n_rows:
+            return None  # a table of counts has no order
+        is_plain = table.weights is None and table.groups is None
+        if is_plain and observations.size == table.n_rows:
             has_labels = table.labels is not None
             classes = self.labels if has_labels else np.zeros(table.n_rows, np.uint32)
             in_order = Observations.of_each_row(classes)
         else:
             in_order = observations.take(np.argsort(observations.rows))
-        return in_order if may_wander(self._y(in_order)) else None
+        return in_order if may_wander(self._y(in_order), in_order.groups) else None
 
     def _bin_widths(self) -> Array:
         if self.table.sparse is not None:

@@ -20,8 +20,7 @@ SOLE_OVERLAP = 0.9  # from here, no further column needs naming
 # compare all columns with the kept ones, and in a longer table few are that weak.
 MAX_COMPARED_CELLS = 250_000
 MIN_COMPARED_ROWS = 100  # in fewer, noise can seem to be a copy
-# A report of more columns than fit a screen prints the kept ones, and a few of the
-# rest.
+# A report that would not fit a screen prints the kept columns, and a few of the rest.
 MAX_PRINTED = 40
 N_OTHERS_PRINTED = 10
 
@@ -107,11 +106,11 @@ def _why_redundant(
     n_cells = problem.n_rows * len(names)
     is_in_range = problem.n_rows >= MIN_COMPARED_ROWS and n_cells <= MAX_COMPARED_CELLS
     compares_all = findings.overlaps is not None and is_in_range
-    is_redundant = findings.is_useful | compares_all
-    is_redundant &= findings.is_usable & ~findings.is_still_useful
-    is_redundant[kept] = False
-    redundant = np.flatnonzero(is_redundant)
-    if not len(kept) or not len(redundant):
+    is_compared = findings.is_useful | compares_all
+    is_compared &= findings.is_usable & ~findings.is_still_useful
+    is_compared[kept] = False
+    compared = np.flatnonzero(is_compared)
+    if not len(kept) or not len(compared):
         return {}
 
     def beside(columns: Array) -> str:
@@ -131,8 +130,8 @@ def _why_redundant(
         return beside(nearest if len(nearest) else kept)
 
     if findings.overlaps is None:
-        return dict.fromkeys(redundant.tolist(), beside(kept))
-    pairs = zip(redundant.tolist(), findings.overlaps(redundant, kept), strict=True)
+        return dict.fromkeys(compared.tolist(), beside(kept))
+    pairs = zip(compared.tolist(), findings.overlaps(compared, kept), strict=True)
     return {
         column: reason(column, overlaps)
         for column, overlaps in pairs

@@ -36,8 +36,8 @@ MAX_RATE = 0.5
 INTERACTION_SHARE = 0.05
 
 # These bound the work. The *leaders* are the unchosen columns with the most evidence.
-# Six are tested at first, and twice as many
-# more each time that the regression gains a term. Most tables take one or two rounds.
+# Six are tested at first, and twice as many more each time that the regression gains a
+# term. Most tables take one or two rounds.
 FIRST_LEADERS = 6
 MAX_ROUNDS = 6
 MAX_RETESTED = 3
@@ -157,7 +157,8 @@ class Sieve:
         if rows is None:
             return False
         # Enough unrelated series would explain all that persists in the target.
-        while len(state.columns) > max(n_rows / ROWS_PER_SERIES, 1):
+        n_units = min(rows.n_groups or n_rows, n_rows)
+        while len(state.columns) > max(n_units / ROWS_PER_SERIES, 1):
             assert state.previous is not None
             state = state.previous
         first = [(j,) for j in np.flatnonzero(self.evidence.usable)[:MAX_KEYS].tolist()]

@@ -8,7 +8,7 @@ from ._identifiers import identifies
 from ._labels import Labels, as_label, read_labels
 from ._names import ColumnNames
 from ._output import numbers_if_possible
-from ._reading import Reading, check_weights
+from ._reading import MIN_SUMMARIES, Reading, check_weights
 from ._source import Source
 from ._sparse import SparseColumns
 from ._spelling import Spelling

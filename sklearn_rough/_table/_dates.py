@@ -116,7 +116,9 @@ def _read_texts(texts: list[str], fitted: Spelling) -> Parsed:
         misfits: list[str] = []
         words: list[str] = []
         for text, day, clock in zip(texts, days, clocks, strict=True):
-            if day_of[day] is None and not _fits_either_order(ambiguous.get(day)):
+            is_date = day_of[day] is not None or _fits_either_order(ambiguous.get(day))
+            is_impossible_time = clock_of[clock] is None and _CLOCK.fullmatch(clock)
+            if not is_date or is_impossible_time:
                 words.append(text)
             elif day_of[day] is None or clock_of[clock] is None:
                 misfits.append(text)

@@ -25,6 +25,8 @@ Summarise: TypeAlias = Callable[[Array], Cells | None]
 # With fewer summaries than this, different rows could well agree in all of them, and
 # copies could not be told from coincidences. One column is then read in full.
 MIN_SUMMARIES = 6
+# A weight under this share of the largest counts as 0. Its square would underflow.
+NEGLIGIBLE_WEIGHT = 1e-150
 
 
 @dataclass(frozen=True)
@@ -39,9 +41,9 @@ class Reading:
         """Return the settings that are not at their defaults, by name."""
         categorical = self.categorical_features
         markers = Markers(self.missing_values).values
+        is_auto = isinstance(categorical, str) and categorical == "auto"
         is_default = {
-            "categorical_features": isinstance(categorical, str)
-            and categorical == "auto",
+            "categorical_features": is_auto,
             "numeric_features": self.numeric_features is None,
             "missing_values": markers == list(DEFAULT_MARKERS),
         }
@@ -172,4 +174,5 @@ def check_weights(sample_weight: Any, n_rows: int) -> Array | None:
         )
     if weights.min() < 0 or not weights.any():
         raise ValueError("sample_weight must not be negative, and not all be zero.")
+    weights = np.where(weights / weights.max() < NEGLIGIBLE_WEIGHT, 0, weights)
     return weights / min(weights[weights > 0].mean(), 1)

@@ -30,9 +30,8 @@ class Table:
     labels: Labels | None
     weights: Array | None = None  # all positive; None is 1 for every row
     groups: Array | None = None  # a code for each row
-    numbers: Array | None = (
-        None  # a numeric target; with `labels`, one that may be either
-    )
+    # A numeric target. If there are `labels` too, the target may be either.
+    numbers: Array | None = None
     sparse: SparseColumns | None = None  # a sparse table, in place of `columns`
     # A part of a table keeps what the whole showed about copies and coincidences.
     inherited: Observations | None = None

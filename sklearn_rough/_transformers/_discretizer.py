@@ -131,6 +131,8 @@ class DiscernibilityDiscretizer(ColumnConverter):
             exact = find_cuts(codes, labels, is_local, 0, threads)
             first = list(islice(exact, 1))
             warn("No cut is needed, or none beats chance. The best, if any, is kept.")
+        elif not first and len(numeric):
+            warn("No cut is needed, or none beats chance. Only categories are kept.")
         found: list[set[Any]] = [set() for _ in table.columns]
         n_found = 0
         for cut in chain(first, cuts):

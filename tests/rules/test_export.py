@@ -289,6 +289,20 @@ def test_a_malformed_file_with_the_right_hash_names_the_key(name):
                 stored_class(name).from_json(changed(text, path, wrong))
 
 
+@pytest.mark.parametrize("key", ["prior", "untouched", "uncovered_share"])
+def test_format_1_is_refused_under_its_own_keys(key):
+    text = changed(stored_text("format_1/plans"), ("fallback", key), "text")
+    with pytest.raises(ValueError, match=f"'fallback.{key}' should be"):
+        RoughRuleClassifier.from_json(text)
+
+
+def test_a_class_of_next_to_no_weight_can_be_stored():
+    X, y = np.arange(40)[:, None], np.arange(40) // 20
+    fitted = RoughRuleClassifier(algorithm="rows").fit(X, y, np.where(y, 1, 1e-320))
+    assert np.isfinite([rule.lift for rule in fitted.rules_]).all()
+    assert RoughRuleClassifier.from_json(fitted.to_json()).rules_ == fitted.rules_
+
+
 NAN = {"number": "nan"}
 EXTREMES = [0, -1, 10**30, 10**400, 1e308, 1e300, 5e-324, NAN, None, "text", [1]]
 EXTREMES += [{"decimal": "sNaN"}, {"duration": 1, "unit": "M"}]

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import signal, sparse
+from sklearn.base import clone
 from sklearn.datasets import load_wine
 from sklearn.utils.class_weight import compute_sample_weight
 
@@ -275,6 +276,41 @@ def test_unrelated_series_are_seldom_confirmed(memory, as_classes):
     assert n_false <= 1
 
 
+@pytest.mark.parametrize("length", [1, 5, 20])
+def test_groups_that_are_shorter_than_the_memory_confirm_no_series(length):
+    n_false = 0
+    for seed in range(6):
+        X, y = series(seed, memory=1)
+        with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+            selector = GranularSelector().fit(X, y, groups=np.arange(2000) // length)
+        n_false += len(confirmed(selector)) > 0
+    assert n_false <= 1
+
+
+@pytest.mark.parametrize("n_groups", [40, 2000])
+@pytest.mark.parametrize("are_equal", [True, False])
+def test_independent_groups_in_a_row_give_what_they_give_shuffled(n_groups, are_equal):
+    rng = np.random.default_rng(0)
+    groups = np.arange(n_groups).repeat(
+        8 if are_equal else rng.geometric(0.1, n_groups)
+    )
+    X = rng.normal(size=(n_groups, 9))[groups] + rng.normal(size=(len(groups), 9)) / 5
+    X, y = X[:, 1:], X[:, 0] + X[:, 1] / 4
+    order = rng.permutation(len(y))
+    with warnings.catch_warnings(action="error"):
+        selector = GranularSelector(n_features_to_select=1).fit(X, y, groups=groups)
+    shuffled = clone(selector).fit(X[order], y[order], groups=groups[order])
+    assert_array_equal(selector.q_values_, shuffled.q_values_)
+
+
+def test_a_class_that_wanders_beside_running_totals_is_noticed():
+    rng = np.random.default_rng(0)
+    X = rng.exponential(size=(2000, 8)).cumsum(axis=0)
+    with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+        selector = GranularSelector().fit(X, series(0, 0.99)[1] > 0)
+    assert not confirmed(selector)
+
+
 @pytest.mark.filterwarnings("ignore:Neighbouring rows")
 def test_a_real_effect_in_a_series_is_confirmed_and_the_order_changes_only_q_values():
     X, y = series(0, 0.8)
@@ -423,6 +459,13 @@ def test_in_a_few_rows_noise_is_not_called_a_copy():
     with pytest.warns(UserWarning, match="The report confirms a column"):
         report = GranularSelector().fit(X, y).report()
     assert not any("beside" in record["reason"] for record in report)
+
+
+def test_the_discretizer_says_so_when_it_keeps_only_categories():
+    X, y = table(1, n_rows=200, n_columns=3, effects=[0])
+    X = pd.DataFrame(X).assign(colour=np.resize(["red", "blue"], 200))
+    with pytest.warns(UserWarning, match="Only categories are kept"):
+        assert DiscernibilityDiscretizer().fit_transform(X, y).shape == (200, 1)
 
 
 @pytest.mark.parametrize("n_copies", [2, 5])

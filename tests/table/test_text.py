@@ -131,6 +131,7 @@ DAYS = [f"2024-01-{day:02}" for day in range(1, 29)]
         (["2024-01-01 10:00Z", "2024-01-01 10:00"], "with a time zone"),
         ([*DAYS, "never"], "dates, but holds 'never'"),
         ([*DAYS, "2024-02-30"], "'2024-02-30'"),
+        ([*DAYS, "2024-02-01 29:00"], "but holds '2024-02-01 29:00'"),
         (["$5", "€5", "$6"], "'€5' cannot be read"),
         (["1.5", "2.25", "1,5"], "'1,5' cannot be read"),
         ([*map(str, range(20)), "withheld", "?", "ask"], "holds 'ask', 'withheld'"),

@@ -7,7 +7,7 @@ its residuals. `_candidates` says which tests are made at each step of a search,
 `_neighbours` allows for rows in time order. docs/methods.md has the mathematics.
 """
 
-from ._blocks import DenseBlock
+from ._blocks import Block, DenseBlock
 from ._candidates import COPY_OVERLAP
 from ._evidence import Evidence, EvidenceState
 from ._fit import Fit, Term

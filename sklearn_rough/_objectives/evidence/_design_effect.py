@@ -73,9 +73,9 @@ def _residual_sums(
 def clustering(rows: Rows, prior: Prior) -> Array:
     """Return kappa for each column."""
     kappa = np.ones(len(prior.varies))
-    if not rows.n_groups:
+    groups = rows.groups
+    if groups is None:
         return kappa
-    groups = np.concatenate([x.groups for x in rows.blocks if x.groups is not None])
     weights = np.concatenate([block.weights for block in rows.blocks]).astype(float)
     for column in np.flatnonzero(prior.varies).tolist():
         bins = np.concatenate([block.bins_of(column) for block in rows.blocks])

@@ -27,7 +27,8 @@ class Rows:
         self.threads = threads
         self.n_pools = max(len(target.pools), 1)
         grouped = [block.groups for block in blocks if block.groups is not None]
-        self.n_groups = max((int(groups.max()) + 1 for groups in grouped), default=0)
+        self.groups = np.concatenate(grouped) if grouped else None
+        self.n_groups = 0 if self.groups is None else int(self.groups.max()) + 1
         self.has_unequal_weights = any((x.unit_weights != 1).any() for x in blocks)
 
     def sum(

@@ -92,7 +92,9 @@ class Tests:
                 squares / effect.of_weights[:, None, None],
                 is_robust,
             )
-            worth = effect.discounts(kappa) * pool.worth / design_effect
+            # Groups and long runs of rows measure the same dependence.
+            in_order = 1 / (effect.of_weights[:, None] * design_effect)
+            worth = np.minimum(effect.discounts(kappa), in_order) * pool.worth
             if term in self.fit.terms and pool.regression.is_logistic:
                 # A logistic fit with many coefficients also exaggerates each of them.
                 # This power was the least to hold the rate in 200 simulated rows.

@@ -164,9 +164,13 @@ def _upgrade_1_to_2(document: Node) -> None:
         rule.of_type(dict).update(points=None, expected=None)
     fallback = document["fallback"]
     vote = {"kind": "vote", "near_share": 0, "power": 8, "nearest": 5}
+    combiner = Node(fallback.of_type(dict) | vote, fallback.path)
+    # These are checked here, so that an error names the key that the file has.
+    n_classes = len(document["classes"].items())
+    _combiner(combiner, n_classes)
     document.value.update(
-        prior=fallback["prior"].value,
-        combiner=fallback.value | vote,
+        prior=fallback["prior"].shares(n_classes).tolist(),
+        combiner=combiner.value,
         obeys_rules=False,
         target=None,
         optimism=0,

@@ -43,7 +43,7 @@ class LabelledRows:
 
     @classmethod
     def of(cls, training: Training, in_order: bool = False) -> "LabelledRows":
-        """Return the labelled of the training rows."""
+        """Return the training rows."""
         table = training.table
         assert table.labels is not None
         return cls(

@@ -1,0 +1,121 @@
+"""Find the observations of a table whose equal rows lie in different partitions.
+
+It takes a shuffle. Each row is sent to the *bucket* of its hash, which then holds all
+the rows that are equal to it. A quick look first tells whether any rows repeat.
+"""
+
+import math
+from dataclasses import replace
+from operator import itemgetter
+from typing import NamedTuple
+
+import numpy as np
+from dask.delayed import delayed
+
+from .._observations import Observations, hash_rows
+from .._typing import Array
+from ._table import ClusterTable, Part
+from ._tasks import BUCKET_ROWS, Parts, each, join, persist, total
+
+# Repeats across partitions are looked for among this many rows, chosen by their hash.
+SAMPLED_ROWS = 50_000
+# With fewer pairs of equal rows than this for each row, a shuffle would change the
+# evidence by about a hundredth of a nat.
+NEGLIGIBLE_PAIRS = 1e-4
+
+
+class Glimpse(NamedTuple):
+    """What some partitions show of the repeats without a shuffle."""
+
+    n_pairs: Array  # (n_partitions,): the pairs of equal rows within each
+    sampled: Array  # the low ones among the hashes of each partition's distinct rows
+
+
+def distinct_rows(part: Part, table: ClusterTable) -> tuple[Array, Glimpse]:
+    """Return the first of each set of equal rows of a partition, in their order."""
+    hashes = _hashes(part, table) * np.uint64(3) + _hash_of_floats(part.y)
+    distinct, repeats = np.unique_counts(hashes)
+    rows = np.arange(len(hashes))
+    if len(distinct) < len(hashes):
+        rows = np.sort(np.unique(hashes, return_index=True)[1])
+    n_pairs = np.array([repeats @ (repeats - 1.0) / 2])
+    return rows, Glimpse(n_pairs, distinct[distinct <= _share(table) * 2.0**64])
+
+
+def has_repeats(glimpses: Parts, table: ClusterTable) -> bool:
+    """Tell whether enough rows repeat to matter, given each partition's glimpse."""
+    within, sampled = total(join, glimpses)
+    across = (len(sampled) - len(np.unique(sampled))) / _share(table)
+    return bool(within.sum() + across > NEGLIGIBLE_PAIRS * table.n_rows)
+
+
+def observations_by_bucket(table: ClusterTable) -> tuple[Parts, bool]:
+    """Return each bucket's rows with their effective observations, without running.
+
+    Also return whether those differ in their weight.
+    """
+    n_buckets = math.ceil(table.n_rows / BUCKET_ROWS)
+    outline = table.without_parts()
+    sent = each(_by_bucket, table.parts, outline, n_buckets)
+    joined = [delayed(_joined)([x[k] for x in sent]) for k in range(n_buckets)]
+    buckets = persist(each(_observed, joined, outline, 1 / n_buckets))
+
+    # The effective weights depend only on how many observations have each weight.
+    weights, counts = total(join, each(itemgetter(2), buckets))
+    weights, places = np.unique_inverse(weights)
+    counts = np.bincount(places, counts)
+    none = np.zeros(len(weights), np.intp)
+    whole = Observations(none, weights * counts, counts, weights, none, None)
+    effective = whole.effective.unit_weights
+    reweighted = each(_reweighted, buckets, weights, effective / weights)
+    return reweighted, bool((effective.astype(np.float32) != 1).any())
+
+
+def _share(table: ClusterTable) -> float:
+    return min(SAMPLED_ROWS / table.n_rows, 1)
+
+
+def _hash_of_floats(values: Array) -> Array:
+    halves = (values.astype(np.float64) + 0.0).view(np.uint32).reshape(-1, 2)
+    return hash_rows(halves.T, len(values))
+
+
+def _hashes(part: Part, table: ClusterTable) -> Array:
+    """Hash each row's columns, in the same way in every partition."""
+    used = np.flatnonzero(~table.encoder.is_ignored)
+    hashes = hash_rows([part.codes[j] for j in used], len(part.y))
+    for values in part.exact:
+        hashes = hashes * np.uint64(5) + _hash_of_floats(values)
+    return hashes
+
+
+def _by_bucket(part: Part, table: ClusterTable, n_buckets: int) -> list[Part]:
+    buckets = (_hashes(part, table) >> np.uint64(32)) % n_buckets
+    order = np.argsort(buckets.astype(np.min_scalar_type(n_buckets)), kind="stable")
+    pieces = np.split(order, buckets[order].searchsorted(np.arange(1, n_buckets)))
+    return [part.take(rows) for rows in pieces]
+
+
+def _joined(pieces: list[Part]) -> Part:
+    return Part(*join(*pieces))
+
+
+def _observed(
+    part: Part, table: ClusterTable, share: float
+) -> tuple[Part, Observations, tuple[Array, Array]]:
+    """Return a bucket's distinct rows, their observations, and those by weight."""
+    found = Observations.of_each_row(part.y)
+    if len(part.y):
+        found = table.observations_of(part, share)
+    weights, places = np.unique_inverse(found.unit_weights)
+    by_weight = weights, np.bincount(places, found.counts, len(weights))
+    renumbered = replace(found, rows=np.arange(len(found.rows)))
+    return part.take(found.rows), renumbered, by_weight
+
+
+def _reweighted(
+    bucket: tuple[Part, Observations, object], weights: Array, factors: Array
+) -> tuple[Part, Observations]:
+    part, observations, _ = bucket
+    places = weights.searchsorted(observations.unit_weights)
+    return part, observations.reweighted(factors[places])
