@@ -67,10 +67,15 @@ def against_rivals(sieve: Sieve) -> Array:
     tests = sieve.tests_of(list(dict.fromkeys([*sieve.held, *involved])))
     for column, closest, overlaps in doubtful:
         others = sieve.held_besides((column,))
-        worst = max(tests.p_value((column,), [*others, (j,)]) for j in closest)
         # Each column that is like a real one had its own chance to be taken for it.
         n_chances = max(overlaps.sum(), 1)
-        p_values[column] = min(p_values[column], worst * n_chances)
+        worst = 0.0
+        for rival in closest:
+            p_value = tests.p_value((column,), [*others, (rival,)])
+            worst = max(worst, p_value * n_chances)
+            if worst >= p_values[column]:  # no further test could change the result
+                break
+        p_values[column] = min(p_values[column], worst)
     return p_values
 
 

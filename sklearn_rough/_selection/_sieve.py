@@ -83,6 +83,7 @@ class Sieve:
             self.fit = without_lucky_steps(state, forced).fit
         self.held = list(self.fit.terms)
         self.p_values: dict[Term, float] = {}
+        self._by_own_fit: dict[tuple[Term, frozenset[Term]], float] = {}  # a cache
 
         # A fitted term takes up the very residuals that show how dependent the rows
         # are. So such a term is never surer than it was before it entered.
@@ -166,19 +167,23 @@ class Sieve:
 
     def _test_all(self, tests: Tests) -> None:
         """Test every term given the other held ones."""
+        quick = [term for term in self._terms if not self._needs_own_fit(term)]
+        found = tests.p_values(quick, self.held)
         for term in self._terms:
-            if self._needs_own_fit(term):
+            if term not in found:
                 self.p_values[term] = self._test_by_own_fit(term)
                 continue
-            p_value = self._test(tests, term, self.held_besides(term))
+            p_value = self._adjusted(term, found[term])
             if term in self.held:
                 p_value = max(p_value, self._at_entry.get(term, 0))
             self.p_values[term] = p_value
         self.p_values |= dict.fromkeys(self._copies(), 1.0)
 
     def _test(self, tests: Tests, term: Term, given: list[Term]) -> float:
+        return self._adjusted(term, tests.p_value(term, given))
+
+    def _adjusted(self, term: Term, p_value: float) -> float:
         """Return a p-value that allows for the several ways to find a column."""
-        p_value = tests.p_value(term, given)
         if len(term) == 1:
             return p_value / (1 - INTERACTION_SHARE)
         # Any column could have been the partner.
@@ -186,7 +191,11 @@ class Sieve:
 
     def _test_by_own_fit(self, term: Term) -> float:
         others = self.held_besides(term)
-        return self._test(self.tests_of([term], self.fit.on(others)), term, others)
+        key = term, frozenset(others)
+        if key not in self._by_own_fit:
+            tests = self.tests_of([term], self.fit.on(others))
+            self._by_own_fit[key] = self._test(tests, term, others)
+        return self._by_own_fit[key]
 
     def _needs_own_fit(self, term: Term) -> bool:
         """Tell whether a term is in the fit, and can only be tested without it."""

@@ -29,7 +29,7 @@ from .._selection import (
     read_constraints,
 )
 from .._table import Reading, Source, Table
-from .._threads import Threads, count_threads
+from .._threads import Threads, count_threads, one_blas_thread
 from .._typing import Array
 
 CONSTRAINT_PARAMETERS = """\
@@ -132,7 +132,7 @@ class BaseSelector(SelectorMixin, TableTransformer):
             The fitted selector.
         """
         y = y if self._uses_labels() else None
-        with self._fitting(), self._running() as (threads, progress):
+        with self._fitting(), one_blas_thread(), self._running() as (threads, progress):
             source = self._open_for_fit(outline(X), y)
             constraints = self._checked_constraints(source, supervised=y is not None)
             if is_dask_dataframe(X):

@@ -33,10 +33,22 @@ MIN_NOISE_LEFT = 0.2
 BINNING_LOSS = 0.015
 
 
-class _Scores(NamedTuple):
-    """A term's scores for one pool's targets, in directions that are uncorrelated."""
+class _Moments(NamedTuple):
+    """Those of some terms of one size, for one pool's targets.
 
-    standardised: Array  # (n_targets, n_directions): with a variance of 1 under noise
+    The last axis of a many-valued column is its bins. They stand alone, so of its
+    matrices only the diagonals are kept, as one row.
+    """
+
+    scores: Array  # (n_terms, n_targets, n_directions)
+    information: Array  # (n_terms, n_targets, n_directions, n_directions)
+    squares: Array  # the same, with squared residuals in place of curvatures
+
+
+class _Scores(NamedTuple):
+    """The scores of `_Moments`, in directions that are uncorrelated."""
+
+    standardised: Array  # (n_terms, n_targets, n_directions): of variance 1 under noise
     information: Array  # the same shape, on the scale of the prior
 
 
@@ -70,45 +82,68 @@ class Tests:
 
     def p_value(self, term: Term, given: Sequence[Term]) -> float:
         """Return the p-value of what a term adds to the `given` ones."""
-        design_effect = max(self.of_order.get(column, 1) for column in term)
-        is_unequal = self.fit.rows.has_unequal_weights
-        if self.fit.is_many_valued(term):
-            moments = self._by_bin(term[0])
-        else:
-            held = np.concatenate([[0], *(self._places[x] for x in given)])
-            moments = [pool.beyond(self._places[term], held) for pool in self._pools]
-        kappa = self.kappa[list(term)].min(keepdims=True)
+        return self.p_values([term], given)[term]
+
+    def p_values(
+        self, terms: Sequence[Term], given: Sequence[Term]
+    ) -> dict[Term, float]:
+        """Return the p-value of what each term adds to the other `given` ones."""
+        held = np.concatenate([[0], *(self._places[x] for x in given)])
+        inverses = [pool.inverse(held) for pool in self._pools]
+        found = {}
+        # Terms of one size are tested together, which saves most of the time.
+        batches: dict[tuple[int, bool], list[Term]] = {}
+        for term in terms:
+            if self.fit.is_many_valued(term):
+                found |= self._p_values([term], self._by_bin(term[0]))
+            else:
+                key = len(self._places[term]), term in given
+                batches.setdefault(key, []).append(term)
+        for batch in batches.values():
+            own = np.array([self._places[term] for term in batch])
+            pairs = zip(self._pools, inverses, strict=True)
+            moments = [pool.beyond(own, held, inverse) for pool, inverse in pairs]
+            found |= self._p_values(batch, moments)
+        return found
+
+    def _p_values(
+        self, terms: list[Term], moments: list[_Moments]
+    ) -> dict[Term, float]:
+        kappa = np.array([self.kappa[list(term)].min() for term in terms])
+        of_order = np.array([max(self.of_order.get(j, 1) for j in x) for x in terms])
+        is_fitted = np.array([term in self.fit.terms for term in terms])
         by_pool = []
         for pool, effect, own in zip(
             self._pools, self.fit.design_effects, moments, strict=True
         ):
-            scores, information, squares = own
+            is_logistic = pool.regression.is_logistic
             # The variance of a class follows from its probability. That of a number, or
             # of weighted rows, must be read off the residuals.
-            is_robust = is_unequal or not pool.regression.is_logistic
-            found = _standardised(
-                scores,
-                information,
-                squares / effect.of_weights[:, None, None],
-                is_robust,
-            )
+            is_robust = self.fit.rows.has_unequal_weights or not is_logistic
+            squares = own.squares / effect.of_weights[:, None, None]
+            found = _standardised(own._replace(squares=squares), is_robust)
             # Groups and long runs of rows measure the same dependence.
-            in_order = 1 / (effect.of_weights[:, None] * design_effect)
+            in_order = 1 / np.outer(effect.of_weights, of_order)
             worth = np.minimum(effect.discounts(kappa), in_order) * pool.worth
-            if term in self.fit.terms and pool.regression.is_logistic:
+            if is_logistic:
                 # A logistic fit with many coefficients also exaggerates each of them.
                 # This power was the least to hold the rate in 200 simulated rows.
-                worth = worth * np.sqrt(pool.worth)
+                worth = worth * np.where(is_fitted, np.sqrt(pool.worth), 1)
+            worth = worth.T[..., None]
             by_pool.append(
                 _Scores(found.standardised * np.sqrt(worth), found.information * worth)
             )
-        return _p_value(by_pool, [pool.spectrum for pool in self._pools])
+        tails = _tails(by_pool, [pool.spectrum for pool in self._pools])
+        return dict(zip(terms, tails, strict=True))
 
-    def _by_bin(self, column: int) -> list[tuple[Array, Array, Array]]:
-        """Return the moments of a many-valued column, whose bins stand alone."""
+    def _by_bin(self, column: int) -> list[_Moments]:
+        """Return the moments of a many-valued column."""
         starts = self.fit.prior.bins.starts_of(np.array([column]))
         sums = self.fit.rows.sum(_bin_moments, self.fit.regressions, column, starts)
-        return [(r, h[:, None], squares[:, None]) for r, h, squares in sums]
+        return [
+            _Moments(r[None], h[None, :, None], squares[None, :, None])
+            for r, h, squares in sums
+        ]
 
 
 class _Pool:
@@ -139,28 +174,51 @@ class _Pool:
         correlations = products / np.outer(deviations, deviations)
         self.spectrum = np.linalg.eigvalsh(correlations).clip(0)
 
-    def beyond(self, own: Array, held: Array) -> tuple[Array, Array, Array]:
-        """Return the moments of some features, less what the `held` ones explain."""
-        cross = self.information[:, held[:, None], own]
-        precision = self.information[:, held[:, None], held] + FAINT_RIDGE * np.eye(
-            len(held)
-        )
-        projection = np.linalg.solve(precision, cross)
-        shared = (self.scores[:, None, held] @ projection)[:, 0]
-        scores = self.scores[:, own] - shared
-        alone = self.information[:, own[:, None], own]
-        explained = cross.mT @ projection
-        mixing = np.zeros((len(scores), self.scores.shape[1], len(own)))
-        mixing[:, held] = -projection
-        mixing[:, own] = np.eye(len(own))
-        of_intercept = cross[:, 0] * self.scores[:, :1] / precision[:, 0, :1]
-        bias = BINNING_LOSS * (shared - of_intercept)
-        floor = MIN_NOVELTY * explained + bias[:, :, None] * bias[:, None]
-        return (
-            scores,
-            alone - explained + floor,
-            mixing.mT @ self.squares @ mixing + floor,
-        )
+    def inverse(self, held: Array) -> Array:
+        """Return the inverse of the information of some features, for each target."""
+        ridge = FAINT_RIDGE * np.eye(len(held))
+        return np.linalg.inv(self.information[:, held[:, None], held] + ridge)
+
+    def beyond(self, own: Array, held: Array, inverse: Array) -> _Moments:
+        """Return the moments of some terms, less what the other held features explain.
+
+        `own` has the features of each term: (n_terms, n_directions).
+        """
+        mixing = self._mixing(own, held, inverse)
+        own_rows = self.information[:, own].swapaxes(0, 1)
+        alone = self.information[:, own[:, :, None], own[:, None]].swapaxes(0, 1)
+        information = own_rows @ mixing
+        scores = (self.scores[:, None] @ mixing)[:, :, 0]
+
+        shared = self.scores[:, own].swapaxes(0, 1) - scores
+        of_intercept = self.scores[:, :1] / (self.information[:, 0, :1] + FAINT_RIDGE)
+        bias = BINNING_LOSS * (shared - own_rows[..., 0] * of_intercept)
+        floor = MIN_NOVELTY * (alone - information)
+        floor += bias[..., None] * bias[..., None, :]
+        squares = mixing.mT @ (self.squares @ mixing)
+        return _Moments(scores, information + floor, squares + floor)
+
+    def _mixing(self, own: Array, held: Array, inverse: Array) -> Array:
+        """Write what the held features leave of each own one as a sum of features.
+
+        The result has the shape (n_terms, n_targets, n_features, n_directions). Either
+        all the terms are among the held ones, or none is.
+        """
+        n_terms, n_directions = own.shape
+        mixing = np.zeros((n_terms, *self.scores.shape, n_directions))
+        place_of = np.full(self.scores.shape[1], -1)
+        place_of[held] = np.arange(len(held))
+        places = place_of[own]
+        if (places < 0).any():
+            cross = self.information[:, held[:, None], own[:, None]].swapaxes(0, 1)
+            mixing[:, :, held] = -inverse @ cross
+            terms = np.arange(n_terms)[:, None]
+            mixing[terms, :, own, np.arange(n_directions)] = 1
+        else:  # the inverse has each feature's regression on the others, up to a factor
+            rows = inverse[:, places]
+            factors = inverse[:, places[:, :, None], places[:, None]]
+            mixing[:, :, held] = np.linalg.solve(factors, rows).swapaxes(0, 1).mT
+        return mixing
 
 
 def _worth(
@@ -186,9 +244,7 @@ def _worth(
     return np.maximum(1 - leverage, MIN_NOISE_LEFT)[:, None] ** 2
 
 
-def _standardised(
-    scores: Array, information: Array, squares: Array, is_robust: bool
-) -> _Scores:
+def _standardised(moments: _Moments, is_robust: bool) -> _Scores:
     """Give scores a variance of 1, and a tail that is no heavier than the normal one.
 
     Where the squared residuals exceed the information, a few surprising rows make up
@@ -201,29 +257,32 @@ def _standardised(
         share = np.where((excess > 0) & is_robust, 1, SURPRISE)
         return np.sqrt(1 + share * excess)
 
-    if information.shape[1] != scores.shape[1]:  # only the diagonals were given
-        variances = np.maximum(information[:, 0], 1e-9)
-        normal = scores / np.sqrt(variances) / deviations(squares[:, 0] / variances)
-        return _Scores(normal, variances)
+    scores, information, squares = moments
+    if information.shape[-2] != scores.shape[-1]:  # only the diagonals were given
+        variances = np.maximum(information[..., 0, :], 1e-9)
+        ratios = squares[..., 0, :] / variances
+        return _Scores(scores / np.sqrt(variances) / deviations(ratios), variances)
     variances, axes = np.linalg.eigh(information)
-    whitening = axes / np.sqrt(np.maximum(variances, 1e-9))[:, None]
+    whitening = axes / np.sqrt(np.maximum(variances, 1e-9))[..., None, :]
     ratios, turn = np.linalg.eigh(whitening.mT @ squares @ whitening)
-    turned = (scores[:, None] @ whitening @ turn)[:, 0] / deviations(ratios.clip(0))
+    turned = (scores[..., None, :] @ whitening @ turn)[..., 0, :]
+    turned /= deviations(ratios.clip(0))
     return _Scores((turn @ turned[..., None])[..., 0], variances.clip(0))
 
 
-def _p_value(by_pool: list[_Scores], spectra: list[Array]) -> float:
-    """Return the tail of the weighted sum of squares over all targets."""
-    scale = DETECTABLE / max(max(x.information.max(initial=0) for x in by_pool), 1e-9)
-    statistic = 0.0
+def _tails(by_pool: list[_Scores], spectra: list[Array]) -> list[float]:
+    """Return the tail of each term's weighted sum of squares over all targets."""
+    largest = np.max([x.information.max(axis=(1, 2), initial=0) for x in by_pool], 0)
+    scales = DETECTABLE / np.maximum(largest, 1e-9)[:, None, None]
+    statistics = np.zeros(len(scales))
     null_weights = []
     for scores, spectrum in zip(by_pool, spectra, strict=True):
-        weights = 1 - 1 / (1 + scale * scores.information)
-        statistic += (weights * scores.standardised**2).sum()
-        # To pair the largest weights with the largest eigenvalues errs on the safe
-        # side.
-        null_weights.append((np.sort(weights, axis=0) * spectrum[:, None]).ravel())
-    return upper_tail(statistic, np.concatenate(null_weights))
+        weights = 1 - 1 / (1 + scales * scores.information)
+        statistics += (weights * scores.standardised**2).sum(axis=(1, 2))
+        # Pairing the largest weights with the largest eigenvalues is the safe way.
+        paired = np.sort(weights, axis=1) * spectrum[:, None]
+        null_weights.append(paired.reshape(len(scales), -1))
+    return list(map(upper_tail, statistics, np.hstack(null_weights)))
 
 
 def _squared_residuals(block: Block, regression: Regression, r: Array) -> Array:
