@@ -3,8 +3,10 @@
     python examples/benchmarks/rules.py [COLLECTION ...] [accuracy] [--per-table]
 
 A collection's two-class tables of at most 100 columns are scored by each model's own
-AUC. "accuracy" runs all 26 sets of the suite in 5 folds of up to 1,500 rows. LightGBM
-and FIGS need ``pip install lightgbm imodels six``, or are left out.
+AUC, log loss and calibration. Ours are also fitted beside a shuffled copy of the
+columns, to count their conditions on noise. "accuracy" runs all 26 sets of the
+suite in 5 folds of up to 1,500 rows. LightGBM and FIGS need
+``pip install lightgbm imodels six``, or are left out.
 """
 
 import argparse
@@ -14,6 +16,7 @@ from importlib.util import find_spec
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
@@ -63,25 +66,52 @@ def about_rules(model, X, y):
     return found
 
 
+def calibration_slope(y, p):
+    """The slope of the true log odds on the predicted ones. Under 1 is overconfident."""
+    if p.std() < 0.01:
+        return np.nan
+    return LogisticRegression(C=100).fit(logit(p)[:, None], y).coef_[0, 0]
+
+
+def share_on_noise(model, X, y):
+    """The share of the conditions that are on a shuffled copy of the columns."""
+    copy = X.sample(frac=1, random_state=0).set_axis(X.index)
+    rules = model.fit(pd.concat([X, copy], axis=1, ignore_index=True), y).rules_
+    positions = np.array([c.position for rule in rules for c in rule.conditions])
+    return np.mean(positions >= X.shape[1]) if len(positions) else 0.0
+
+
+def measure(name, X, y, label, model):
+    """Return one model's figures on one table."""
+    is_ours = hasattr(model, "with_rules")
+    records, actual, predicted = [], [], []
+    for train, test in field.folds(name, y):
+        table = X
+        if not is_ours:
+            table = pd.DataFrame(np.hstack(field.encode(X, train))).add_prefix("x")
+        model.fit(table.iloc[train], y[train])
+        p = model.predict_proba(table.iloc[test])[:, 1]
+        record = {"AUC": roc_auc_score(y[test], p)}
+        p = p.clip(1e-3, 1 - 1e-3)
+        record["log loss"] = log_loss(y[test], p)
+        if is_ours:
+            record |= about_rules(model, X.iloc[test], y[test])
+        records.append(record)
+        actual.append(y[test])
+        predicted.append(p)
+    found = {"table": name, "model": label, **pd.DataFrame(records).mean()}
+    found["slope"] = calibration_slope(np.hstack(actual), np.hstack(predicted))
+    if is_ours:
+        found["on noise"] = share_on_noise(model, X, y)
+    return found
+
+
 def evaluate(name, models):
     warnings.simplefilter("ignore")
-    (X, y), records = field.load(name), []
+    X, y = field.load(name)
     if field.is_regression(name) or y.max() > 1 or X.shape[1] > 100:
-        return records
-    for train, test in field.folds(name, y):
-        encoded = pd.DataFrame(np.hstack(field.encode(X, train))).add_prefix("x")
-        for label, model in models.items():
-            is_ours = hasattr(model, "with_rules")
-            table = X if is_ours else encoded
-            p = model.fit(table.iloc[train], y[train]).predict_proba(table.iloc[test])[
-                :, 1
-            ]
-            record = {"table": name, "model": label, "AUC": roc_auc_score(y[test], p)}
-            record["log loss"] = log_loss(y[test], p.clip(1e-3, 1 - 1e-3))
-            records.append(
-                record | (about_rules(model, X.iloc[test], y[test]) if is_ours else {})
-            )
-    return records
+        return []
+    return [measure(name, X, y, label, model) for label, model in models.items()]
 
 
 def accuracy(name, models):
@@ -99,11 +129,11 @@ def accuracy(name, models):
 
 
 def run(collection, models):
-    measure = accuracy if collection == "accuracy" else evaluate
+    score = accuracy if collection == "accuracy" else evaluate
     names = (
         suite.names() if collection == "accuracy" else field.collections()[collection]
     )
-    parts = Parallel(-1)(delayed(measure)(name, models) for name in names)
+    parts = Parallel(-1)(delayed(score)(name, models) for name in names)
     records = pd.DataFrame([record for part in parts for record in part])
     return records.groupby(["model", "table"], sort=False).mean()
 
@@ -111,7 +141,7 @@ def run(collection, models):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument(
-        "collections", nargs="*", help="field, suite, others or accuracy"
+        "collections", nargs="*", help="field, suite, small, others or accuracy"
     )
     parser.add_argument("--per-table", action="store_true", help="show each table")
     args = parser.parse_args()
@@ -122,9 +152,11 @@ def main():
             collection, OURS | (cart if collection == "accuracy" else peers())
         )
         print(f"## {collection}: {len(results.index.unique('table'))} tables\n")
-        suite.print_table(
-            results.groupby("model", sort=False).mean().astype(object).fillna("")
-        )
+        by_model = results.groupby("model", sort=False)
+        summary = by_model.mean()
+        if "slope" in summary:
+            summary["slope"] = by_model["slope"].median()
+        suite.print_table(summary.astype(object).fillna(""))
         if args.per_table:
             suite.print_table(results.iloc[:, 0].unstack("model"))
 

@@ -90,7 +90,7 @@ class Tests:
         """Return the p-value of what each term adds to the other `given` ones."""
         held = np.concatenate([[0], *(self._places[x] for x in given)])
         inverses = [pool.inverse(held) for pool in self._pools]
-        found = {}
+        found: dict[Term, float] = {}
         # Terms of one size are tested together, which saves most of the time.
         batches: dict[tuple[int, bool], list[Term]] = {}
         for term in terms:
