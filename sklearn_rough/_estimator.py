@@ -41,7 +41,8 @@ missing : {"auto", "tolerance", "value"}, default="auto"
     With "tolerance" a gap is related to every value, and with "value" it is one
     more value. "auto" is "value" for the evidence, the ensemble and learned
     rules. For reducts and rules from rows it is tolerance, except in a column whose
-    gaps tell the class, or that has just one value and gaps.
+    gaps tell the class, or that has just one value and gaps. Rules that prune take
+    a gap as the column's typical value, if `fit` saw too few gaps to judge them.
 missing_values : scalar or sequence, default=("?", "*", "")
     What counts as a gap besides NaN, None, ``pd.NA``, NaT and null."""
 

@@ -5,8 +5,11 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from ._table import as_number
 
+SHORT_DIGITS = 7  # as many as a typed number is likely to have
 _WORD = re.compile(r"\w+([-./+]\w+)*")
 
 
@@ -19,6 +22,13 @@ def show(value: Any) -> str:
         return str(value)
     is_word = _WORD.fullmatch(value) and as_number(value) is None
     return value if is_word and value not in ("True", "False") else repr(value)
+
+
+def shortened(value: Any) -> Any:
+    """Return a float rounded to a few digits, and a date without a time of 00:00."""
+    if isinstance(value, np.datetime64):
+        return np.datetime64(np.datetime_as_string(value, "auto"))
+    return float(f"{value:.{SHORT_DIGITS}g}") if isinstance(value, float) else value
 
 
 def text_table(rows: Sequence[Sequence[str]], to_right: Sequence[bool]) -> str:

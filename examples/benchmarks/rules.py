@@ -67,7 +67,7 @@ def about_rules(model, X, y):
 
 
 def calibration_slope(y, p):
-    """The slope of the true log odds on the predicted ones. Under 1 is overconfident."""
+    """The slope of the true log odds on the predicted ones. Under 1 is too sure."""
     if p.std() < 0.01:
         return np.nan
     return LogisticRegression(C=100).fit(logit(p)[:, None], y).coef_[0, 0]

@@ -130,8 +130,11 @@ class Observations:
 
     @property
     def row_worth(self) -> float:
-        """The effective size for each unit of weight: 1 for independent rows."""
-        return float(self.effective.weights.sum() / self.weights.sum())
+        """The evidence in each unit of weight: 1 for independent rows."""
+        worth = self.effective.weights
+        if self.groups is not None:
+            worth = worth / self._design_effects[self.groups]
+        return float(worth.sum() / self.weights.sum())
 
     def reweighted(self, factors: Array | float) -> "Observations":
         """Return the same observations with their weights multiplied."""
@@ -233,16 +236,22 @@ class Observations:
 
     @cached_property
     def _expected_if_independent(self) -> Array:
-        effective = self.effective
-        expected = np.minimum(effective.weights, self.counts)
+        expected = np.minimum(self.effective.weights, self.counts)
         if self.groups is None:
             return expected
         sizes = np.bincount(self.groups, expected)
-        design_effects = 1 + effective._class_correlation() * np.maximum(sizes - 1, 0)
-        worth = np.where(sizes > 1, np.rint(sizes / design_effects), sizes)
+        worth = np.where(sizes > 1, np.rint(sizes / self._design_effects), sizes)
         return expected * (worth / np.maximum(sizes, 1e-300))[self.groups]
 
-    def _class_correlation(self) -> float:
+    @cached_property
+    def _design_effects(self) -> Array:
+        """How many of each group's rows tell as much of the class as one other row."""
+        assert self.groups is not None
+        effective = self.effective
+        sizes = np.bincount(self.groups, np.minimum(effective.weights, self.counts))
+        return 1 + effective.class_correlation() * np.maximum(sizes - 1, 0)
+
+    def class_correlation(self) -> float:
         """Return how alike the classes of two observations in one group are."""
         assert self.groups is not None
         shares = np.bincount(self.classes, self.weights) / self.weights.sum()

@@ -2,7 +2,7 @@
 
 from ._bins import Bins, bin_column, bin_table
 from ._fuzzy import positions_in_widths
-from ._gaps import gaps_as_values, without_blank_rows
+from ._gaps import gaps_as_values, gaps_tell_the_class, without_blank_rows
 from ._quantiles import cut_at_quantiles, quantile_ranks, summarise
 from ._radius import as_floats, given_radii, radii_of
 from ._relation import Relation, build_relation

@@ -33,12 +33,18 @@ def gaps_as_values(table: Table, missing: str, *, prefer_tolerance: bool) -> Arr
     check_option(missing, "missing", ("auto", "tolerance", "value"))
     if missing != "auto" or not prefer_tolerance:
         return np.full(len(table.columns), missing != "tolerance")
-    level = _chance_level(table)
+    return np.array(
+        [
+            column.has_gaps
+            and (_is_tick_box(column) or gaps_tell_the_class(table, column))
+            for column in table.columns
+        ]
+    )
 
-    def is_value(column: Column) -> bool:
-        return _is_tick_box(column) or _evidence(table, column.codes == 0) > level
 
-    return np.array([column.has_gaps and is_value(column) for column in table.columns])
+def gaps_tell_the_class(table: Table, column: Column) -> bool:
+    """Tell whether the rows with a gap in a column differ in class beyond chance."""
+    return _evidence(table, column.codes == 0) > _chance_level(table)
 
 
 def without_blank_rows(table: Table, missing: str) -> Table:
@@ -64,7 +70,7 @@ def _is_tick_box(column: Column) -> bool:
 
 
 def _chance_level(table: Table) -> float:
-    return chance_level(sum(column.has_gaps for column in table.columns))
+    return chance_level(table.n_columns_with_gaps)
 
 
 def _evidence(table: Table, is_marked: Array) -> float:

@@ -4,7 +4,7 @@ import copy
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from narwhals.dependencies import is_dask_dataframe
@@ -18,7 +18,6 @@ from .._estimator import (
     outline,
     with_parameters,
 )
-from .._observations import Observations
 from .._params import check_count, check_number, check_option
 from .._records import Records
 from .._relations import gaps_as_values, given_radii
@@ -35,8 +34,16 @@ from .._table import (
 from .._threads import Threads, count_threads, one_blas_thread
 from .._typing import Array
 from . import export
-from .induction import Draft, LabelledRows, Training, as_drafts
-from .model import Explanation, FirstMatch, Model, Rule, RuleSet
+from .induction import (
+    Draft,
+    LabelledRows,
+    Training,
+    as_drafts,
+    typical_values,
+    warn_of_reversals,
+    with_gaps,
+)
+from .model import Explanation, FirstMatch, Model, Rule, RuleSet, explain
 
 MAX_PRUNING = 1e6  # it leaves no rule on any table, and keeps the prices finite
 
@@ -78,6 +85,9 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
     n_jobs: int | None = None
     missing: str = "auto"
 
+    # Groups that are routed to a splitter matter to the rules too.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+
     @abstractmethod
     def _learn(self, training: Training, threads: Threads) -> Model:
         """Return the model that the parameters ask for."""
@@ -90,6 +100,9 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
     @abstractmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
         """Return the parameters that a stored model shows; raise if it is not ours."""
+
+    def _prunes(self) -> bool:
+        return True
 
     def _prefers_tolerance(self) -> bool:
         return False
@@ -122,7 +135,9 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
     def _threads(self) -> Threads:
         return Threads(count_threads(self.n_jobs))
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> Self:
         """Learn the rules.
 
         Parameters
@@ -134,6 +149,9 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
         sample_weight : array-like of shape (n_samples,), default=None
             How many rows each row stands for. They add evidence only as a table of
             counts does. `selector` gets them too, if it can use them.
+        groups : array-like of shape (n_samples,), default=None
+            The person, site or other unit that each row belongs to. Rows of one group
+            are not independent evidence. `selector` gets them too, if it can use them.
 
         Returns
         -------
@@ -144,25 +162,32 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
             self._check_parameters()
             source = self._open_for_fit(X, y)
             threads = self._threads
-            table = self._reading().read(source, y, sample_weight, threads=threads)
+            table = self._reading().read(
+                source, y, sample_weight, groups, threads=threads
+            )
             table.check_for_learning()
-            self.selector_ = self._fit_selector(X, y, sample_weight, source, table)
+            self.selector_ = self._fit_selector(
+                X, y, source, table, {"sample_weight": sample_weight, "groups": groups}
+            )
             self._adopt(self._learn(self._training(table), threads))
         return self
 
     def _fit_selector(
-        self, X: Any, y: Any, sample_weight: Any, source: Source, table: Table
+        self, X: Any, y: Any, source: Source, table: Table, by_row: dict[str, Any]
     ) -> Any:
         if self.selector is None:
             return None
         selector = clone(self.selector)
         if isinstance(selector, BaseSelector):
             return selector._fit_within_classifier(
-                self._reading(), table, source, y, sample_weight
+                self._reading(), table, source, y, **by_row
             )
-        if sample_weight is not None and has_fit_parameter(selector, "sample_weight"):
-            return selector.fit(X, y, sample_weight=sample_weight)
-        return selector.fit(X, y)
+        taken = {
+            name: value
+            for name, value in by_row.items()
+            if value is not None and has_fit_parameter(selector, name)
+        }
+        return selector.fit(X, y, **taken)
 
     def _training(self, table: Table) -> Training:
         assert table.labels is not None
@@ -182,6 +207,13 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
             radii=given_radii(table, self.epsilon, self.scale),
             row_worth=table.observations.row_worth,
         )
+
+    def _for_pruning(self, training: Training) -> Training:
+        """Prepare the rows for a learner that prunes, unlike those of the papers."""
+        training = training.merged()
+        if self.missing != "auto":
+            return training
+        return training.with_typical_gaps(exact=not self.pruning)
 
     def _class_weights(self, classes: Array, sizes: Array) -> Array:
         """Return each class's weight, scaled to keep the total weight."""
@@ -254,9 +286,12 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
         classes = self.classes_
         frozen = copy.copy(self)  # so that a later fit changes nothing
         frozen.n_jobs = 1  # the scheduler has the threads
+        predict = getattr(frozen, method)
         if method == "predict":
-            return map_rows(frozen.predict, X, classes[:0], None)
-        return map_rows(frozen.predict_proba, X, np.empty((0, len(classes))), classes)
+            return map_rows(predict, X, classes[:0], None)
+        if method == "decision_function" and len(classes) == 2:
+            return map_rows(predict, X, np.empty(0), None)
+        return map_rows(predict, X, np.empty((0, len(classes))), classes)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy, for labels of any type that `fit` takes.
@@ -291,10 +326,11 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
         Returns
         -------
         explanations : list of Explanation
-            For each row, the rules that counted, and what each of them added.
+            For each row, the rules that counted, and what each of them added. A
+            scorecard leads with the columns' contributions, the largest first.
         """
         source = self._open_fitted(X)
-        return self._model.explain(source, self._threads)
+        return explain(self._model, source, self._threads)
 
     def evaluate(self, X: Any, y: Any, sample_weight: Any = None) -> Records:
         """Return each rule's statistics on some rows, such as new ones.
@@ -330,7 +366,12 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
         ).to_records()
 
     def with_rules(
-        self, rules: Iterable[Rule], X: Any, y: Any, sample_weight: Any = None
+        self,
+        rules: Iterable[Rule],
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
     ) -> Self:
         """Return a new classifier of just these rules, measured on these rows.
 
@@ -345,33 +386,43 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
             The class of each row.
         sample_weight : array-like of shape (n_samples,), default=None
             How many rows each row stands for.
+        groups : array-like of shape (n_samples,), default=None
+            The unit that each row belongs to, as in `fit`.
 
         Returns
         -------
         classifier : object
             A fitted classifier, with statistics, weights and points from these rows.
             This one stays as it is.
+
+        Warns
+        -----
+        UserWarning
+            If, on these rows, a rule speaks against the class that it was given.
         """
         source = self._open_fitted(X)
+        rules = [rules] if isinstance(rules, Rule) else list(rules)
         drafts, columns = as_drafts(rules, self._model, source)
         labelled = self._labelled_rows(source, columns, y, sample_weight)
-        weights = self._class_weights(self.classes_, labelled.class_sizes)
-        worth = self._row_worth(source, labelled)
-        labelled = replace(labelled, class_weights=weights, row_worth=worth)
+        table = labelled.as_table(source, groups)
+        labelled = replace(
+            labelled,
+            class_weights=self._class_weights(self.classes_, labelled.class_sizes),
+            row_worth=table.observations.row_worth,
+        )
+        drafts = with_gaps(drafts, self._typical_values(table, columns))
         edited = copy.copy(self)
         edited._adopt(self._remodel(drafts, labelled))
+        warn_of_reversals(rules, edited.rules_)
         return edited
 
-    def _row_worth(self, source: Source, labelled: LabelledRows) -> float:
-        """Return the worth of one of these rows, judged by all their cells."""
-        rows = np.flatnonzero(labelled.row_weights)
-        used = np.flatnonzero(~self._encoder.is_ignored).tolist()
-        return Observations.of(
-            [source.cells(j).codes[rows] for j in used],
-            len(rows),
-            labels=labelled.labels[rows],
-            weights=labelled.row_weights[rows],
-        ).row_worth
+    def _typical_values(self, table: Table, positions: Iterable[int]) -> dict[int, Any]:
+        """Keep what a gap means in the model's columns, and decide it for new ones."""
+        known = {c.position: c.gap for x in self._model.rules for c in x.conditions}
+        if self.missing != "auto" or not self._prunes():
+            return known
+        new = [j for j in positions if j not in known]
+        return known | typical_values(table, new, exact=not self.pruning)
 
     def _labelled_rows(
         self,

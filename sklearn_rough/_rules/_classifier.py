@@ -1,7 +1,6 @@
 """The classifier of if-then rules."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,13 +9,14 @@ from .._estimator import READING_PARAMETERS, fill_docstring, with_parameters
 from .._params import check_number, check_option
 from .._relations import radii_of
 from .._table import plain
-from .._threads import SERIAL, Threads
+from .._threads import Threads
 from . import induction
 from ._base import SHARED_ATTRIBUTES, SHARED_PARAMETERS, BaseRuleClassifier
-from .induction import Draft, LabelledRows, Limits, Training
+from .induction import Draft, LabelledRows, Learner, Limits, Training
 from .model import FirstMatch, Model, Points, Vote
 
-ALGORITHMS = ("covering", "list", "lem2", "mlem2", "rows")
+PRUNING_ALGORITHMS = ("covering", "list")
+ALGORITHMS = (*PRUNING_ALGORITHMS, "lem2", "mlem2", "rows")
 
 
 @fill_docstring(
@@ -27,9 +27,12 @@ class RoughRuleClassifier(BaseRuleClassifier):
     """Classify by if-then rules learned from a raw table.
 
     The rules that a row meets vote, each with the probabilities that it is expected to
-    have on new rows. Those that it meets in part have a lesser say.
-    In a list, the first rule that it meets decides. A gap meets no comparison, and an
-    unseen category meets only ``!=`` and ``not in``.
+    have on new rows. Those that it meets in part have a lesser say. In a list, the
+    first rule that it meets decides.
+
+    An unseen category meets only ``!=`` and ``not in``. A gap meets no comparison,
+    unless `fit` saw too few gaps to judge them. For "covering" and "list" it then
+    counts as its column's typical value.
 
     Parameters
     ----------
@@ -55,7 +58,7 @@ class RoughRuleClassifier(BaseRuleClassifier):
         The least share of the rows that a rule matches that must be of its class.
     max_conditions : int, default=None
         The most conditions in a rule of "covering" or "list". An interval counts as
-        two.
+        two. The other algorithms refuse it.
     max_rules : int, "auto" or None, default=None
         The most rules. Each class's best rule is kept first, and then those that get
         most further training rows right. None and "auto" set no limit, except that a
@@ -90,6 +93,9 @@ class RoughRuleClassifier(BaseRuleClassifier):
     min_support: float = 1
     min_confidence: float = 0.0
 
+    def _prunes(self) -> bool:
+        return self.algorithm in PRUNING_ALGORITHMS
+
     def _prefers_tolerance(self) -> bool:
         return self.algorithm == "rows"
 
@@ -103,6 +109,11 @@ class RoughRuleClassifier(BaseRuleClassifier):
             self._check_lem2_parameters()
         elif self.approximation != "lower":
             raise ValueError("approximation is for algorithm='lem2' or 'mlem2'.")
+        if self.algorithm == "rows" and self.max_conditions is not None:
+            raise ValueError(
+                "algorithm='rows' has a condition for every column, and takes no "
+                "max_conditions. Use a selector, or algorithm='covering'."
+            )
 
     def _check_lem2_parameters(self) -> None:
         defaults = {"pruning": 1, "max_conditions": None, "epsilon": "auto"}
@@ -135,7 +146,7 @@ class RoughRuleClassifier(BaseRuleClassifier):
         )
 
     def _draft(
-        self, training: Training, limits: Limits, threads: Threads = SERIAL
+        self, training: Training, limits: Limits, threads: Threads
     ) -> list[Draft]:
         if self.algorithm == "covering":
             return induction.learn_covering(training, limits, threads)
@@ -151,10 +162,11 @@ class RoughRuleClassifier(BaseRuleClassifier):
     def _learn(self, training: Training, threads: Threads) -> Model:
         limits = self._limits(training)
         is_list = self.algorithm == "list"
-        is_pruned = self.algorithm in ("covering", "list")
-        drafts = self._draft(training, limits, threads)
-        learn = partial(self._draft, limits=limits)
-        optimism = induction.estimate_optimism(training, learn, is_list, threads)
+        is_pruned = self._prunes()
+        if is_pruned:
+            training = self._for_pruning(training)
+        learner = Learner(self._draft, limits, prunes=is_pruned, in_order=is_list)
+        drafts, optimism, _ = learner.learn(training, threads)
         labelled = LabelledRows.of(training, is_list)
         drafts, rules = induction.finish_rules(
             drafts, labelled, limits.on(training), optimism, tidy=is_pruned
@@ -166,9 +178,12 @@ class RoughRuleClassifier(BaseRuleClassifier):
             target=limits.target,
             optimism=optimism,
         )
-        if self.algorithm == "rows" and isinstance(model.combiner, Vote):
-            return replace(model, combiner=model.combiner.among_nearest())
-        return model
+        if is_pruned or not isinstance(model.combiner, Vote):
+            return model
+        vote = replace(model.combiner, certain_first=True)
+        return replace(
+            model, combiner=vote.among_nearest() if self.algorithm == "rows" else vote
+        )
 
     def _remodel(self, drafts: list[Draft], labelled: LabelledRows) -> Model:
         target, optimism = self._model.target, self._model.optimism

@@ -1,17 +1,16 @@
 """The classifier of rules with points."""
 
+from itertools import compress
 from typing import Any, Literal
+
+from narwhals.dependencies import is_dask_dataframe
 
 from .._estimator import READING_PARAMETERS, fill_docstring, with_parameters
 from .._threads import Threads
+from .._typing import Array
 from ._base import SHARED_ATTRIBUTES, SHARED_PARAMETERS, BaseRuleClassifier
-from .induction import Draft, LabelledRows, Limits, Training, learn_scorecard
-from .model import Model, Points
-
-# A scorecard's rules are broad, and are chosen for what they add rather than for their
-# own confidence. So their discount is small, and is not measured on each table. With
-# this one, the rule benchmark's expected confidence is within 0.01 of the held-out one.
-OPTIMISM = 0.5
+from .induction import Draft, LabelledRows, Learner, Limits, Training, learn_scorecard
+from .model import Model, Points, contributions
 
 
 @fill_docstring(
@@ -25,11 +24,15 @@ class RoughScorecardClassifier(BaseRuleClassifier):
     those of the rules that a row meets, and the probabilities are the softmax of the
     totals. Points are whole hundredths, so the printed card is exactly what predicts.
 
+    Rules use only columns that have some evidence, and their points are shrunk by how
+    well they hold on held-out rows. A table of noise gives a card without rules.
+
     Parameters
     ----------
     max_rules : int, "auto" or None, default="auto"
         The most rules. "auto" and None allow 24 conditions in all, times the root of
-        one less than the number of classes. A rule is only ever added if it pays.
+        one less than the number of classes, and at least 4 for each class. A rule is
+        only ever added if it pays.
     max_conditions : int or None, default=3
         The most conditions in a rule. An interval counts as two.
     pruning : float, default=1.0
@@ -62,11 +65,61 @@ class RoughScorecardClassifier(BaseRuleClassifier):
             max_conditions=self.max_conditions,
             max_rules=self._max_rules(),
         )
-        drafts = learn_scorecard(training, limits)
-        return self._remodel(drafts, LabelledRows.of(training))
+        training = self._for_pruning(training)
+        learner = Learner(learn_scorecard, limits, has_points=True)
+        drafts, optimism, shrinkage = learner.learn(training, threads)
+        labelled = LabelledRows.of(training)
+        model = labelled.scorecard(drafts, optimism, shrinkage)
+        has_points = [rule.points != 0 for rule in model.rules]
+        if all(has_points):
+            return model
+        return labelled.scorecard(
+            list(compress(drafts, has_points)), optimism, shrinkage
+        )
 
     def _remodel(self, drafts: list[Draft], labelled: LabelledRows) -> Model:
-        return labelled.scorecard(drafts, OPTIMISM)
+        assert isinstance(self._model.combiner, Points)
+        shrinkage = self._model.combiner.shrinkage
+        return labelled.scorecard(drafts, self._model.optimism, shrinkage)
+
+    def decision_function(self, X: Any) -> Any:
+        """Return each row's total points, which are log odds.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            A table with the columns seen in `fit`.
+
+        Returns
+        -------
+        totals : ndarray of shape (n_samples,) or (n_samples, n_classes)
+            With two classes, the total for the second, as on the printed card. A Dask
+            DataFrame gives a lazy Series or frame.
+        """
+        if is_dask_dataframe(X):
+            return self._lazily(X, "decision_function")
+        source = self._open_fitted(X)
+        return self._model.totals(source, self._threads)
+
+    def contributions(self, X: Any) -> Array:
+        """Return what each column adds to each row's total, against the average row.
+
+        These are exact Shapley values. A column that costs a row points which others
+        earn has a contribution too.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            A table with the columns seen in `fit`.
+
+        Returns
+        -------
+        contributions : ndarray of shape (n_samples, n_features)
+            With more than two classes there is a last axis for them. Over the columns,
+            they add up to `decision_function` less its mean over the training rows.
+        """
+        source = self._open_fitted(X)
+        return contributions(self._model, source, self._threads)
 
     def _adopt(self, model: Model) -> None:
         super()._adopt(model)

@@ -153,6 +153,7 @@ class BaseSelector(SelectorMixin, TableTransformer):
         source: Source,
         y: Any,
         sample_weight: Any,
+        groups: Any,
     ) -> Self:
         """Fit on the `table` that a classifier's `reading` has made of the rest.
 
@@ -168,10 +169,17 @@ class BaseSelector(SelectorMixin, TableTransformer):
             target_type = "numbers" if self._target_type() == "numbers" else "classes"
             if own or target_type == "numbers":
                 table = self._reading().read(
-                    source, y, sample_weight, target_type=target_type, threads=threads
+                    source,
+                    y,
+                    sample_weight,
+                    groups,
+                    target_type=target_type,
+                    threads=threads,
                 )
             if not self._takes_weights(table.weights):
                 table = replace(table, weights=None)
+            if not self._takes_groups():
+                table = replace(table, groups=None)
             if y is None:
                 table = replace(table, labels=None)
             problem = self._problem(table, constraints)
@@ -193,6 +201,9 @@ class BaseSelector(SelectorMixin, TableTransformer):
         return False
 
     def _takes_weights(self, weights: Array | None) -> bool:
+        return True
+
+    def _takes_groups(self) -> bool:
         return True
 
     def _target_type(self) -> str:

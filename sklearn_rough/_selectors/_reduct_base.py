@@ -85,6 +85,9 @@ class BaseReductSelector(BaseSelector):
     def _is_by_evidence(self) -> bool:
         return self.heuristic == "evidence" and self._uses_labels()
 
+    def _takes_groups(self) -> bool:
+        return self._is_by_evidence()
+
     def _takes_weights(self, weights: Array | None) -> bool:
         return self._is_by_evidence() or can_be_copies(weights)
 

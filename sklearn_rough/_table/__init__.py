@@ -13,7 +13,13 @@ from ._source import Source
 from ._sparse import SparseColumns
 from ._spelling import Spelling
 from ._table import Table, column_work
-from ._target import MIN_CLASS_ROWS, are_class_codes, read_target, refuse_distinct_text
+from ._target import (
+    MIN_CLASS_ROWS,
+    are_class_codes,
+    read_groups,
+    read_target,
+    refuse_distinct_text,
+)
 from ._values import (
     DEFAULT_MARKERS,
     Markers,

@@ -49,6 +49,11 @@ class Table:
         return self.encoder.names
 
     @cached_property
+    def n_columns_with_gaps(self) -> int:
+        """The number of columns that have a gap."""
+        return sum(column.has_gaps for column in self.columns)
+
+    @cached_property
     def observations(self) -> Observations:
         """The independent observations. Identifiers and constants have no say."""
         if self.inherited is not None:

@@ -131,7 +131,7 @@ def test_the_evidence_path_has_its_chance_line(ax):
 def test_a_scorecard_shows_its_printed_points(ax):
     card = RoughScorecardClassifier().fit(*mixed_frame())
     ScorecardDisplay.from_estimator(card, ax=ax)
-    lines = [line.split(maxsplit=1) for line in card.export_text().splitlines()[2:-1]]
+    lines = [line.split(maxsplit=1) for line in card.export_text().splitlines()[2:-2]]
     bars = zip(ax.patches, ax.get_yticklabels(), strict=True)
     shown = [[f"{bar.get_width():+.2f}", text.get_text()] for bar, text in bars]
     assert sorted(shown) == sorted(lines)

@@ -22,11 +22,15 @@ def holds(condition, X):
     gaps = (x.isna() | x.isin(["?"])).to_numpy()
     if condition.operator in ("is missing", "is known"):
         return gaps == (condition.operator == "is missing")
+    typical = condition.gap
     if x.dtype == "category" and condition.operator[0] in "<>":
-        x, value = x.cat.codes, x.cat.categories.get_loc(value)
+        place = x.cat.categories.get_loc
+        x, value = x.cat.codes, place(value)
+        typical = None if typical is None else place(typical)
     compare = COMPARE[condition.operator]
     pairs = zip(x.astype(object), gaps, strict=True)
-    return np.array([not gap and compare(v, value) for v, gap in pairs])
+    of_gap = typical is not None and compare(typical, value)
+    return np.array([of_gap if gap else compare(v, value) for v, gap in pairs])
 
 
 def met(rule, X):

@@ -1,7 +1,7 @@
-"""The tables behind format_1/ and format_2/: each is (X, y, new rows).
+"""The tables behind the format_*/ folders: each is (X, y, new rows).
 
 NAME.json is a model fitted on X and y, and NAME.npy its probabilities on the new rows.
-Release 0.1.0 wrote format_1/, and 0.2.0 wrote format_2/. Never write them again.
+Each was written by the first version with that format. Never write them again.
 """
 
 import numpy as np
@@ -94,4 +94,7 @@ STORED = {
     "format_2/times": times,
     # format_1/spellings.json, opened and stored again.
     "format_2/spellings": spellings,
+    "format_3/scorecard": orders,
+    "format_3/covering": orders,
+    "format_3/rows": lambda: first_rows(orders, 12),
 }

@@ -192,15 +192,16 @@ def test_a_stored_model_predicts_what_it_did_also_when_written_again(name):
         )
 
 
-@pytest.mark.parametrize("name", [x for x in STORED if x.startswith("format_2")])
-def test_format_2_is_written_as_it_was(name):
+@pytest.mark.parametrize("name", [x for x in STORED if x.startswith("format_3")])
+def test_format_3_is_written_as_it_was(name):
     text = stored_text(name)
     assert stored_class(name).from_json(text).to_json() == text
 
 
 def test_format_1_is_upgraded_as_it_was():
     loaded = RoughRuleClassifier.from_json(stored_text("format_1/spellings"))
-    assert loaded.to_json() == stored_text("format_2/spellings")
+    upgraded = RoughRuleClassifier.from_json(stored_text("format_2/spellings"))
+    assert loaded.to_json() == upgraded.to_json()
 
 
 @pytest.mark.parametrize("name", ["format_1/spellings", "format_2/spellings"])
@@ -234,7 +235,7 @@ def test_reformatted_json_opens(awkward):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda d: d.update(version=3), "version 3, which is newer"),
+        (lambda d: d.update(version=4), "version 4, which is newer"),
         (lambda d: d.update(format="other"), "holds no rules"),
         (lambda d: d.pop("version"), "damaged"),
         (lambda d: d.pop("sha256"), "damaged"),
@@ -275,7 +276,8 @@ def changed(text, path, value):
 
 
 @pytest.mark.parametrize(
-    "name", ["format_2/covering", "format_2/scorecard", "format_1/plans"]
+    "name",
+    ["format_3/covering", "format_3/scorecard", "format_2/list", "format_1/plans"],
 )
 def test_a_malformed_file_with_the_right_hash_names_the_key(name):
     text = stored_text(name)
@@ -283,7 +285,7 @@ def test_a_malformed_file_with_the_right_hash_names_the_key(name):
         is_later_entry = any(type(x) is int and x > 0 for x in path)
         if path == ("sha256",) or is_later_entry or "value" in path[:-1]:
             continue
-        key = next(x for x in reversed(path) if isinstance(x, str))
+        key = next(x for x in reversed(path) if isinstance(x, str) and not x.isdigit())
         for wrong in [{"what": 1}, DELETED] if key == path[-1] else [{"what": 1}]:
             with pytest.raises(ValueError, match=key):
                 stored_class(name).from_json(changed(text, path, wrong))
@@ -330,7 +332,7 @@ def typed_rows(name):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
-    ["format_2/edited", "format_2/list", "format_2/scorecard", "format_1/times"],
+    ["format_2/edited", "format_2/list", "format_3/scorecard", "format_1/times"],
 )
 def test_any_extreme_value_is_refused_by_its_key_or_works(name):
     text = stored_text(name)

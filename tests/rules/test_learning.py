@@ -212,7 +212,9 @@ def test_the_rare_class_of_sick_gets_rules():
 @pytest.mark.parametrize("algorithm", ["covering", "rows"])
 def test_explain_is_the_computation_of_predict(algorithm):
     X, y = mixed_frame(300)
-    classifier = RoughRuleClassifier(algorithm=algorithm).fit(X[:200], y[:200])
+    missing = "value" if algorithm == "covering" else "auto"
+    classifier = RoughRuleClassifier(algorithm=algorithm, missing=missing)
+    classifier.fit(X[:200], y[:200])
     new = X[200:].mask(np.random.default_rng(0).random(X[200:].shape) < 0.3)
     new.iloc[0] = None
     explanations, probabilities = classifier.explain(new), classifier.predict_proba(new)
@@ -314,7 +316,7 @@ def test_a_group_without_a_rule_gets_its_own_rate():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(5000, 1))
     y = (x[:, 0] > 1.3) & (rng.random(5000) < 0.3)
-    classifier = RoughRuleClassifier(max_rules=1).fit(x, y)
+    classifier = RoughRuleClassifier(max_rules=1, missing="value").fit(x, y)
     rates = classifier.predict_proba([[2], [None]])[:, 1]
     assert rates == approx([y[x[:, 0] > 1.3].mean(), y.mean()], rel=0.05)
 

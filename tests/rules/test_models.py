@@ -172,7 +172,7 @@ def test_rules_for_a_target_class_flag_it(make):
 
 def test_a_list_is_short_and_ends_in_else():
     model = LIST().fit(*noisy(3000)[:2])
-    lines = model.export_text().splitlines()
+    *lines, _note_on_gaps = model.export_text().splitlines()
     assert 3 < len(lines) == len(model.rules_) <= 10
     assert (lines[0][:3], lines[1][:8], lines[-1][:8]) == (
         "IF ",
@@ -185,9 +185,10 @@ def test_a_list_is_short_and_ends_in_else():
 def test_a_scorecard_is_added_up_as_printed():
     X, y, _ = noisy(4000)
     card = RoughScorecardClassifier().fit(X, y)
-    start, *points = (
-        float(x.split()[0]) for x in card.export_text().splitlines()[1:-1]
-    )
+    lines = [x.split(maxsplit=1) for x in card.export_text().splitlines()[1:-2]]
+    printed = {conditions: float(points) for points, conditions in lines}
+    start = printed["(every row)"]
+    points = [printed[x["conditions"]] for x in card.rules_.to_records()]
     X_new, y_new, truth = noisy(3000, 1)
     by_hand = expit(start + np.array(points) @ fired(card.rules_, X_new))
     assert_allclose(card.predict_proba(X_new)[:, 1], by_hand)

@@ -23,6 +23,7 @@ def to_json(model: Model) -> str:
     rules = zip(model.rules, model.classes[model.decisions], strict=True)
     dtype = model.classes.dtype
     combiner = {k: np.asarray(v).tolist() for k, v in vars(model.combiner).items()}
+    typical = {condition.position: condition.gap for condition in model.filled}
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -36,7 +37,11 @@ def to_json(model: Model) -> str:
         "obeys_rules": model.obeys_rules,
         "target": model.target,
         "optimism": model.optimism,
+        "typical": [
+            {"position": j, "value": encode(typical[j])} for j in sorted(typical)
+        ],
         "rules": [_rule(rule, decision) for rule, decision in rules],
+        "backgrounds": _backgrounds(model),
     }
     document["sha256"] = _checksum(document)
     return json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False)
@@ -69,6 +74,19 @@ def _rule(rule: Rule, decision: Any) -> dict[str, Any]:
         "expected": rule.expected,
         "points": rule.points,
     }
+
+
+def _backgrounds(model: Model) -> list[dict[str, float]] | None:
+    """Write each pattern as a 1 or a 0 for each of its rule's columns."""
+    if model.backgrounds is None:
+        return None
+    return [
+        {
+            "".join(map(str, pattern.astype(int))): float(share)
+            for pattern, share in zip(patterns, shares, strict=True)
+        }
+        for patterns, shares in model.backgrounds
+    ]
 
 
 def from_json(text: str | bytes) -> Model:

@@ -5,6 +5,7 @@ the package knows only the current one.
 """
 
 import math
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -25,6 +26,7 @@ from ..._table import (
 )
 from ..._typing import Array
 from ..model import (
+    Background,
     Combiner,
     Condition,
     FirstMatch,
@@ -34,11 +36,12 @@ from ..model import (
     Rule,
     RuleSet,
     Vote,
+    by_column,
     comparable,
 )
 from ._json_values import decode
 
-VERSION = 2
+VERSION = 3
 # These leave room, within a float's 1e308, to add up many weights or points.
 _LARGEST = 1e300
 _SMALLEST = 1e-300
@@ -141,10 +144,13 @@ def read_model(content: dict[str, Any], version: int) -> Model:
         target=None if target.value is None else target.whole(0, len(classes) - 1),
         optimism=document["optimism"].number(0),
     )
-    rules = RuleSet(_rule(item, model) for item in document["rules"].items())
+    typical = dict(_typical(x, model.encoder) for x in document["typical"].items())
+    rules = RuleSet(_rule(item, model, typical) for item in document["rules"].items())
     if isinstance(model.combiner, FirstMatch) and (not rules or rules[-1].conditions):
         document["rules"].refuse("a list whose last rule has no conditions")
-    return replace(model, rules=rules)
+    return replace(
+        model, rules=rules, backgrounds=_backgrounds(document["backgrounds"], rules)
+    )
 
 
 def _upgrade_1_to_2(document: Node) -> None:
@@ -163,7 +169,13 @@ def _upgrade_1_to_2(document: Node) -> None:
     for rule in document["rules"].items():
         rule.of_type(dict).update(points=None, expected=None)
     fallback = document["fallback"]
-    vote = {"kind": "vote", "near_share": 0, "power": 8, "nearest": 5}
+    vote = {
+        "kind": "vote",
+        "near_share": 0,
+        "power": 8,
+        "nearest": 5,
+        "certain_first": False,
+    }
     combiner = Node(fallback.of_type(dict) | vote, fallback.path)
     # These are checked here, so that an error names the key that the file has.
     n_classes = len(document["classes"].items())
@@ -177,8 +189,14 @@ def _upgrade_1_to_2(document: Node) -> None:
     )
 
 
+def _upgrade_2_to_3(document: Node) -> None:
+    """Add the settings under which a gap fails every comparison, and all rules vote."""
+    document["combiner"].of_type(dict).update(shrinkage=1, certain_first=False)
+    document.value.update(typical=[], backgrounds=None)
+
+
 # For each old format, the step that changes a document in place into the next one.
-_UPGRADES = {1: _upgrade_1_to_2}
+_UPGRADES = {1: _upgrade_1_to_2, 2: _upgrade_2_to_3}
 
 
 def _encoder(document: Node) -> TableEncoder:
@@ -248,7 +266,7 @@ def _combiner(node: Node, n_classes: int) -> Combiner:
     if kind == "list":
         return FirstMatch()
     if kind == "points":
-        return Points(node["start"].numbers(n_classes))
+        return Points(node["start"].numbers(n_classes), node["shrinkage"].number(0, 1))
     return Vote(
         untouched=node["untouched"].shares(n_classes),
         uncovered=node["uncovered"].shares(n_classes),
@@ -256,10 +274,37 @@ def _combiner(node: Node, n_classes: int) -> Combiner:
         near_share=node["near_share"].number(0, 1),
         power=node["power"].whole(1, _MAX_POWER),
         nearest=None if node["nearest"].value is None else node["nearest"].whole(1),
+        certain_first=node["certain_first"].of_type(bool),
     )
 
 
-def _rule(node: Node, model: Model) -> Rule:
+def _typical(node: Node, encoder: TableEncoder) -> tuple[int, Any]:
+    """Return a column's position and its typical value, checked as a condition's is."""
+    as_condition = replace(node, value=node.of_type(dict) | {"operator": "=="})
+    condition = _condition(as_condition, encoder, {})
+    return condition.position, condition.value
+
+
+def _backgrounds(node: Node, rules: RuleSet) -> tuple[Background, ...] | None:
+    if node.value is None:
+        return None
+    if len(node.items()) != len(rules):
+        node.refuse("null, or an entry for each rule")
+    return tuple(map(_background, node.items(), rules))
+
+
+def _background(node: Node, rule: Rule) -> Background:
+    n_columns = len(by_column(rule.conditions))
+    keys = list(node.of_type(dict))
+    if not all(re.fullmatch(f"[01]{{{n_columns}}}", key) for key in keys):
+        node.refuse(f"shares by patterns of {n_columns} ones and zeros")
+    listed = [node[key].number(0, 1) for key in keys]
+    shares = replace(node, value=listed).shares(len(keys))
+    patterns = np.array([[digit == "1" for digit in key] for key in keys], bool)
+    return Background(patterns, shares)
+
+
+def _rule(node: Node, model: Model, typical: dict[int, Any]) -> Rule:
     (code,) = model.places([node["decision"].decoded()])
     if code < 0:
         node["decision"].refuse("one of the classes")
@@ -281,7 +326,9 @@ def _rule(node: Node, model: Model) -> Rule:
 
     conditions = node["conditions"].items()
     return Rule(
-        conditions=tuple(_condition(item, model.encoder) for item in conditions),
+        conditions=tuple(
+            _condition(item, model.encoder, typical) for item in conditions
+        ),
         decision=as_label(model.classes[code]),
         support=support,
         confidence=ratio("confidence"),
@@ -294,7 +341,7 @@ def _rule(node: Node, model: Model) -> Rule:
     )
 
 
-def _condition(node: Node, encoder: TableEncoder) -> Condition:
+def _condition(node: Node, encoder: TableEncoder, typical: dict[int, Any]) -> Condition:
     position = node["position"].whole(0, len(encoder.types) - 1)
     operator = node["operator"].one_of(*get_args(Operator))
     fitted = encoder.types[position]
@@ -314,7 +361,9 @@ def _condition(node: Node, encoder: TableEncoder) -> Condition:
                 node["value"].refuse("a time that can be counted in seconds")
     elif operator[0] in "<>" and not category_lookup(fitted.order)(condition.value):
         node["value"].refuse("one of the column's ordered categories")
-    return condition
+    if condition.value is None and position in typical:
+        node["operator"].refuse("a comparison, since its column has a 'typical' value")
+    return replace(condition, gap=typical.get(position))
 
 
 def _check_fits_float(node: Node, value: Any) -> None:

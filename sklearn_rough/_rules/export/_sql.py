@@ -86,7 +86,7 @@ class _Query:
             sums = self._named("points", [self._points(combiner, k) for k in classes])
             probabilities = [self._softmax(k) for k in classes]
         elif isinstance(combiner, Vote):
-            sums = self._means(combiner.power) if self.rules else {}
+            sums = self._means(combiner) if self.rules else {}
             probabilities = [self._vote(combiner, k) for k in classes]
         else:
             sums = {}
@@ -142,21 +142,27 @@ class _Query:
         odds = [exp.Exp(this=total - totals[k]) for total in totals]
         return _ratio(_real(1), _fold(exp.Add, odds))
 
-    def _means(self, power: int) -> dict[str, Any]:
+    def _means(self, vote: Vote) -> dict[str, Any]:
         """Return each class's mean over the rules that fire, and over all by strength.
 
         A mean is NULL where all its weights are 0.
         """
         weights = np.array([rule.weight for rule in self.model.rules])
         fired = [_flag(x.eq(1)) for x in self.rules]
-        near = [exp.Pow(this=x.copy(), expression=literal(power)) for x in self.rules]
+        power = literal(vote.power)
+        near = [exp.Pow(this=x.copy(), expression=power.copy()) for x in self.rules]
 
-        def means(terms: list[Any]) -> list[Any]:
+        def means(terms: list[Any], weights: Array = weights) -> list[Any]:
             total = exp.Nullif(this=_dot(weights, terms), expression=literal(0))
             sums = [_dot(weights * effects, terms) for effects in self.effects.T]
             return [_ratio(x, total.copy()) for x in sums]
 
-        return self._named("fired", means(fired)) | self._named("near", means(near))
+        of_fired = means(fired)
+        is_certain = np.array([rule.certain for rule in self.model.rules])
+        if vote.certain_first and not is_certain.all():
+            pairs = zip(means(fired, weights * is_certain), of_fired, strict=True)
+            of_fired = [exp.Coalesce(this=x, expressions=[rest]) for x, rest in pairs]
+        return self._named("fired", of_fired) | self._named("near", means(near))
 
     def _vote(self, vote: Vote, k: int) -> Any:
         """Return a class's probability, as `Vote.combine` does."""
@@ -175,6 +181,8 @@ class _Query:
 
         used = {c.position for rule in self.model.rules for c in rule.conditions}
         gaps = [self.conditions.is_missing(j) for j in sorted(used)]
+        if self.model.filled:  # then no row is without any value
+            gaps = [literal(1).eq(0)]
         branches = [
             (exp.not_(fired[k].is_(exp.Null())), full_match),
             (exp.not_(near[k].is_(exp.Null())), partial_match),

@@ -7,7 +7,7 @@ import numpy as np
 from sqlglot import exp
 
 from ..._table import as_number, as_time, normal_form
-from ..model import Condition, Model, categories_of
+from ..model import Condition, Model, categories_of, passes_a_gap
 
 ALIAS = "t"  # of the table, and of each subquery
 _COMPARISONS = {"<": exp.LT, "<=": exp.LTE, ">": exp.GT, ">=": exp.GTE}
@@ -47,7 +47,7 @@ class ConditionWriter:
         self.names = model.encoder.names.display()
 
     def write(self, condition: Condition) -> Any:
-        """Return a test that no gap passes, unless it is the test for one."""
+        """Return the test of a condition, with the outcome for a gap spelled out."""
         position, operator = condition.position, condition.operator
         fitted = self.encoder.types[position]
         missing = self.is_missing(position)
@@ -65,7 +65,9 @@ class ConditionWriter:
             items = [self._value(x, position) for x in listed]
             test = exp.In(this=operand, expressions=items or [exp.Null()])
             test = exp.not_(test) if operator in ("!=", "not in") else test
-        if not isinstance(missing.this, exp.Is):  # there are other gaps than NULL
+        if passes_a_gap(condition, fitted.order):
+            test = exp.or_(test, missing)
+        elif not isinstance(missing.this, exp.Is):  # there are other gaps than NULL
             test = exp.and_(test, exp.not_(missing))
         return exp.Paren(this=test)
 

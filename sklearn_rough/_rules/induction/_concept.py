@@ -10,7 +10,7 @@ from ._grower import Grower, Test
 from ._grower_kernels import Criterion
 from ._training import Limits
 
-# A test is chosen on at most so many members, and as many other rows, which place a
+# A test is chosen on at most this many members, and as many other rows, which place a
 # threshold to within a few percentiles. The rule is then judged on all rows.
 GROWING_ROWS = 2000
 

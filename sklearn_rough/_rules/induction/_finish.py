@@ -1,5 +1,6 @@
 """Turn a learner's drafts into the rules of a model."""
 
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -25,17 +26,29 @@ def finish_rules(
 
     With `tidy`, each rule decides for its most probable class, and none is subsumed.
     """
+    if not drafts:
+        return [], []
     counts = labelled.counts(drafts)
-    probabilities = labelled.probabilities(drafts, counts, optimism)
+    estimates = probabilities = labelled.probabilities(drafts, counts, optimism)
+    weighted = counts * labelled.class_weights
     is_kept = np.ones(len(drafts), bool)
-    if tidy and limits.target is None and drafts:
-        weighted = counts * labelled.class_weights
-        probabilities = _with_decisions_leading(probabilities, counts, weighted, limits)
+    if not tidy or limits.target is None:
+        has_limits = tidy and (limits.min_confidence > 0 or limits.min_support > 1)
+        probabilities = _with_decisions_leading(estimates, counts, weighted, has_limits)
+    if tidy and limits.target is None:
         labels = probabilities.argmax(axis=1)
         # A rule whose class loses its lead by the discount owed that to luck.
         is_kept = labels == weighted.argmax(axis=1)
         drafts = [Draft(x.conditions, int(labels[i])) for i, x in enumerate(drafts)]
-    rules = labelled.rules(drafts, counts, probabilities)
+    # A rule may keep its lead in the vote, but it promises only what was estimated.
+    rules = [
+        replace(rule, expected=estimated.expected)
+        for rule, estimated in zip(
+            labelled.rules(drafts, counts, probabilities),
+            labelled.rules(drafts, counts, estimates),
+            strict=True,
+        )
+    ]
     if labelled.in_order:  # dropping a rule would change the rows of those after it
         return drafts, rules
 
@@ -51,7 +64,7 @@ def finish_rules(
 
 
 def _with_decisions_leading(
-    probabilities: Array, counts: Array, weighted: Array, limits: Limits
+    probabilities: Array, counts: Array, weighted: Array, has_limits: bool
 ) -> Array:
     """Undo as much of a rule's discount as keeps its class ahead, if it has to stay.
 
@@ -59,7 +72,6 @@ def _with_decisions_leading(
     is `counts` with the class weights applied.
     """
     shares = weighted / np.maximum(weighted.sum(axis=1, keepdims=True), 1e-300)
-    has_limits = limits.min_confidence > 0 or limits.min_support > 1
     has_weight = weighted.sum(axis=1) > LEAD * counts.sum(axis=1)
     must_stay = ((shares.max(axis=1) == 1) | has_limits) & has_weight
 

@@ -16,8 +16,8 @@ from ._grower_kernels import MARGIN, Coded, Criterion, Op, Scratch, best_tests
 from ._thresholds import shortest_between
 from ._training import Training
 
-# A threshold is first sought between so many bins, as in gradient boosting, and is then
-# moved to its exact place.
+# A threshold is first sought between this many bins, as in gradient boosting, and is
+# then moved to its exact place.
 MAX_BINS = 255
 FEW_LEVELS = 100  # such as ages or percentages, each of which is worth trying
 
@@ -58,7 +58,11 @@ class Grower:
         sizes = np.array([len(ends) for ends in self._ends.values()], np.int64)
         is_nominal = np.array([x.kind == "categorical" for x in columns], bool)
         is_ordered = np.array([bool(x.order) for x in columns], bool)
+        may_name = [
+            self._may_name(j, size) for j, size in zip(positions, sizes, strict=True)
+        ]
         self._table = Coded(
+            may_name=np.concatenate([np.empty(0, bool), *may_name]),
             codes=bins,
             starts=np.append(0, sizes.cumsum()),
             has_ranges=(~is_nominal | is_ordered) & (sizes > 2),
@@ -66,6 +70,15 @@ class Grower:
             gap_is_value=training.gap_is_value[training.columns],
         )
         self._make_scratch()
+
+    def _may_name(self, column: int, n_bins: int) -> Array:
+        """Return the mask of a column's bins that a set may have."""
+        if column not in self.training.may_name:
+            return np.ones(n_bins, bool)
+        given = self.training.may_name[column]
+        mask = np.zeros(n_bins, bool)
+        mask[self._codes[column]] = given[self.training.table.columns[column].codes]
+        return mask
 
     def for_another_thread(self) -> "Grower":
         """Return a grower that shares all but its scratch space."""
@@ -151,14 +164,17 @@ class Grower:
         return mask
 
     def price(self, test: Test, prices: RulePrices) -> float:
-        """Return the nats that a test must gain, for being chosen among so many."""
+        """Return the nats that a test must gain, for the luck of its choice."""
         n_values = min(self._n_codes(test.column) - 1, MAX_BINS)
         of_choice = prices.of_condition(len(self._ends), n_values)
         return of_choice + self.set_price(test, prices)
 
     def set_price(self, test: Test, prices: RulePrices) -> float:
         """Return the part of a test's price that is for naming several values."""
-        return prices.of_value_set(self._n_codes(test.column) - 1, len(test.codes))
+        n_values = self._n_codes(test.column) - 1
+        if test.column in self.training.may_name:
+            n_values = int(self.training.may_name[test.column].sum())
+        return prices.of_value_set(n_values, len(test.codes))
 
     def sharpened(
         self, tests: Sequence[Test], is_member: Array, among: Array | None = None
@@ -177,7 +193,8 @@ class Grower:
             for other in tests[:k] + tests[k + 1 :]:
                 near = near[self.passes(other, near)]
             near = near[np.argsort(codes[near], kind="stable")]
-            cut = _clear_change(codes[near], is_member[near], test.codes[0])
+            weights = self.training.row_weights[near]
+            cut = _clear_change(codes[near], is_member[near], weights, test.codes[0])
             tests[k] = test._replace(codes=(cut,))
         return tests
 
@@ -230,19 +247,17 @@ _SETS = {Op.IN, Op.NOT_IN}
 _THRESHOLDS = {Op.AT_MOST, Op.ABOVE}
 
 
-def _clear_change(codes: Array, is_member: Array, cut: int) -> int:
+def _clear_change(codes: Array, is_member: Array, weights: Array, cut: int) -> int:
     """Return a cut in sorted codes that parts the members clearly better, or `cut`."""
     places = np.flatnonzero(np.diff(codes)) + 1
     if not len(places):
         return cut
     # The log likelihood of the classes, with the first 0, 1, 2, ... rows on the left.
-    n_left = np.arange(len(codes) + 1)
-    members_left = np.append(0, is_member.cumsum())
-    sizes = np.stack([n_left, len(codes) - n_left])
-    members = np.stack([members_left, members_left[-1] - members_left])
-    counts = np.stack([members, sizes - members])
-    likelihoods = xlogy(counts, counts / np.maximum(sizes, 1)).sum(axis=(0, 1))
-
+    by_class = np.array([weights * is_member, weights * ~is_member])
+    left = np.column_stack([np.zeros(2), by_class.cumsum(axis=1)])
+    counts = np.array([left, left[:, -1:] - left])  # (side, class, place)
+    sizes = np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
+    likelihoods = xlogy(counts, counts / sizes).sum(axis=(0, 1))
     now = likelihoods[codes.searchsorted(cut, "right")]
     best = places[likelihoods[places].argmax()]
     becomes_perfect = likelihoods[best] == 0 and now < 0

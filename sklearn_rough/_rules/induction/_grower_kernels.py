@@ -53,6 +53,7 @@ class Coded(NamedTuple):
     starts: Array  # (n_columns + 1,) int64: the codes of all columns, end to end
     has_ranges: Array  # (n_columns,) bool
     has_sets: Array  # (n_columns,) bool
+    may_name: Array  # (all codes,) bool: whether a set may have the code
     gap_is_value: Array  # (n_columns,) bool
 
 
@@ -189,10 +190,9 @@ def _best_range(
 def _rank_by_rate(
     criterion: Criterion, totals: _Totals, scratch: Scratch, ranked: Array
 ) -> None:
-    """Write the codes that occur to `ranked`, those with the highest residual first."""
-    tally, _, present, keys = scratch
-    for i in range(len(ranked)):
-        code = ranked[i] = present[i]
+    """Sort some codes, those with the highest residual first."""
+    tally, _, _, keys = scratch
+    for code in ranked:
         residual, curvature = tally[code, 0], tally[code, 1]
         if criterion.is_foil:
             n_rows = tally[code, 0] + tally[code, 1]
@@ -206,24 +206,35 @@ def _rank_by_rate(
 
 @helper
 def _best_set(
-    criterion: Criterion, totals: _Totals, tally: Array, ranked: Array, choice: _Choice
+    criterion: Criterion,
+    totals: _Totals,
+    tally: Array,
+    ranked: Array,
+    has_others: bool,  # whether further codes occur, which may not be named
+    choice: _Choice,
 ) -> _Choice:
-    """Try each head of the ranked codes against its tail, and each code by itself."""
+    """Try the runs at both ends of the ranked codes, and each code by itself.
+
+    Each is tried as the values to keep, and as those to shut out.
+    """
     n = len(ranked)
-    a = b = log_choices = 0.0
-    for k in range(1, max(n, min(n + 1, 2))):  # a lone code is tried against the gaps
-        a += tally[ranked[k - 1], 0]
-        b += tally[ranked[k - 1], 1]
-        log_choices += math.log((n - k + 1) / k)
-        price = criterion.set_price * max(log_choices - math.log(n), 0.0)
-        for tail in range(min(n, 2)):
-            gain = _side_gain(criterion, totals, a, b, tail, choice[0]) - price
-            if gain > choice[0] * MARGIN:
-                # Name the shorter side, and of two equal ones the side that is kept.
-                names_head = 2 * k < n + 1 - tail or n == 1
-                op = _IN + (names_head == bool(tail))
-                choice = (gain, op, 0, k) if names_head else (gain, op, k, n)
-    if n > 3:  # with fewer, the single codes have all but been tried as heads and tails
+    # Without other codes, a longer run is the rest of one at the other end. A lone code
+    # is tried against the gaps.
+    longest = n if has_others else min(max(n // 2, 1), n)
+    for rest in range(2):
+        for from_tail in range(2):
+            a = b = log_choices = 0.0
+            for k in range(1, longest + 1):
+                code = ranked[n - k] if from_tail else ranked[k - 1]
+                a += tally[code, 0]
+                b += tally[code, 1]
+                log_choices += math.log((n - k + 1) / k)
+                price = criterion.set_price * max(log_choices - math.log(n), 0.0)
+                gain = _side_gain(criterion, totals, a, b, rest, choice[0]) - price
+                if gain > choice[0] * MARGIN:
+                    start = n - k if from_tail else 0
+                    choice = (gain, _IN + rest, start, start + k)
+    if n > 2:
         for i in range(n):
             a, b = tally[ranked[i], 0], tally[ranked[i], 1]
             for rest in range(2):
@@ -264,9 +275,14 @@ def best_tests(
         if table.has_ranges[j]:
             choice = _best_range(criterion, totals, tally, present, n_codes)
         if table.has_sets[j]:
-            ranked = members[first : first + n_present]
+            n_named = 0
+            for code in present:
+                members[first + n_named] = code
+                n_named += table.may_name[first + code]
+            ranked = members[first : first + n_named]
             _rank_by_rate(criterion, totals, scratch, ranked)
-            choice = _best_set(criterion, totals, tally, ranked, choice)
+            has_others = n_named < n_present
+            choice = _best_set(criterion, totals, tally, ranked, has_others, choice)
         if table.gap_is_value[j]:
             for known in range(2):
                 a = totals.known_a if known else tally[0, 0]

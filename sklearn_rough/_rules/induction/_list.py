@@ -16,6 +16,7 @@ from ._concept import Concept
 from ._covering import learn_covering
 from ._grower import Grower, Test, opposite
 from ._grower_kernels import Criterion
+from ._statistics import LabelledRows
 from ._training import Draft, Limits, Training
 
 # Unless told otherwise: a list that fits on a card, with more room for more classes.
@@ -41,7 +42,7 @@ def learn_list(training: Training, limits: Limits) -> list[Draft]:
         n_classes = int(np.count_nonzero(training.prior))
         max_rules = USUAL_RULES + RULES_PER_CLASS * max(n_classes - 2, 0)
     if limits.target is not None:  # rules for one class cannot contradict each other
-        drafts = learn_covering(training, limits)
+        drafts = _within_limits(learn_covering(training, limits), training, limits)
         drafts = drafts if max_rules is None else drafts[: max_rules - 1]
         others = training.prior.copy()
         others[limits.target] = -1
@@ -63,6 +64,20 @@ def learn_list(training: Training, limits: Limits) -> list[Draft]:
         Draft(grower.conditions(x.tests), int(_class_sizes(training, x.rows).argmax()))
         for x in entries
     ]
+
+
+def _within_limits(
+    drafts: list[Draft], training: Training, limits: Limits
+) -> list[Draft]:
+    """Keep the rules that meet the limits on the rows that earlier ones leave them."""
+    limits, labelled = limits.on(training), LabelledRows.of(training)
+    left = np.arange(training.table.n_rows)
+    kept = []
+    for draft, fired in zip(drafts, labelled.fired(drafts), strict=True):
+        if _is_within(training, limits, left[fired[left]], draft.label):
+            kept.append(draft)
+            left = left[~fired[left]]
+    return kept
 
 
 def _entry(grower: Grower, limits: Limits, tests: list[Test], rows: Array) -> _Entry:
@@ -123,11 +138,17 @@ def _candidates(
             yield concept.prune(tests)[0]
 
 
-def _is_within(training: Training, limits: Limits, rows: Array) -> bool:
-    """Tell whether a rule for these rows has the support and confidence asked for."""
+def _is_within(
+    training: Training, limits: Limits, rows: Array, label: int | None = None
+) -> bool:
+    """Tell whether a rule for these rows has the support and confidence asked for.
+
+    Without a `label`, it decides for the class with the most weight.
+    """
     n_classes = len(training.prior)
     counts = np.bincount(training.labels[rows], training.row_counts[rows], n_classes)
-    support = counts[(counts * training.class_weights).argmax()]
+    likeliest = (counts * training.class_weights).argmax()
+    support = counts[likeliest if label is None else label]
     least = max(limits.min_support, limits.min_confidence * counts.sum())
     return bool(len(rows) and support >= least)
 

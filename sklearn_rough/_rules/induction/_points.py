@@ -1,6 +1,7 @@
 """A scorecard's points: a penalised softmax regression on its rules."""
 
 import numpy as np
+from scipy.special import softmax
 
 from ..._observations import hash_rows
 from ..._typing import Array
@@ -23,15 +24,11 @@ def ridge_for(n_classes: int) -> float:
     return max(RIDGE_OVER_CLASSES / n_classes, MIN_RIDGE)
 
 
-def class_probabilities(
-    fired: Array, labels: Array, points: Array, start: Array
-) -> Array:
-    """Return the softmax of the totals, of shape (n_classes, n_rows)."""
+def totals_of(fired: Array, labels: Array, points: Array, start: Array) -> Array:
+    """Return each class's total points, of shape (n_classes, n_rows)."""
     by_class = np.zeros((len(start), len(points)))
     by_class[labels, np.arange(len(points))] = points
-    totals = by_class @ fired + start[:, None]
-    odds = np.exp(totals - totals.max(axis=0))
-    return odds / odds.sum(axis=0)
+    return by_class @ fired + start[:, None]
 
 
 def fit_points(
@@ -42,21 +39,26 @@ def fit_points(
     weights: Array,
     n_classes: int,
     guess: Array | None = None,  # the rules' points, followed by the starting ones
+    offsets: Array | None = None,  # (n_classes, n_rows): points that are not fitted
+    ridge: float | None = None,  # by default, that for this number of classes
 ) -> tuple[Array, Array]:
     """Return the rules' points and the classes' starting points, by Newton steps."""
-    fired, y, weights = _merged(fired, y, weights)
+    if offsets is None:
+        fired, y, weights = _merged(fired, y, weights)
     n_rules = len(fired)
     # A class's starting points are those of a rule that always fires.
     design = np.vstack([fired, np.ones((n_classes, len(y)))])
     owners = np.append(labels, np.arange(n_classes))
-    ridge = np.repeat([ridge_for(n_classes), START_RIDGE], [n_rules, n_classes])
+    of_rules = ridge or ridge_for(n_classes)
+    ridges = np.repeat([of_rules, START_RIDGE], [n_rules, n_classes])
     observed = (design * (owners[:, None] == y)) @ weights
 
     def evaluate(values: Array) -> tuple[float, Array]:
         points, start = np.split(values, [n_rules])
-        p = class_probabilities(design[:n_rules], labels, points, start)
+        totals = totals_of(design[:n_rules], labels, points, start)
+        p = softmax(totals if offsets is None else totals + offsets, axis=0)
         ordinary = np.clip(values, -ORDINARY_POINTS, ORDINARY_POINTS)
-        penalty = ridge @ (ordinary * (values - ordinary / 2))
+        penalty = ridges @ (ordinary * (values - ordinary / 2))
         return penalty - weights @ np.log(p[y, np.arange(len(y))] + 1e-300), p
 
     if guess is None:
@@ -67,7 +69,7 @@ def fit_points(
     for _ in range(MAX_STEPS):
         expected = design * p[owners]
         weighted = expected * weights
-        pull = ridge / np.maximum(np.abs(values) / ORDINARY_POINTS, 1)
+        pull = ridges / np.maximum(np.abs(values) / ORDINARY_POINTS, 1)
         gradient = observed - weighted.sum(axis=1) - pull * values
         within_class = (weighted @ design.T) * (owners[:, None] == owners)
         curvature = within_class - weighted @ expected.T + np.diag(pull)

@@ -1,21 +1,23 @@
 """A scorecard: add the rule that best explains the residuals, refit, and revise."""
 
+import heapq
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from ..._threads import Threads
 from ..._typing import Array
 from ._grower import Grower, Test, opposite
 from ._grower_kernels import Criterion
-from ._points import START_RIDGE, class_probabilities, fit_points, ridge_for
+from ._points import START_RIDGE, fit_points, ridge_for
 from ._training import Draft, Limits, Training
 
 AUTO_CONDITIONS = 24  # what a person will add up by hand, for two classes
+CONDITIONS_PER_CLASS = 4  # but among dozens of classes, each needs a rule or two
 # These bound the work. On the rule benchmark, more of any seldom found a better rule.
 N_STARTS = 5  # the columns that rules are grown from
-N_CLASSES_TRIED = 3  # at each step: those that are explained worst
 MAX_ROWS = 10_000  # to choose the conditions on; the points come from all rows
 N_BINS = 32  # of a number; finer ones only add luck
 # A rule must keep this share of its variance beside the others. One that is nearer to
@@ -29,19 +31,39 @@ class _Rule(NamedTuple):
     fired: Array  # (n_rows,) bool
 
 
-def learn_scorecard(training: Training, limits: Limits) -> list[Draft]:
+class _Residuals(NamedTuple):
+    """What the rules leave unexplained of one class."""
+
+    fired: Array  # (n_rules, n_rows) bool: the class's own rules
+    residuals: Array  # (n_rows,), times the weights
+    curvatures: Array  # the same
+
+
+def learn_scorecard(training: Training, limits: Limits, _: Threads) -> list[Draft]:
     """Return the rules, without their points."""
+    limits = limits.on(training)
     training = _sampled(training)
     grower = Grower(training, n_bins=N_BINS)
-    card = _Card(grower, limits.on(training))
+    card = _Card(grower, limits)
     card.fill()
     card.revise()
     card.fill()
-    drafts = []
+    rules: list[_Rule] = []
     for rule in card.rules:
         tests = grower.sharpened(rule.tests, training.labels == rule.label)
-        drafts.append(Draft(grower.conditions(tests), rule.label))
-    return drafts
+        sharp = _Rule(tuple(tests), rule.label, grower.meets(tests))
+        if not any(_repeats(sharp, other) for other in rules):  # thresholds may meet
+            rules.append(sharp)
+    return [Draft(grower.conditions(rule.tests), rule.label) for rule in rules]
+
+
+def _repeats(rule: _Rule, other: _Rule) -> bool:
+    """Tell whether a rule is the same as another one of its class, or its negation."""
+    if rule.label != other.label:
+        return False
+    is_mirror = len(rule.tests) == 1 and other.tests == (opposite(rule.tests[0]),)
+    n_differing = np.count_nonzero(rule.fired != other.fired)
+    return is_mirror or n_differing in (0, len(rule.fired))
 
 
 def _sampled(training: Training) -> Training:
@@ -55,79 +77,115 @@ def _sampled(training: Training) -> Training:
 
 
 class _Card:
-    """The rules so far, and what they leave unexplained."""
+    """The rules so far, and each class's total points on each row.
+
+    A change of rules refits only the points of their class, given the others' totals.
+    """
 
     def __init__(self, grower: Grower, limits: Limits) -> None:
         self.grower = grower
-        self.training = grower.training
+        self.training = training = grower.training
         self.limits = limits
-        self.n_classes = len(self.training.prior)
-        n_present = int(np.count_nonzero(self.training.prior))
-        self.max_total_conditions = AUTO_CONDITIONS * math.sqrt(max(n_present - 1, 1))
-        self._refit([], guess=None)
+        self.rules: list[_Rule] = []
+        self.n_classes = len(training.prior)
+        present = np.flatnonzero(training.prior).tolist()
+        # With two classes, points for one are points against the other.
+        self.classes_with_rules = [1] if self.n_classes == 2 else present
+        self.max_total_conditions = max(
+            AUTO_CONDITIONS * math.sqrt(max(len(present) - 1, 1)),
+            CONDITIONS_PER_CLASS * len(present),
+        )
+        start = np.log(training.prior + 1e-12)
+        self.odds = np.exp(start)[:, None].repeat(training.table.n_rows, axis=1)
+        # Each class's last fit: the points of its rules by their tests, and its start.
+        self._points: dict[tuple[int, tuple[Test, ...]], float] = {}
+        self._start = start
 
     def fill(self) -> None:
-        """Add rules for as long as one pays its price, and there is room."""
-        while len(self.rules) != self.limits.max_rules:
-            rule = self._best()
+        """Add the best rule for as long as one pays its price, and there is room.
+
+        A class's best rule changes little when another class gains one. So the classes
+        wait in a queue by their last surplus, and only the first is looked at again.
+        A class without a rule might never be predicted, so it goes before the others.
+        """
+        queue = [(False, -math.inf, label) for label in self.classes_with_rules]
+        while queue and len(self.rules) != self.limits.max_rules:
+            label = heapq.heappop(queue)[-1]
+            rule, surplus = self._best(label)
             if rule is None:
-                return
-            self._insert(len(self.rules), rule)
+                continue
+            has_rule = bool(self._of_class(label))
+            if not queue or (has_rule, -surplus, label) <= queue[0]:
+                self.rules.append(rule)
+                if queue:
+                    self._refit(label)
+                has_rule = True
+            heapq.heappush(queue, (has_rule, -surplus, label))
 
     def revise(self) -> None:
         """Take out each rule in turn, and put the best in its place, if any pays."""
         for old in self.rules[:]:
             place = [rule is old for rule in self.rules].index(True)
-            others = self.rules[:place] + self.rules[place + 1 :]
-            self._refit(others, np.delete(self.values, place))
-            rule = self._best(old)
+            del self.rules[place]
+            rule, _ = self._best(old.label, old)
             if rule is not None:
-                self._insert(place, rule)
+                self.rules.insert(place, rule)
+                if self.n_classes > 2:
+                    self._refit(old.label)
 
-    def _insert(self, place: int, rule: _Rule) -> None:
-        rules = [*self.rules[:place], rule, *self.rules[place:]]
-        self._refit(rules, np.insert(self.values, place, 0))
+    def _of_class(self, label: int) -> list[_Rule]:
+        return [rule for rule in self.rules if rule.label == label]
 
-    def _refit(self, rules: list[_Rule], guess: Array | None) -> None:
-        """Fit the points of these rules, and each row's residuals and curvatures."""
-        y, weights = self.training.labels, self.training.weights
-        self.rules = rules
-        self.fired = np.array([rule.fired for rule in rules], bool).reshape(-1, len(y))
-        self.labels = np.array([rule.label for rule in rules], np.intp)
+    def _refit(self, label: int) -> _Residuals:
+        """Fit the points of one class, against all the others as one."""
+        rules, weights = self._of_class(label), self.training.weights
+        keys = [(label, rule.tests) for rule in rules]
+        fired = np.array([rule.fired for rule in rules], bool).reshape(-1, len(weights))
+        is_member = self.training.labels == label
+        self.odds[label] = 0
+        of_others = np.maximum(self.odds.sum(axis=0), 1e-300)
+        guess = [*(self._points.get(key, 0) for key in keys), 0, self._start[label]]
         points, start = fit_points(
-            self.fired,
-            self.labels,
-            y=y,
+            fired,
+            np.ones(len(rules), np.intp),
+            y=is_member.astype(np.intp),
             weights=weights,
-            n_classes=self.n_classes,
-            guess=guess,
+            n_classes=2,
+            guess=np.array(guess, float),
+            offsets=np.array([np.log(of_others), np.zeros(len(weights))]),
+            ridge=ridge_for(self.n_classes),
         )
-        self.values = np.append(points, start)
-        p = class_probabilities(self.fired, self.labels, points, start)
-        is_member = np.arange(self.n_classes)[:, None] == y
-        self.residuals = (is_member - p) * weights
-        self.curvatures = p * (1 - p) * weights
+        self._points.update(zip(keys, points, strict=True))
+        self._start[label] = start[1] - start[0]
+        self.odds[label] = np.exp(points @ fired + self._start[label])
+        p = self.odds[label] / (self.odds[label] + of_others)
+        return _Residuals(fired, (is_member - p) * weights, p * (1 - p) * weights)
 
-    def _best(self, old: _Rule | None = None) -> _Rule | None:
-        """Return the rule that gains most over its price, if any gains more than that.
+    def _best(self, label: int, old: _Rule | None = None) -> tuple[_Rule | None, float]:
+        """Return a class's rule that gains most over its price, and that surplus.
 
-        `old` is the rule that has just been taken out, if any.
+        The rule is None if none pays. `old` is one that has just been taken out.
         """
+        best, best_surplus = None, 1e-9
         longest = self._max_conditions()
         if longest < 1:
-            return None
-        best, best_surplus = None, 1e-9
-        for label in self._classes_to_try(old):
-            rules = [
-                _Rule(tests, label, self.grower.meets(tests))
-                for tests in dict.fromkeys(self._candidates(label, longest, old))
-                if len(tests) <= longest
-            ]
-            for rule, gain in zip(rules, self._gains(rules, label), strict=True):
-                surplus = gain - self._price(rule.tests)
-                if surplus > best_surplus * (1 + 1e-6):  # a tie goes to the first
-                    best, best_surplus = rule, surplus
-        return best
+            return best, best_surplus
+        left = self._refit(label)
+        mirrors = {
+            (opposite(rule.tests[0]),)
+            for rule in self._of_class(label)
+            if len(rule.tests) == 1
+        }
+        rules = [
+            _Rule(tests, label, self.grower.meets(tests))
+            for tests in dict.fromkeys(self._candidates(left, longest, old))
+            if len(tests) <= longest and tests not in mirrors
+        ]
+        for rule, gain in zip(rules, self._gains(rules, left), strict=True):
+            surplus = gain - self._price(rule.tests)
+            if surplus > best_surplus * (1 + 1e-6):  # a tie goes to the first
+                best, best_surplus = rule, surplus
+        return best, best_surplus
 
     def _max_conditions(self) -> int:
         """Return the most conditions that the next rule may have."""
@@ -137,26 +195,17 @@ class _Card:
         n_used = sum(len(rule.tests) for rule in self.rules)
         return min(longest, int(self.max_total_conditions - n_used))
 
-    def _classes_to_try(self, old: _Rule | None) -> list[int]:
-        if self.n_classes == 2:  # points for one class are points against the other
-            return [1]
-        if old is not None:
-            return [old.label]
-        squares = self.residuals**2 / self.training.weights.clip(1e-300)
-        worst_first = np.argsort(-squares.sum(axis=1).round(6), kind="stable")
-        return worst_first[:N_CLASSES_TRIED].tolist()
-
     def _price(self, tests: tuple[Test, ...]) -> float:
         prices = self.limits.prices
         of_sets = sum(self.grower.set_price(test, prices) for test in tests)
         return prices.of_scorecard_rule(len(tests)) + of_sets
 
     def _candidates(
-        self, label: int, longest: int, old: _Rule | None
+        self, left: _Residuals, longest: int, old: _Rule | None
     ) -> Iterator[tuple[Test, ...]]:
         """Grow rules from the best single tests, and from parts of the old rule."""
-        grower, h = self.grower, self.curvatures[label]
-        values = np.column_stack([self.residuals[label], h])
+        grower, h = self.grower, left.curvatures
+        values = np.column_stack([left.residuals, h])
         criterion = Criterion.newton(
             set_price=self.limits.prices.per_nat_of_set,
             curvature=max(h.sum(), 1e-9),
@@ -183,11 +232,11 @@ class _Card:
                 tests = tuple(grower.tidied([*tests, *found]))
                 yield tests
 
-    def _gains(self, rules: list[_Rule], label: int) -> Array:
+    def _gains(self, rules: list[_Rule], left: _Residuals) -> Array:
         """Return each rule's gain from a Newton step, given the class's others."""
-        h, ridge = self.curvatures[label], ridge_for(self.n_classes)
+        h, ridge = left.curvatures, ridge_for(self.n_classes)
         new = np.array([rule.fired for rule in rules], float).reshape(-1, len(h))
-        held = np.vstack([self.fired[self.labels == label], np.ones(len(h))])
+        held = np.vstack([left.fired, np.ones(len(h))])
         weighted = held * h
         own, cross, of_held = new @ h, weighted @ new.T, weighted @ held.T
 
@@ -197,7 +246,7 @@ class _Card:
 
         penalties = np.append(np.full(len(held) - 1, ridge), START_RIDGE)
         precision = information_beyond_held(penalties) + ridge
-        gains = (new @ self.residuals[label]) ** 2 / (2 * precision)
+        gains = (new @ left.residuals) ** 2 / (2 * precision)
         novel = information_beyond_held(np.full(len(held), 1e-6))
         alone = own * (1 - own / max(h.sum(), 1e-9))
         return np.where(novel > MIN_NOVELTY * alone + 1e-4, gains, 0)

@@ -3,15 +3,25 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from ..._table import Column, TableEncoder, as_label
+from ..._table import Column, Labels, Source, Table, TableEncoder, as_label, read_groups
 from ..._typing import Array
-from ..model import FirstMatch, Matcher, Model, Points, Rule, RuleSet, Vote
-from ._points import fit_points
+from ..model import (
+    Background,
+    FirstMatch,
+    Matcher,
+    Model,
+    Points,
+    Rule,
+    RuleSet,
+    Vote,
+    columns_passed,
+)
+from ._points import fit_points, totals_of
 from ._training import Draft, Training
 
 # A rule's shares of the classes are smoothed with one typical row, as is usual, before
@@ -73,10 +83,51 @@ class LabelledRows:
         weighted = self.class_sizes * self.class_weights
         return weighted / weighted.sum()
 
+    def as_table(self, source: Source, groups: Any) -> Table:
+        """Return the rows that have any weight, with all the columns of their source.
+
+        The columns that no rule uses only serve to tell rows apart, and are not typed.
+        """
+        columns = []
+        for j, name in enumerate(source.names):
+            if j in self.columns:
+                columns.append(self.columns[j])
+            else:
+                cells = source.cells(j)
+                columns.append(Column(name, "categorical", cells.levels, cells.codes))
+        table = Table(
+            encoder=self.encoder,
+            columns=columns,
+            labels=Labels(self.classes, self.labels.astype(np.uint32)),
+            weights=self.row_weights,
+            groups=None if groups is None else read_groups(groups, source.n_rows),
+        )
+        return table.take(np.flatnonzero(self.row_weights))
+
     def matcher(self, drafts: Sequence[Draft]) -> Matcher:
         """Return a matcher of some rules on these rows."""
         rules = [draft.conditions for draft in drafts]
         return Matcher(rules, self.columns, len(self.labels), 1)
+
+    def fired(self, drafts: Sequence[Draft]) -> Array:
+        """Return a mask of where each rule fires, of shape (n_rules, n_rows)."""
+        return self.matcher(drafts).fired()
+
+    def points(
+        self, drafts: Sequence[Draft], shrinkage: float = 1
+    ) -> tuple[Array, Array]:
+        """Return the points of some rules, and each class's starting points."""
+        fired = self.fired(drafts)
+        labels = np.array([draft.label for draft in drafts], np.intp)
+        fit = partial(
+            fit_points, y=self.labels, weights=self.weights, n_classes=len(self.classes)
+        )
+        points, start = fit(fired, labels)
+        if shrinkage < 1:
+            points, start = shrinkage * points, shrinkage * start
+            offsets = totals_of(fired, labels, points, start)
+            start = start + fit(fired[:0], labels[:0], offsets=offsets)[1]
+        return points, start
 
     def counts(self, drafts: Sequence[Draft], rows: Array | None = None) -> Array:
         """Return the rows of each class that each rule matches, as prediction will."""
@@ -91,12 +142,12 @@ class LabelledRows:
         """Estimate the classes of the new rows that each rule will match.
 
         A rule was chosen for doing well, so it is drawn towards the prior. The luck
-        that a search finds grows as the root of its rows and of its conditions.
+        that a search finds grows as the root of its rows and of its choices.
         """
         counts = counts * self.class_weights * self.row_worth
         sizes = counts.sum(axis=1, keepdims=True)
-        lengths = np.array([len(draft.conditions) for draft in drafts]).reshape(-1, 1)
-        added = SMOOTHING_ROWS + optimism * np.sqrt(sizes * lengths)
+        n_choices = np.array(list(map(_n_choices, drafts))).reshape(-1, 1)
+        added = SMOOTHING_ROWS + optimism * np.sqrt(sizes * n_choices)
         return (counts + added * self.prior) / (sizes + added)
 
     def rules(
@@ -144,18 +195,12 @@ class LabelledRows:
             **settings,
         )
 
-    def scorecard(self, drafts: Sequence[Draft], optimism: float) -> Model:
+    def scorecard(
+        self, drafts: Sequence[Draft], optimism: float, shrinkage: float
+    ) -> Model:
         """Return the model in which these rules have points."""
-        matcher = self.matcher(drafts)
-        fired = np.hstack([met == matcher.lengths[:, None] for met in matcher.chunks()])
         labels = np.array([draft.label for draft in drafts], np.intp)
-        points, start = fit_points(
-            fired,
-            labels,
-            y=self.labels,
-            weights=self.weights,
-            n_classes=len(self.classes),
-        )
+        points, start = self.points(drafts, shrinkage)
         if len(self.classes) == 2:  # points against one class are points for the other
             labels = np.where(points < 0, 1 - labels, labels)
             points = np.abs(points)
@@ -171,10 +216,15 @@ class LabelledRows:
             classes=self.classes,
             prior=self.prior,
             rules=RuleSet(replace(rule, points=x, weight=abs(x)) for rule, x in pairs),
-            combiner=Points(Points.rounded(start)),
+            combiner=Points(Points.rounded(start), shrinkage),
+            backgrounds=tuple(map(self._background, drafts)),
             obeys_rules=False,
             optimism=optimism,
         )
+
+    def _background(self, draft: Draft) -> Background:
+        passed = columns_passed(draft.conditions, self.columns, len(self.labels))
+        return Background.of(passed, self.row_weights)
 
     def _encoder(self, drafts: Sequence[Draft]) -> TableEncoder:
         values: dict[int, list[Any]] = {}
@@ -207,6 +257,11 @@ class LabelledRows:
         sizes = np.bincount(self.labels, self.weights * mask, len(self.prior))
         sizes = sizes + UNCOVERED_ROWS * self.prior
         return sizes / sizes.sum()
+
+
+def _n_choices(draft: Draft) -> int:
+    """Count a rule's thresholds and values. An ELSE is what the choices left over."""
+    return max(sum(len(x.values) or 1 for x in draft.conditions), 1)
 
 
 def _odds(probability: float) -> float:

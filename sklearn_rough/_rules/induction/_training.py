@@ -1,6 +1,7 @@
 """What every learner is given, and what it returns."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from ..._relations import build_relation
 from ..._table import Table, plain
 from ..._typing import Array
 from ..model import Condition, Operator
+from ._typical import filled, typical_values
 
 
 class Draft(NamedTuple):
@@ -59,6 +61,11 @@ class Training:
     class_weights: Array
     radii: Array  # NaN where a learner may cut anywhere
     row_worth: float = 1.0  # the evidence of a row; less than 1 for weights and copies
+    # The value that stands in `table` for the gaps of some columns.
+    typical: Mapping[int, Any] = field(default_factory=dict)
+    # For some columns, the mask of the codes that a condition may name.
+    may_name: Mapping[int, Array] = field(default_factory=dict)
+    may_be_noise: bool = False  # whether screening found no column that beats chance
 
     @cached_property
     def labels(self) -> Array:
@@ -97,6 +104,24 @@ class Training:
         """Return the same for a sample or a fold of the table."""
         return replace(self, table=self.table.restricted_to(observations))
 
+    def merged(self) -> "Training":
+        """Return the same with equal rows as one, so that repeats are like weights."""
+        observations = self.table.observations
+        if len(observations.rows) == self.table.n_rows:
+            return self
+        return self.restricted_to(observations)
+
+    def with_typical_gaps(self, exact: bool) -> "Training":
+        """Return the same with typical values for the gaps that cannot be judged."""
+        table = self.table
+        typical = typical_values(table, self.columns.tolist(), exact)
+        columns = [
+            filled(column, typical[j]) if j in typical else column
+            for j, column in enumerate(table.columns)
+        ]
+        table = replace(table, columns=columns, inherited=table.observations)
+        return replace(self, table=table, typical=typical)
+
     def granulation(self, labels: Array) -> Granulation:
         """Return the granules by equality, in a table of just `columns`."""
         radii = np.zeros(len(self.table.columns))
@@ -111,8 +136,14 @@ class Training:
         self, position: int, operator: Operator, value: Any = None
     ) -> Condition:
         """Return a condition under its column's name."""
-        utc = self.table.columns[position].utc
-        return Condition(self._names[position], int(position), operator, value, utc)
+        return Condition(
+            feature=self._names[position],
+            position=int(position),
+            operator=operator,
+            value=value,
+            utc=self.table.columns[position].utc,
+            gap=self.typical.get(position),
+        )
 
     def equals(self, position: int, code: int) -> Condition:
         """Return the condition that a column has the value with this code."""

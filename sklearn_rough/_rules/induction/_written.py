@@ -1,21 +1,23 @@
 """Check the rules that a user has written or changed against a fitted model."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ..._params import warn
 from ..._table import Column, Source, TableEncoder, category_lookup, plain
 from ..model import Condition, Model, Rule
 from ._training import Draft
 
+MAX_NAMED = 5  # more rules in one warning would not be read
+
 
 def as_drafts(
-    rules: Iterable[Rule], model: Model, source: Source
+    rules: Sequence[Rule], model: Model, source: Source
 ) -> tuple[list[Draft], dict[int, Column]]:
     """Return the rules with their columns' positions and types, and those columns."""
-    rules = [rules] if isinstance(rules, Rule) else list(rules)
     for rule in rules:
         if not isinstance(rule, Rule):
             raise TypeError(f"rules must hold Rule objects; got {rule!r}.")
@@ -23,7 +25,7 @@ def as_drafts(
     labels = model.places([rule.decision for rule in rules])
     if (labels < 0).any():
         raise ValueError(
-            f"{rules[labels.argmin()].decision!r} is not one of the classes, "
+            f"{rules[int(labels.argmin())].decision!r} is not one of the classes, "
             f"{model.classes.tolist()[:20]}."
         )
     placed = [[_placed(x, encoder) for x in rule.conditions] for rule in rules]
@@ -39,6 +41,36 @@ def as_drafts(
     return drafts, columns
 
 
+def with_gaps(drafts: list[Draft], typical: Mapping[int, Any]) -> list[Draft]:
+    """Let a gap count as its column's typical value, unless some rule asks for gaps."""
+    asked = {c.position for x in drafts for c in x.conditions if c.value is None}
+    gap_of = {j: value for j, value in typical.items() if j not in asked}
+    return [
+        Draft(tuple(replace(c, gap=gap_of.get(c.position)) for c in conditions), label)
+        for conditions, label in drafts
+    ]
+
+
+def warn_of_reversals(given: Sequence[Rule], measured: Sequence[Rule]) -> None:
+    """Name the rules that speak against their decision on the rows that they got."""
+
+    def is_reversed(old: Rule, new: Rule) -> bool:
+        if new.points is None:
+            return new.lift < 1
+        had_points_for = old.points is None or old.points >= 0
+        is_same_class = plain(old.decision) == plain(new.decision)
+        return new.points != 0 and (new.points > 0) != (had_points_for == is_same_class)
+
+    # A list may have gained a last ELSE, which says nothing.
+    pairs = zip(given, measured, strict=False)
+    found = [str(x) for x, new in pairs if x.conditions and is_reversed(x, new)]
+    if found:
+        warn(
+            f"On these rows, {len(found)} of the rules point the other way: "
+            f"{'; '.join(found[:MAX_NAMED])}. Drop them, or check their direction."
+        )
+
+
 def _placed(condition: Condition, encoder: TableEncoder) -> Condition:
     """Give a condition the position of the column that it names."""
     if not isinstance(condition, Condition):
@@ -51,7 +83,9 @@ def _placed(condition: Condition, encoder: TableEncoder) -> Condition:
     else:
         position = encoder.names.by_name(feature, "A rule")
     utc = encoder.types[position].utc
-    return replace(condition, feature=names[position], position=position, utc=utc)
+    return replace(
+        condition, feature=names[position], position=position, utc=utc, gap=None
+    )
 
 
 def _typed(condition: Condition, encoder: TableEncoder, known: list[Any]) -> Condition:

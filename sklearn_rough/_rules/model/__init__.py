@@ -1,8 +1,10 @@
 """The rule model: conditions, rules, and how they predict."""
 
 from ._combiners import DIGITS, Combiner, FirstMatch, Points, Vote
-from ._condition import Condition, Operator, conjunction
+from ._condition import Condition, Operator, conjunction, note_on_gaps
+from ._contributions import Background, by_column, columns_passed
+from ._explaining import contributions, explain
 from ._explanation import Explanation
-from ._matching import Matcher, categories_of, comparable
+from ._matching import Matcher, categories_of, comparable, passes_a_gap
 from ._model import Model
-from ._rule import Disjunction, Rule, RuleSet
+from ._rule import Disjunction, Rule, RuleSet, with_statistics

@@ -25,6 +25,7 @@ class Matches(NamedTuple):
     all_missing: Array  # (n_rows,): a row has gaps in all the columns that rules use
     weights: Array  # (n_rules,)
     effects: Array  # (n_rules, n_classes): each rule's probabilities, or its points
+    is_certain: Array  # (n_rules,)
 
     def fired(self) -> Array:
         """Return a mask, like `met`, of where a rule fires."""
@@ -61,7 +62,10 @@ class Vote:
     uncovered_share: float  # the part of the vote that `uncovered` has if none fires
     near_share: float = 0.3
     power: int = 4
-    nearest: int | None = None  # if none fires, only so many of the strongest vote
+    nearest: int | None = None  # if none fires, only this many of the strongest vote
+    certain_first: bool = (
+        False  # where a certain rule fires, no other one counts as firing
+    )
 
     def among_nearest(self) -> "Vote":
         """Return a vote of just the rules that fire, or else of the five strongest.
@@ -73,7 +77,11 @@ class Vote:
     def combine(self, matches: Matches, prior: Array) -> Outcome:
         """Return the outcome of the vote on each row."""
         n_rows = matches.met.shape[1]
-        rules, rows = np.divmod(np.flatnonzero(matches.fired()), n_rows)
+        fired = matches.fired()
+        if self.certain_first:
+            is_settled = fired[matches.is_certain].any(axis=0)
+            fired[~matches.is_certain] &= ~is_settled
+        rules, rows = np.divmod(np.flatnonzero(fired), n_rows)
         any_fired = np.bincount(rows, minlength=n_rows) > 0
         weights = matches.weights[rules]
         votes = weights / np.bincount(rows, weights, n_rows)[rows]
@@ -168,11 +176,17 @@ class Points:
     UNITS_PER_POINT: ClassVar[int] = 10**DECIMALS
 
     start: Array  # each class's points before any rule
+    shrinkage: float = 1.0  # what the fitted points were multiplied by, against luck
 
     @staticmethod
-    def rounded(values: Array) -> Array:
+    def rounded(values: Any) -> Any:
         """Return points rounded to whole units, with no negative zero."""
         return np.round(values, Points.DECIMALS) + 0.0
+
+    @staticmethod
+    def as_printed(points: Array) -> Any:
+        """Turn the points of two classes, on the last axis, into the second's lead."""
+        return points[..., 1] - points[..., 0] if points.shape[-1] == 2 else points
 
     @staticmethod
     def n_units(value: float) -> int:

@@ -1,11 +1,11 @@
 """A test on one column, and how it is written."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias, get_args
 
 from ..._params import check_option
-from ..._records import show
+from ..._records import shortened, show
 
 Operator: TypeAlias = Literal[
     "==", "!=", "<", "<=", ">", ">=", "in", "not in", "is missing", "is known"
@@ -16,7 +16,7 @@ _SET_TESTS = ("in", "not in")
 
 @dataclass(frozen=True)
 class Condition:
-    """A test on one column. A gap passes none but "is missing".
+    """A test on one column. Unless it has a `gap`, a gap passes only "is missing".
 
     To write one, use `Condition.on`.
 
@@ -34,6 +34,9 @@ class Condition:
         A threshold on dates or durations is a NumPy scalar.
     utc : bool
         Whether the column has a time zone. The value is then in UTC, and is shown so.
+    gap : object
+        The value that a gap counts as, if any: the column's typical one. It is set by
+        `fit` and `with_rules`, and plays no part in comparing conditions.
     """
 
     feature: Hashable
@@ -41,6 +44,7 @@ class Condition:
     operator: Operator = "=="
     value: Any = None
     utc: bool = field(default=False, repr=False)
+    gap: Any = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if isinstance(self.position, str):
@@ -121,3 +125,27 @@ def conjunction(conditions: Sequence[Condition]) -> str:
         elif condition is low:  # the upper bound is written here too
             parts.append(f"{low._shown_value} {low.operator.replace('>', '<')} {high}")
     return " & ".join(parts) or "otherwise"
+
+
+def note_on_gaps(conditions: Iterable[Condition]) -> str:
+    """Say what a gap counts as in the columns of some conditions; "" if in none."""
+    on_column: dict[int, list[Condition]] = {}
+    for condition in conditions:
+        if condition.gap is not None:
+            on_column.setdefault(condition.position, []).append(condition)
+    listed = ", ".join(
+        str(replace(own[0], operator="==", value=_shown_gap(own)))
+        for own in on_column.values()
+    )
+    return listed and f"A missing value counts as the typical one: {listed}"
+
+
+def _shown_gap(conditions: list[Condition]) -> Any:
+    """Return a column's typical value, rounded unless a condition would notice."""
+    gap = conditions[0].gap
+    short = shortened(gap)
+    if not isinstance(gap, float):
+        return short
+    low, high = sorted([gap, short])
+    values = (x for c in conditions for x in c.values if isinstance(x, int | float))
+    return gap if any(low <= x <= high for x in values) else short

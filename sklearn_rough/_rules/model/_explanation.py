@@ -1,9 +1,10 @@
 """Why one row got its prediction."""
 
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ..._records import show
+from ..._records import shortened, show
 from ..._typing import Array
 from ._combiners import Points
 from ._condition import conjunction
@@ -46,6 +47,14 @@ class Explanation:
         The probability of the predicted class.
     in_points : bool
         Whether `votes` and `baseline` are a scorecard's points.
+    points_for : object
+        The class that a scorecard's `reasons` are for: the second of two, as on the
+        card, and otherwise the predicted one.
+    reasons : tuple of (feature, value, points)
+        A scorecard's contribution from each of its columns, the largest in size first.
+        They include points that the row failed to earn. The value of a gap is None.
+    note : str
+        What the row's gaps counted as, if any took its column's typical value.
     """
 
     prediction: Any
@@ -57,21 +66,38 @@ class Explanation:
     probabilities: Array
     probability: float = float("nan")
     in_points: bool = False
+    points_for: Any = None
+    reasons: tuple[tuple[Hashable, Any, float], ...] = ()
+    note: str = ""
 
     def __repr__(self) -> str:
-        lines = [
+        title = (
             f"{show(self.prediction)} (probability {self.probability:.2f}, "
             f"match: {self.match})"
-        ]
+        )
+        lines = self._as_points() if self.in_points else self._as_votes()
+        return "\n".join([title, *lines, self.note]).rstrip()
+
+    def _as_votes(self) -> Iterator[str]:
         for rule, vote in zip(self.rules, self.votes.sum(axis=1), strict=True):
-            if self.in_points:
-                points = f"{Points.as_text(vote)} for {show(rule.decision)}"
-                lines.append(f"  {points}  {conjunction(rule.conditions)}")
-            else:
-                lines.append(f"  {vote:4.0%}  {rule}")
-        if self.in_points:
-            lines.append(f"  starting points, by class: {self.baseline.tolist()}")
-        elif self.baseline.any():
-            source = _BASELINE_SOURCES[self.match]
-            lines.append(f"  {self.baseline.sum():4.0%}  {source}")
-        return "\n".join(lines)
+            yield f"  {vote:4.0%}  {rule}"
+        if self.baseline.any():
+            yield f"  {self.baseline.sum():4.0%}  {_BASELINE_SOURCES[self.match]}"
+
+    def _as_points(self) -> Iterator[str]:
+        whom = show(self.points_for)
+        if self.reasons:
+            yield f"Points for {whom}, against the average row:"
+        for feature, value, points in self.reasons:
+            state = "is missing" if value is None else f"= {show(shortened(value))}"
+            yield f"  {Points.as_text(Points.rounded(points))}  {show(feature)} {state}"
+        if len(self.baseline) != 2:
+            yield f"Points on the card, from {self.baseline.tolist()} by class:"
+            for rule, vote in zip(self.rules, self.votes.sum(axis=1), strict=True):
+                earned = f"{Points.as_text(vote)} for {show(rule.decision)}"
+                yield f"  {earned}  {conjunction(rule.conditions)}"
+            return
+        yield f"Points for {whom} on the card:"
+        yield f"  {Points.as_text(Points.as_printed(self.baseline))}  (every row)"
+        for rule, vote in zip(self.rules, Points.as_printed(self.votes), strict=True):
+            yield f"  {Points.as_text(vote)}  {conjunction(rule.conditions)}"

@@ -31,7 +31,9 @@ class _Range(NamedTuple):
     excluded: int = _MAX_CODE
 
 
-_GAP_TESTS = {"is missing": _Range(0, 0), "is known": _Range(1, _MAX_CODE)}
+_NO_CODE = _Range(1, 0)
+# What the known values do. Whether a gap passes is kept apart, for every kind of test.
+_GAP_TESTS = {"is missing": _NO_CODE, "is known": _Range(1, _MAX_CODE)}
 
 
 class Matcher:
@@ -51,13 +53,16 @@ class Matcher:
         for i, condition in enumerate(conditions):
             on_column.setdefault(condition.position, []).append(i)
         self._codes = np.empty((len(on_column), n_rows), np.uint32)
-        self._tests = np.zeros((len(conditions), 5), np.uint32)
+        self._tests = np.zeros((len(conditions), 6), np.uint32)
         flags = [np.zeros(1, np.uint8)]  # never read: an offset of 0 means no flags
         offset = 1
         for slot, (position, indices) in enumerate(on_column.items()):
             own = [conditions[i] for i in indices]
             self._codes[slot], tests = _codes_and_tests(columns[position], own)
             self._tests[indices, 0] = slot
+            if columns[position].has_gaps:
+                order = columns[position].order
+                self._tests[indices, 5] = [passes_a_gap(x, order) for x in own]
             for i, test in zip(indices, tests, strict=True):
                 if isinstance(test, _Range):
                     self._tests[i, 1:4] = test
@@ -75,6 +80,10 @@ class Matcher:
             met = np.zeros((n_rules, min(self._step, n_rows - start)), np.uint32)
             _count_met(codes, start, self._tests, self._flags, self.lengths, met)
             yield met
+
+    def fired(self) -> Array:
+        """Return a mask of where each rule fires, of shape (n_rules, n_rows)."""
+        return np.hstack([met == self.lengths[:, None] for met in self.chunks()])
 
     def matches(
         self, rows: Array | None = None, *, first_only: bool = False
@@ -99,6 +108,17 @@ def categories_of(condition: Condition, order: Sequence[Any]) -> tuple[Any, ...]
     compare = _COMPARE[condition.operator]
     bound = category_lookup(order)(condition.value)
     return tuple(x for rank, x in enumerate(order, 1) if compare(rank, bound))
+
+
+def passes_a_gap(condition: Condition, order: Sequence[Any]) -> bool:
+    """Tell whether a gap passes a condition, in a column with this `order`, if any."""
+    if condition.gap is None:
+        return condition.operator == "is missing"
+    if condition.operator in _COMPARE and not order:
+        compare = _COMPARE[condition.operator]
+        return bool(compare(comparable(condition.gap), comparable(condition.value)))
+    is_named = category_lookup(categories_of(condition, order))(condition.gap) > 0
+    return is_named != (condition.operator in ("!=", "not in"))
 
 
 def comparable(value: Any) -> Any:
@@ -142,7 +162,7 @@ def _set_test(condition: Condition, codes: list[int], n_codes: int) -> _Range | 
         return _Range(1, _MAX_CODE, excluded=code) if excludes else _Range(code, code)
     flags = np.full(n_codes, excludes, np.uint8)
     flags[codes] = not excludes
-    flags[0] = False  # a gap never passes
+    flags[0] = False
     return flags
 
 
@@ -164,7 +184,7 @@ def _quantity_test(condition: Condition, levels: Array) -> _Range | Array:
     for x in condition.values:
         codes += range(n_levels(bisect_left, x) + 1, n_levels(bisect_right, x) + 1)
     if not codes and condition.operator == "==":
-        return _Range(1, 0)  # nothing passes, and no flags are needed to say so
+        return _NO_CODE
     return _set_test(condition, codes, n_codes=len(levels) + 1)
 
 
@@ -172,15 +192,16 @@ def _quantity_test(condition: Condition, levels: Array) -> _Range | Array:
 def _count_met(
     codes: Array,  # (n_used_columns, n_rows) uint32
     start: int,  # the first row of this chunk
-    tests: Array,  # (n_conditions, 5) uint32, rule after rule
+    tests: Array,  # (n_conditions, 6) uint32, rule after rule
     flags: Array,  # (n_flags,) uint8
     lengths: Array,  # (n_rules,) uint32
     met: Array,  # (n_rules, n_chunk_rows) uint32 zeros
 ) -> None:
     """Count how many of each rule's conditions each row meets.
 
-    A test is its row of `codes`, the three fields of a `_Range`, and its offset in
-    `flags`, which is 0 if it is a range. The loops over rows have no branches.
+    A test is its row of `codes`, the three fields of a `_Range`, its offset in `flags`,
+    which is 0 if it is a range, and 1 if a gap passes. The loops over rows have no
+    branches.
     """
     end = 0
     for rule in range(len(lengths)):
@@ -198,4 +219,7 @@ def _count_met(
                     counts[i] += np.uint32(
                         (first <= code) & (code <= last) & (code != excluded)
                     )
+            if tests[test, 5]:
+                for i in range(len(counts)):
+                    counts[i] += np.uint32(values[i] == 0)
         end += lengths[rule]

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from ..._threads import SERIAL, Threads
 from ..._typing import Array
 from ._combiners import Combiner, Matches, Outcome, Points
 from ._condition import Condition
-from ._explanation import Explanation
+from ._contributions import Background
 from ._matching import Matcher
 from ._rule import RuleSet
 
@@ -30,6 +29,7 @@ class Model:
     obeys_rules: bool = True
     target: int | None = None  # this class is predicted only where a rule for it fires
     optimism: float = 0.0  # how far the rules' training figures were discounted
+    backgrounds: tuple[Background, ...] | None = None  # for each rule of a scorecard
 
     @cached_property
     def decisions(self) -> Array:
@@ -63,24 +63,31 @@ class Model:
         columns = threads.map(lambda j: self.encoder.encode(source, j), used, work=work)
         return dict(zip(used, columns, strict=True))
 
+    def read_own(self, source: Source, threads: Threads) -> dict[int, Column]:
+        """Encode the columns that the model's rules use."""
+        return self.read(source, [rule.conditions for rule in self.rules], threads)
+
     def predict_codes(self, source: Source, threads: Threads) -> Array:
         """Return the position in `classes` of each row's predicted class."""
-        outcomes = self._outcomes(source, threads)
-        return np.concatenate([self._decide(outcome) for outcome in outcomes])
+        outcomes = self.outcomes(self.read_own(source, threads), source.n_rows)
+        return np.concatenate([self.decide(outcome) for outcome in outcomes])
 
     def predict_proba(self, source: Source, threads: Threads) -> Array:
         """Return the probability of each class for each row."""
-        outcomes = self._outcomes(source, threads)
+        outcomes = self.outcomes(self.read_own(source, threads), source.n_rows)
         return np.concatenate([outcome.probabilities for outcome in outcomes])
 
-    def explain(self, source: Source, threads: Threads) -> list[Explanation]:
-        """Return how each row's prediction came about."""
+    def totals(self, source: Source, threads: Threads) -> Array:
+        """Return a scorecard's total points, as `Points.as_printed` has them."""
         effects = self.effects()
-        return [
-            self._explain_row(outcome, row, code, effects)
-            for outcome in self._outcomes(source, threads)
-            for row, code in enumerate(self._decide(outcome))
-        ]
+        outcomes = self.outcomes(self.read_own(source, threads), source.n_rows)
+        totals = np.vstack([x.shares @ effects + x.baseline for x in outcomes])
+        return Points.rounded(Points.as_printed(totals))
+
+    @cached_property
+    def filled(self) -> list[Condition]:
+        """The conditions for which a gap counts as a typical value."""
+        return [c for rule in self.rules for c in rule.conditions if c.gap is not None]
 
     def effects(self) -> Array:
         """Return each rule's probabilities or points, of shape (n_rules, n_classes)."""
@@ -108,24 +115,31 @@ class Model:
                 importances[columns] += spread / len(columns)
         return importances / (importances.sum() or 1)
 
-    def _outcomes(self, source: Source, threads: Threads) -> Iterator[Outcome]:
+    def outcomes(self, columns: dict[int, Column], n_rows: int) -> Iterator[Outcome]:
         """Yield the outcome on one chunk of rows at a time."""
         conditions = [rule.conditions for rule in self.rules]
-        columns = self.read(source, conditions, threads)
-        matcher = Matcher(conditions, columns, source.n_rows, len(self.classes))
-        all_missing = np.ones(source.n_rows, bool)
+        matcher = Matcher(conditions, columns, n_rows, len(self.classes))
+        all_missing = np.full(n_rows, not self.filled)
         for column in columns.values():
             all_missing &= column.codes == 0
+        is_certain = np.array([rule.certain for rule in self.rules], bool)
         weights = np.array([rule.weight for rule in self.rules])
         effects = self.effects()
         start = 0
         for met in matcher.chunks():
             rows = slice(start, start + met.shape[1])
-            matches = Matches(met, matcher.lengths, all_missing[rows], weights, effects)
+            matches = Matches(
+                met=met,
+                lengths=matcher.lengths,
+                all_missing=all_missing[rows],
+                weights=weights,
+                effects=effects,
+                is_certain=is_certain,
+            )
             yield self.combiner.combine(matches, self.prior)
             start = rows.stop
 
-    def _decide(self, outcome: Outcome) -> Array:
+    def decide(self, outcome: Outcome) -> Array:
         """Return each row's likeliest class, subject to `target` and `obeys_rules`."""
         probabilities = outcome.probabilities
         if self.target is not None:
@@ -140,28 +154,3 @@ class Model:
             agree = lowest == np.maximum.reduceat(decisions, fired.indptr[:-1])
             codes[rows[agree]] = lowest[agree]
         return codes
-
-    def _explain_row(
-        self, outcome: Outcome, row: int, code: int, effects: Array
-    ) -> Explanation:
-        entries = slice(outcome.shares.indptr[row], outcome.shares.indptr[row + 1])
-        indices = outcome.shares.indices[entries]
-        shares = outcome.shares.data[entries]
-        votes = shares[:, None] * effects[indices]
-        in_points = isinstance(self.combiner, Points)
-        sizes = np.abs(votes).sum(axis=1) if in_points else shares
-        order = np.argsort(-sizes, kind="stable")
-        match: Literal["full", "partial", "none"] = "full"
-        if not outcome.any_fired[row]:
-            match = "partial" if len(indices) else "none"
-        return Explanation(
-            prediction=as_label(self.classes[code]),
-            match=match,
-            rules=tuple(self.rules[i] for i in indices[order]),
-            indices=indices[order],
-            votes=votes[order],
-            baseline=outcome.baseline[row],
-            probabilities=outcome.probabilities[row],
-            probability=float(outcome.probabilities[row, code]),
-            in_points=in_points,
-        )

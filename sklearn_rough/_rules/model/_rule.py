@@ -7,7 +7,7 @@ from typing import Any, overload
 
 from ..._records import Records, html_table, show
 from ._combiners import Points
-from ._condition import Condition, conjunction
+from ._condition import Condition, conjunction, note_on_gaps
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,9 @@ class Rule:
     probabilities : tuple of float
         The shares of ``classes_`` to expect among new rows that pass the tests.
     expected : float
-        The confidence to expect on new rows: the decision's entry in `probabilities`,
-        but without the tilt that `class_weight` gives those.
+        The confidence to expect on new rows. It is the decision's entry in
+        `probabilities`, unless `class_weight` tilts those, or they were raised to keep
+        a certain rule's class ahead.
     points : float or None
         In a scorecard, what the rule adds to the log odds of its decision.
     """
@@ -157,12 +158,12 @@ class RuleSet(Sequence[Rule]):
         )
 
     def __repr__(self) -> str:
-        lines = (
-            f"{rule}  [expected {_share(rule.expected)}, support {rule.support:.10g}, "
-            f"confidence {_share(rule.confidence)}]"
-            for rule in self._rules
-        )
-        return "\n".join(lines) or "(no rules)"
+        lines = list(map(with_statistics, self._rules)) or ["(no rules)"]
+        return "\n".join([*lines, self._note]).rstrip()
+
+    @property
+    def _note(self) -> str:
+        return note_on_gaps(c for rule in self._rules for c in rule.conditions)
 
     def _repr_html_(self) -> str:
         statistics = ["Expected", "Support", "Confidence", "Coverage", "Lift"]
@@ -180,7 +181,17 @@ class RuleSet(Sequence[Rule]):
             ]
             for i, rule in enumerate(self._rules)
         )
-        return html_table([header, *rows])
+        table = html_table([header, *rows])
+        # As a table, since that keeps MathJax away from the user's values.
+        return table + html_table([[], [self._note]]) if self._note else table
+
+
+def with_statistics(rule: Rule) -> str:
+    """Write a rule on one line, with its main statistics."""
+    return (
+        f"{rule}  [expected {_share(rule.expected)}, support {rule.support:.10g}, "
+        f"confidence {_share(rule.confidence)}]"
+    )
 
 
 def _conclusion(rule: Rule) -> str:

@@ -1,0 +1,106 @@
+"""Measure how much worse a learner's rules do on rows that it has not seen.
+
+The learner runs on a few folds. They give the *optimism*, by which each rule's training
+figures are drawn towards the prior, and the *shrinkage* of a scorecard's points.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import log_softmax
+
+from ..._chance import HELD_OUT_NATS
+from ..._observations import Observations
+from ..._threads import Threads
+from ..._typing import Array
+from ._points import totals_of
+from ._statistics import LabelledRows
+from ._training import Draft, Training
+
+# These give one number well enough, in about twice the time of a fit on as many rows.
+PW = 1
+N_FOLDS = 3
+MAX_ROWS = 3000
+
+# The values that are tried, from none to one that leaves any rule near the prior.
+OPTIMISMS = np.append(0, np.geomspace(0.02, 20, 31))
+# A table with few rules says little, so there is a weak prior around this value, which
+# is typical of the benchmark's tables.
+TYPICAL_OPTIMISM = 0.3
+# No rule counts as more held-out rows, since small rules must be as honest as large.
+MAX_RULE_ROWS = 5
+
+SHRINKAGES = np.arange(21) / 20  # the factors that are tried
+
+
+class Fold(NamedTuple):
+    """The rules that were learned from some rows, and the rows that were held out."""
+
+    drafts: list[Draft]
+    seen: LabelledRows
+    unseen: LabelledRows
+
+
+def learn_in_folds(
+    training: Training,
+    learn: Callable[[Training], list[Draft]],
+    in_order: bool,
+    threads: Threads,
+) -> list[Fold]:
+    """Run a learner on each fold of a sample of the rows."""
+
+    def run(split: tuple[Observations, Observations]) -> Fold:
+        seen, unseen = map(training.restricted_to, split)
+        drafts = learn(seen) if seen.weights.any() else []
+        return Fold(
+            drafts, LabelledRows.of(seen, in_order), LabelledRows.of(unseen, in_order)
+        )
+
+    sample = training.table.observations.sample(MAX_ROWS, favour_rare=False)
+    splits = [x for x in sample.folds(N_FOLDS) if x[0].size and x[1].size]
+    return threads.map(run, splits, work=1000 * len(sample.rows))
+
+
+def estimate_optimism(folds: list[Fold], whole: LabelledRows) -> float:
+    """Return the optimism under which rules best predict the rows that they missed."""
+    losses = np.zeros(len(OPTIMISMS))
+    for drafts, seen, unseen in folds:
+        counts = seen.counts(drafts)
+        actual = unseen.counts(drafts) * whole.class_weights * whole.row_worth
+        sizes = actual.sum(axis=1, keepdims=True)
+        actual *= MAX_RULE_ROWS / np.maximum(sizes, MAX_RULE_ROWS)
+        occurs = actual > 0
+        estimates = (whole.probabilities(drafts, counts, x)[occurs] for x in OPTIMISMS)
+        losses += [-actual[occurs] @ np.log(x + 1e-12) for x in estimates]
+    distance = np.log((OPTIMISMS + TYPICAL_OPTIMISM) / (2 * TYPICAL_OPTIMISM))
+    return float(OPTIMISMS[np.argmin(losses + PW * distance**2 / 2)])
+
+
+def estimate_shrinkage(folds: list[Fold]) -> float:
+    """Return the factor on a card's points that best predicts the held-out rows."""
+    losses = _losses_by_shrinkage(folds)
+    of_folds = np.average(SHRINKAGES, weights=np.exp(losses.min() - losses))
+    # A fold has fewer rows than the table, and so more luck. With the root, the
+    # calibration slope is near 1 on the benchmark's tables.
+    return round(float(of_folds) ** 0.5, 2)
+
+
+def beats_the_base_rate(folds: list[Fold]) -> bool:
+    """Tell whether the rules, given points, clearly help on the held-out rows."""
+    losses = _losses_by_shrinkage(folds)
+    return bool(losses[0] - losses.min() > HELD_OUT_NATS)
+
+
+def _losses_by_shrinkage(folds: list[Fold]) -> Array:
+    """Return the held-out log loss, with the totals drawn towards the base rate."""
+    losses = np.zeros(len(SHRINKAGES))
+    for drafts, seen, unseen in folds:
+        labels = np.array([draft.label for draft in drafts], np.intp)
+        totals = totals_of(unseen.fired(drafts), labels, *seen.points(drafts))
+        base = seen.points([])[1][:, None]
+        rows = np.arange(len(unseen.labels))
+        for k, shrinkage in enumerate(SHRINKAGES):
+            logs = log_softmax(base + shrinkage * (totals - base), axis=0)
+            losses[k] -= unseen.weights @ logs[unseen.labels, rows]
+    return losses

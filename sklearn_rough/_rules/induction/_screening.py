@@ -1,0 +1,64 @@
+"""Decide which columns and which categories a learner may use.
+
+A learner tries so many conditions that some always fit by luck. The evidence judges a
+column as a whole, and so is much harder to fool.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..._search import Constraints
+from ..._selection import Problem, Similarity, promising_columns
+from ..._typing import Array
+from ._training import Limits, Training
+
+# With less pruning than this, the user wants rules that follow the rows closely.
+MIN_PRUNING = 0.5
+# The evidence of this many rows takes about as long as learning the rules does.
+MAX_ROWS = 20_000
+# Among up to this many categories, the price of a set guards well enough against luck.
+FEW_CATEGORIES = 16
+# Among more, a category is named only if at least this share of what its rows show is
+# expected to hold on new ones.
+MIN_RELIABILITY = 2 / 3
+
+
+def screened(training: Training, limits: Limits) -> Training:
+    """Leave out the columns without evidence, and the categories with too few rows."""
+    table = training.table
+    has_classes = np.count_nonzero(training.class_sizes) > 1
+    if limits.on(training).pruning < MIN_PRUNING or not has_classes:
+        return training
+    is_usable = np.isin(np.arange(len(table.columns)), training.columns)
+    missing = "value" if training.gap_is_value.any() else "tolerance"
+    problem = Problem(table, Similarity(missing=missing), Constraints())
+    columns, beats_chance = promising_columns(problem.sampled(MAX_ROWS), is_usable)
+    may_name = {
+        j: _reliable_codes(training, j)
+        for j in columns
+        if table.columns[j].kind == "categorical"
+        and len(table.columns[j].levels) > FEW_CATEGORIES
+    }
+    return replace(
+        training,
+        columns=np.array(columns, np.intp),
+        may_name=may_name,
+        may_be_noise=not beats_chance,
+    )
+
+
+def _reliable_codes(training: Training, position: int) -> Array:
+    """Return a mask of a column's codes that have enough rows to be judged.
+
+    The more alike the classes of two rows of one category are, the fewer it takes. This
+    is the reliability of a mean, by the formula of Spearman and Brown.
+    """
+    column = training.table.columns[position]
+    rows = training.table.observations.independent(np.random.default_rng(0))
+    codes = column.codes[rows.rows].astype(np.intp)
+    by_category = replace(rows, groups=codes).take(np.flatnonzero(codes)).effective
+    assert by_category.groups is not None
+    n_rows = np.bincount(by_category.groups, by_category.counts, len(column.levels) + 1)
+    correlation = by_category.class_correlation()
+    return n_rows * correlation >= MIN_RELIABILITY * (1 + (n_rows - 1) * correlation)

@@ -1,0 +1,27 @@
+"""The columns that a learner with its own guard against noise should be offered."""
+
+import numpy as np
+
+from .._chance import log_odds_of_relevance
+from .._typing import Array
+from ._by_evidence import search_by_evidence
+from ._problem import Problem
+from ._size import MAX_COLUMNS
+
+
+def promising_columns(problem: Problem, is_usable: Array) -> tuple[list[int], bool]:
+    """Return the columns that have any evidence, and whether one beats chance.
+
+    They are those along the search for as long as its total rises, and those that are
+    more likely than not to be related to the target by themselves.
+    """
+    evidence = problem.evidence_of(problem.table.observations, is_usable)
+    if not evidence.usable.any():
+        return [], False
+    state = search_by_evidence(problem, evidence)
+    beats_chance = bool(state.columns)
+    while len(state.columns) < MAX_COLUMNS and state.scores.evidence.max() > 0:
+        state = state.add([int(state.scores.evidence.argmax())])
+    is_promising = log_odds_of_relevance(evidence.empty.scores.evidence) > 0
+    is_promising[list(state.columns)] = True
+    return np.flatnonzero(is_promising).tolist(), beats_chance
