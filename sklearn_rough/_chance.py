@@ -46,7 +46,7 @@ FURTHER_CONDITION_NATS = 4.0
 # A threshold is moved off its quantile only for this gain, which is about the chance
 # level of the best of three independent places.
 MOVED_THRESHOLD_NATS = 4.0
-# Rules with no column that beats chance must gain this much on held-out rows. Pure
+# Where no column has more than luck, rules must gain this much on held-out rows. Pure
 # noise does so in about one simulated table in ten.
 HELD_OUT_NATS = 1.0
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._chance import log_odds_of_relevance
+from .._chance import log_odds_of_relevance, luck
 from .._typing import Array
 from ._by_evidence import search_by_evidence
 from ._problem import Problem
@@ -10,7 +10,7 @@ from ._size import MAX_COLUMNS
 
 
 def promising_columns(problem: Problem, is_usable: Array) -> tuple[list[int], bool]:
-    """Return the columns that have any evidence, and whether one beats chance.
+    """Return the columns that have any evidence, and whether one has more than luck.
 
     They are those along the search for as long as its total rises, and those that are
     more likely than not to be related to the target by themselves.
@@ -18,10 +18,11 @@ def promising_columns(problem: Problem, is_usable: Array) -> tuple[list[int], bo
     evidence = problem.evidence_of(problem.table.observations, is_usable)
     if not evidence.usable.any():
         return [], False
+    alone = evidence.empty.scores.evidence
+    stands_out = bool(alone.max() > luck(evidence.usable.sum()))
     state = search_by_evidence(problem, evidence)
-    beats_chance = bool(state.columns)
     while len(state.columns) < MAX_COLUMNS and state.scores.evidence.max() > 0:
         state = state.add([int(state.scores.evidence.argmax())])
-    is_promising = log_odds_of_relevance(evidence.empty.scores.evidence) > 0
+    is_promising = log_odds_of_relevance(alone) > 0
     is_promising[list(state.columns)] = True
-    return np.flatnonzero(is_promising).tolist(), beats_chance
+    return np.flatnonzero(is_promising).tolist(), stands_out

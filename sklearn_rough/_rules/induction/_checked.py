@@ -22,6 +22,9 @@ from ._training import Draft, Limits, Training
 # luck to be worth the folds. With more classes, folds lack many of them, and are slow.
 MAX_SHRUNK_ROWS = 5000
 MAX_SHRUNK_CLASSES = 20
+# Rules that were kept only for doing well on the folds owe some of that to luck too. Of
+# 1 and 3, this factor on their optimism held better on the benchmark's small tables.
+WINNERS_CURSE = 3
 
 
 class Learned(NamedTuple):
@@ -56,6 +59,8 @@ class Learner:
                 self.draft(no_columns, self.limits, threads), TYPICAL_OPTIMISM
             )
         optimism = estimate_optimism(folds, LabelledRows.of(training))
+        if offered.may_be_noise:
+            optimism *= WINNERS_CURSE
         if self.has_points and self.limits.pruning:
             return Learned(drafts, optimism, estimate_shrinkage(folds))
         return Learned(drafts, optimism)

@@ -51,6 +51,8 @@ def learn_covering(
             has_failed.set()
             raise
         needed = _without_redundant(found, training.table.n_rows)
+        if limits.pruning:
+            needed = _without_mirrors(needed, grower)
         return [Draft(grower.conditions(rule.tests), label) for rule in needed]
 
     labels = np.flatnonzero(training.prior).tolist()
@@ -134,3 +136,13 @@ def _without_redundant(found: list[_Found], n_rows: int) -> list[_Found]:
         else:
             needed.append(rule)
     return needed[::-1]
+
+
+def _without_mirrors(found: list[_Found], grower: Grower) -> list[_Found]:
+    """Drop a possible rule that is the negation of an earlier one for its class."""
+    return [
+        rule
+        for k, rule in enumerate(found)
+        if rule.is_certain
+        or not any(grower.are_opposite(rule.tests, x.tests) for x in found[:k])
+    ]

@@ -163,10 +163,17 @@ class Grower:
             mask &= self.passes(test)
         return mask
 
+    def are_opposite(self, tests: Sequence[Test], others: Sequence[Test]) -> bool:
+        """Tell whether two rules are one test each, and share out the known values."""
+        if len(tests) != 1 or len(others) != 1 or tests[0].column != others[0].column:
+            return False
+        return bool((self.allowed(tests[0]) != self.allowed(others[0]))[1:].all())
+
     def price(self, test: Test, prices: RulePrices) -> float:
         """Return the nats that a test must gain, for the luck of its choice."""
         n_values = min(self._n_codes(test.column) - 1, MAX_BINS)
-        of_choice = prices.of_condition(len(self._ends), n_values)
+        n_columns = len(self._ends) + self.training.n_screened_out
+        of_choice = prices.of_condition(n_columns, n_values)
         return of_choice + self.set_price(test, prices)
 
     def set_price(self, test: Test, prices: RulePrices) -> float:

@@ -19,7 +19,6 @@ from ._statistics import LabelledRows
 from ._training import Draft, Training
 
 # These give one number well enough, in about twice the time of a fit on as many rows.
-PW = 1
 N_FOLDS = 3
 MAX_ROWS = 3000
 
@@ -30,6 +29,7 @@ OPTIMISMS = np.append(0, np.geomspace(0.02, 20, 31))
 TYPICAL_OPTIMISM = 0.3
 # No rule counts as more held-out rows, since small rules must be as honest as large.
 MAX_RULE_ROWS = 5
+ROW_VARIANCE = 0.1  # of whether a rule is right, at a confidence of about 0.9
 
 SHRINKAGES = np.arange(21) / 20  # the factors that are tried
 
@@ -63,18 +63,24 @@ def learn_in_folds(
 
 
 def estimate_optimism(folds: list[Fold], whole: LabelledRows) -> float:
-    """Return the optimism under which rules best predict the rows that they missed."""
-    losses = np.zeros(len(OPTIMISMS))
+    """Return the optimism under which rules are right as often as they expect to be."""
+    excess = np.zeros(len(OPTIMISMS))
+    n_rows = 1.0
     for drafts, seen, unseen in folds:
         counts = seen.counts(drafts)
         actual = unseen.counts(drafts) * whole.class_weights * whole.row_worth
         sizes = actual.sum(axis=1, keepdims=True)
         actual *= MAX_RULE_ROWS / np.maximum(sizes, MAX_RULE_ROWS)
-        occurs = actual > 0
-        estimates = (whole.probabilities(drafts, counts, x)[occurs] for x in OPTIMISMS)
-        losses += [-actual[occurs] @ np.log(x + 1e-12) for x in estimates]
+        # A rule is judged on the class whose share it raises most.
+        lifts = whole.probabilities(drafts, counts, 0) / np.maximum(whole.prior, 1e-300)
+        own = np.arange(len(drafts)), lifts.argmax(axis=1)
+        for k, optimism in enumerate(OPTIMISMS):
+            expected = whole.probabilities(drafts, counts, optimism)[own]
+            excess[k] += expected @ actual.sum(axis=1) - actual[own].sum()
+        n_rows += actual.sum()
     distance = np.log((OPTIMISMS + TYPICAL_OPTIMISM) / (2 * TYPICAL_OPTIMISM))
-    return float(OPTIMISMS[np.argmin(losses + PW * distance**2 / 2)])
+    surprise = excess**2 / (ROW_VARIANCE * n_rows) + distance**2
+    return float(OPTIMISMS[surprise.argmin()])
 
 
 def estimate_shrinkage(folds: list[Fold]) -> float:

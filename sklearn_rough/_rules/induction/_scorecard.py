@@ -52,17 +52,18 @@ def learn_scorecard(training: Training, limits: Limits, _: Threads) -> list[Draf
     for rule in card.rules:
         tests = grower.sharpened(rule.tests, training.labels == rule.label)
         sharp = _Rule(tuple(tests), rule.label, grower.meets(tests))
-        if not any(_repeats(sharp, other) for other in rules):  # thresholds may meet
+        # Two thresholds may have moved to the same place.
+        if not any(_repeats(grower, sharp, other) for other in rules):
             rules.append(sharp)
     return [Draft(grower.conditions(rule.tests), rule.label) for rule in rules]
 
 
-def _repeats(rule: _Rule, other: _Rule) -> bool:
+def _repeats(grower: Grower, rule: _Rule, other: _Rule) -> bool:
     """Tell whether a rule is the same as another one of its class, or its negation."""
     if rule.label != other.label:
         return False
-    is_mirror = len(rule.tests) == 1 and other.tests == (opposite(rule.tests[0]),)
     n_differing = np.count_nonzero(rule.fired != other.fired)
+    is_mirror = grower.are_opposite(rule.tests, other.tests)
     return is_mirror or n_differing in (0, len(rule.fired))
 
 
@@ -171,15 +172,12 @@ class _Card:
         if longest < 1:
             return best, best_surplus
         left = self._refit(label)
-        mirrors = {
-            (opposite(rule.tests[0]),)
-            for rule in self._of_class(label)
-            if len(rule.tests) == 1
-        }
+        held = [rule.tests for rule in self._of_class(label)]
         rules = [
             _Rule(tests, label, self.grower.meets(tests))
             for tests in dict.fromkeys(self._candidates(left, longest, old))
-            if len(tests) <= longest and tests not in mirrors
+            if len(tests) <= longest
+            and not any(self.grower.are_opposite(tests, other) for other in held)
         ]
         for rule, gain in zip(rules, self._gains(rules, left), strict=True):
             surplus = gain - self._price(rule.tests)

@@ -33,7 +33,7 @@ def screened(training: Training, limits: Limits) -> Training:
     is_usable = np.isin(np.arange(len(table.columns)), training.columns)
     missing = "value" if training.gap_is_value.any() else "tolerance"
     problem = Problem(table, Similarity(missing=missing), Constraints())
-    columns, beats_chance = promising_columns(problem.sampled(MAX_ROWS), is_usable)
+    columns, stands_out = promising_columns(problem.sampled(MAX_ROWS), is_usable)
     may_name = {
         j: _reliable_codes(training, j)
         for j in columns
@@ -44,7 +44,8 @@ def screened(training: Training, limits: Limits) -> Training:
         training,
         columns=np.array(columns, np.intp),
         may_name=may_name,
-        may_be_noise=not beats_chance,
+        n_screened_out=len(training.columns) - len(columns),
+        may_be_noise=not stands_out,
     )
 
 

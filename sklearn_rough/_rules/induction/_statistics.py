@@ -24,9 +24,9 @@ from ..model import (
 from ._points import fit_points, totals_of
 from ._training import Draft, Training
 
-# A rule's shares of the classes are smoothed with one typical row, as is usual, before
+# A rule's shares of the classes are smoothed with two typical rows, as is usual, before
 # any discount for optimism. The rows that no rule covers may be none, so they get more.
-SMOOTHING_ROWS = 1
+SMOOTHING_ROWS = 2
 UNCOVERED_ROWS = 3
 # Where no rule fires, the classes of the uncovered training rows have this part in the
 # vote, plus twice their share of the table, up to the most. These were tuned on the

@@ -65,7 +65,8 @@ class Training:
     typical: Mapping[int, Any] = field(default_factory=dict)
     # For some columns, the mask of the codes that a condition may name.
     may_name: Mapping[int, Array] = field(default_factory=dict)
-    may_be_noise: bool = False  # whether screening found no column that beats chance
+    n_screened_out: int = 0  # columns; they too had their chance to be lucky
+    may_be_noise: bool = False  # whether screening found no column with more than luck
 
     @cached_property
     def labels(self) -> Array:

@@ -56,7 +56,7 @@ def warn_of_reversals(given: Sequence[Rule], measured: Sequence[Rule]) -> None:
 
     def is_reversed(old: Rule, new: Rule) -> bool:
         if new.points is None:
-            return new.lift < 1
+            return new.lift < 1 and not old.lift < 1  # a written rule has NaN
         had_points_for = old.points is None or old.points >= 0
         is_same_class = plain(old.decision) == plain(new.decision)
         return new.points != 0 and (new.points > 0) != (had_points_for == is_same_class)
