@@ -165,7 +165,7 @@ class RoughRuleClassifier(BaseRuleClassifier):
         is_pruned = self._prunes()
         if is_pruned:
             training = self._for_pruning(training)
-        learner = Learner(self._draft, limits, prunes=is_pruned, in_order=is_list)
+        learner = Learner(self._draft, limits, screens=is_pruned, in_order=is_list)
         drafts, optimism, _ = learner.learn(training, threads)
         labelled = LabelledRows.of(training, is_list)
         drafts, rules = induction.finish_rules(

@@ -9,19 +9,31 @@ import numpy as np
 from ..._threads import SERIAL, Threads
 from ._held_out import (
     TYPICAL_OPTIMISM,
+    Fold,
     beats_the_base_rate,
     estimate_optimism,
     estimate_shrinkage,
+    held_out_loss,
     learn_in_folds,
 )
-from ._screening import screened
+from ._screening import with_promising_columns, with_reliable_categories
 from ._statistics import LabelledRows
 from ._training import Draft, Limits, Training
 
+# With less pruning than this, the user wants rules that follow the rows closely, and
+# nothing is screened.
+MIN_PRUNING = 0.5
 # A scorecard's rules are few and broad. In more rows than this they owe too little to
-# luck to be worth the folds. With more classes, folds lack many of them, and are slow.
+# luck to be worth the folds.
 MAX_SHRUNK_ROWS = 5000
-MAX_SHRUNK_CLASSES = 20
+# With more classes, a fold lacks many of them, and fitting points is slow.
+MAX_CLASSES = 20
+# The evidence sees columns and pairs, and so misses a parity of three. A learner may
+# find one among up to this many columns. It gets them all if that cuts its held-out
+# loss to this share, and by these nats, which noise does not.
+MAX_UNSCREENED = 20
+CLEARLY_LOWER_SHARE = 0.9
+CLEARLY_LOWER_NATS = 5
 # Rules that were kept only for doing well on the folds owe some of that to luck too. Of
 # 1 and 3, this factor on their optimism held better on the benchmark's small tables.
 WINNERS_CURSE = 3
@@ -41,39 +53,68 @@ class Learner:
 
     draft: Callable[[Training, Limits, Threads], list[Draft]]
     limits: Limits
-    prunes: bool = True  # the papers' learners do not, and so use every column
+    screens: bool = True  # the papers' learners use every column
     in_order: bool = False
     has_points: bool = False
 
     def learn(self, training: Training, threads: Threads) -> Learned:
         """Return the rules, or none if they are no better than the base rate."""
-        offered = self._offered(training)
-        drafts = self.draft(offered, self.limits, threads)
-        has_rules = any(draft.conditions for draft in drafts)
-        if not has_rules or not self._needs_folds(offered):
-            return Learned(drafts, TYPICAL_OPTIMISM)
-        folds = learn_in_folds(training, self._on_fold, self.in_order, threads)
+        offered = self._screened(training)
+        if not self._needs_folds(offered):
+            return Learned(self.draft(offered, self.limits, threads), TYPICAL_OPTIMISM)
+        folds = self._folds(training, self._screened, threads)
+        if folds and self._may_hide_parity(offered):
+            # One fold is enough to rule it out, as it nearly always does.
+            first = self._folds(training, with_reliable_categories, threads, count=1)
+            if held_out_loss(first) < CLEARLY_LOWER_SHARE * held_out_loss(folds[:1]):
+                others = self._folds(training, with_reliable_categories, threads)
+                if _is_clearly_lower(held_out_loss(others), held_out_loss(folds)):
+                    offered, folds = with_reliable_categories(training), others
         if offered.may_be_noise and not beats_the_base_rate(folds):
             no_columns = replace(offered, columns=offered.columns[:0])
-            return Learned(
-                self.draft(no_columns, self.limits, threads), TYPICAL_OPTIMISM
-            )
+            drafts = self.draft(no_columns, self.limits, threads)
+            return Learned(drafts, TYPICAL_OPTIMISM)
+
         optimism = estimate_optimism(folds, LabelledRows.of(training))
-        if offered.may_be_noise:
-            optimism *= WINNERS_CURSE
-        if self.has_points and self.limits.pruning:
-            return Learned(drafts, optimism, estimate_shrinkage(folds))
-        return Learned(drafts, optimism)
+        is_shrunk = self.has_points and self.limits.pruning > 0
+        return Learned(
+            drafts=self.draft(offered, self.limits, threads),
+            optimism=optimism * (WINNERS_CURSE if offered.may_be_noise else 1),
+            shrinkage=estimate_shrinkage(folds) if is_shrunk else 1.0,
+        )
 
-    def _offered(self, training: Training) -> Training:
-        return screened(training, self.limits) if self.prunes else training
+    def _screened(self, training: Training) -> Training:
+        is_strict = self.screens and self.limits.on(training).pruning >= MIN_PRUNING
+        if not is_strict or np.count_nonzero(training.class_sizes) < 2:
+            return training
+        return with_reliable_categories(with_promising_columns(training))
 
-    def _on_fold(self, training: Training) -> list[Draft]:
-        """Screen anew, or the held-out rows would have had a say in the columns."""
-        return self.draft(self._offered(training), self.limits, SERIAL)
+    def _folds(
+        self,
+        training: Training,
+        screen: Callable[[Training], Training],
+        threads: Threads,
+        count: int | None = None,
+    ) -> list[Fold]:
+        """Screen each fold anew, or its held-out rows would have had a say."""
+
+        def learn(seen: Training) -> list[Draft]:
+            return self.draft(screen(seen), self.limits, SERIAL)
+
+        return learn_in_folds(training, learn, self.in_order, threads, count)
 
     def _needs_folds(self, offered: Training) -> bool:
         if offered.may_be_noise or not self.has_points:
             return True
         is_small = offered.row_weights.sum() <= MAX_SHRUNK_ROWS
-        return bool(is_small and np.count_nonzero(offered.prior) <= MAX_SHRUNK_CLASSES)
+        return bool(is_small) and len(offered.prior) <= MAX_CLASSES
+
+    def _may_hide_parity(self, offered: Training) -> bool:
+        """Tell whether to try the columns that were screened out, too."""
+        n_columns = len(offered.columns) + offered.n_screened_out
+        is_quick = n_columns <= MAX_UNSCREENED and len(offered.prior) <= MAX_CLASSES
+        return is_quick and offered.n_screened_out > 0
+
+
+def _is_clearly_lower(loss: float, other: float) -> bool:
+    return loss < min(CLEARLY_LOWER_SHARE * other, other - CLEARLY_LOWER_NATS)

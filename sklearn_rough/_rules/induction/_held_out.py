@@ -47,8 +47,9 @@ def learn_in_folds(
     learn: Callable[[Training], list[Draft]],
     in_order: bool,
     threads: Threads,
+    count: int | None = None,
 ) -> list[Fold]:
-    """Run a learner on each fold of a sample of the rows."""
+    """Run a learner on the folds of a sample of the rows: all or the first `count`."""
 
     def run(split: tuple[Observations, Observations]) -> Fold:
         seen, unseen = map(training.restricted_to, split)
@@ -59,7 +60,7 @@ def learn_in_folds(
 
     sample = training.table.observations.sample(MAX_ROWS, favour_rare=False)
     splits = [x for x in sample.folds(N_FOLDS) if x[0].size and x[1].size]
-    return threads.map(run, splits, work=1000 * len(sample.rows))
+    return threads.map(run, splits[:count], work=1000 * len(sample.rows))
 
 
 def estimate_optimism(folds: list[Fold], whole: LabelledRows) -> float:
@@ -90,6 +91,11 @@ def estimate_shrinkage(folds: list[Fold]) -> float:
     # A fold has fewer rows than the table, and so more luck. With the root, the
     # calibration slope is near 1 on the benchmark's tables.
     return round(float(of_folds) ** 0.5, 2)
+
+
+def held_out_loss(folds: list[Fold]) -> float:
+    """Return the log loss, in nats, of the rules with the best shrunken points."""
+    return float(_losses_by_shrinkage(folds).min())
 
 
 def beats_the_base_rate(folds: list[Fold]) -> bool:

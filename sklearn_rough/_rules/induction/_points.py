@@ -41,6 +41,7 @@ def fit_points(
     guess: Array | None = None,  # the rules' points, followed by the starting ones
     offsets: Array | None = None,  # (n_classes, n_rows): points that are not fitted
     ridge: float | None = None,  # by default, that for this number of classes
+    tolerance: float = CONVERGED,
 ) -> tuple[Array, Array]:
     """Return the rules' points and the classes' starting points, by Newton steps."""
     if offsets is None:
@@ -74,7 +75,7 @@ def fit_points(
         within_class = (weighted @ design.T) * (owners[:, None] == owners)
         curvature = within_class - weighted @ expected.T + np.diag(pull)
         step = np.linalg.solve(curvature, gradient)
-        if gradient @ step < CONVERGED:
+        if gradient @ step < tolerance:
             break
         new_loss, p = evaluate(values + step)
         while new_loss > loss + CONVERGED:

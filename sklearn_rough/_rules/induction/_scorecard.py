@@ -19,6 +19,7 @@ CONDITIONS_PER_CLASS = 4  # but among dozens of classes, each needs a rule or tw
 # These bound the work. On the rule benchmark, more of any seldom found a better rule.
 N_STARTS = 5  # the columns that rules are grown from
 MAX_ROWS = 10_000  # to choose the conditions on; the points come from all rows
+ROUGH_FIT_NATS = 0.002  # left to gain while rules are sought: far below any price
 N_BINS = 32  # of a number; finer ones only add luck
 # A rule must keep this share of its variance beside the others. One that is nearer to
 # them would gain only by loosening their ridge.
@@ -155,6 +156,7 @@ class _Card:
             guess=np.array(guess, float),
             offsets=np.array([np.log(of_others), np.zeros(len(weights))]),
             ridge=ridge_for(self.n_classes),
+            tolerance=ROUGH_FIT_NATS,
         )
         self._points.update(zip(keys, points, strict=True))
         self._start[label] = start[1] - start[0]
@@ -172,12 +174,16 @@ class _Card:
         if longest < 1:
             return best, best_surplus
         left = self._refit(label)
-        held = [rule.tests for rule in self._of_class(label)]
+        singles = [x.tests for x in self._of_class(label) if len(x.tests) == 1]
+
+        def is_mirror(tests: tuple[Test, ...]) -> bool:
+            are_opposite = self.grower.are_opposite
+            return len(tests) == 1 and any(are_opposite(tests, x) for x in singles)
+
         rules = [
             _Rule(tests, label, self.grower.meets(tests))
             for tests in dict.fromkeys(self._candidates(left, longest, old))
-            if len(tests) <= longest
-            and not any(self.grower.are_opposite(tests, other) for other in held)
+            if len(tests) <= longest and not is_mirror(tests)
         ]
         for rule, gain in zip(rules, self._gains(rules, left), strict=True):
             surplus = gain - self._price(rule.tests)

@@ -11,10 +11,8 @@ import numpy as np
 from ..._search import Constraints
 from ..._selection import Problem, Similarity, promising_columns
 from ..._typing import Array
-from ._training import Limits, Training
+from ._training import Training
 
-# With less pruning than this, the user wants rules that follow the rows closely.
-MIN_PRUNING = 0.5
 # The evidence of this many rows takes about as long as learning the rules does.
 MAX_ROWS = 20_000
 # Among up to this many categories, the price of a set guards well enough against luck.
@@ -24,29 +22,30 @@ FEW_CATEGORIES = 16
 MIN_RELIABILITY = 2 / 3
 
 
-def screened(training: Training, limits: Limits) -> Training:
-    """Leave out the columns without evidence, and the categories with too few rows."""
+def with_promising_columns(training: Training) -> Training:
+    """Leave out the columns that have no evidence."""
     table = training.table
-    has_classes = np.count_nonzero(training.class_sizes) > 1
-    if limits.on(training).pruning < MIN_PRUNING or not has_classes:
-        return training
     is_usable = np.isin(np.arange(len(table.columns)), training.columns)
     missing = "value" if training.gap_is_value.any() else "tolerance"
     problem = Problem(table, Similarity(missing=missing), Constraints())
     columns, stands_out = promising_columns(problem.sampled(MAX_ROWS), is_usable)
-    may_name = {
-        j: _reliable_codes(training, j)
-        for j in columns
-        if table.columns[j].kind == "categorical"
-        and len(table.columns[j].levels) > FEW_CATEGORIES
-    }
     return replace(
         training,
         columns=np.array(columns, np.intp),
-        may_name=may_name,
         n_screened_out=len(training.columns) - len(columns),
         may_be_noise=not stands_out,
     )
+
+
+def with_reliable_categories(training: Training) -> Training:
+    """Keep rules from naming the rare values of a column that has many."""
+    columns = training.table.columns
+    may_name = {
+        j: _reliable_codes(training, j)
+        for j in training.columns.tolist()
+        if columns[j].kind == "categorical" and len(columns[j].levels) > FEW_CATEGORIES
+    }
+    return replace(training, may_name=may_name)
 
 
 def _reliable_codes(training: Training, position: int) -> Array:
