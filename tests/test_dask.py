@@ -283,6 +283,8 @@ def test_transform_and_predict_are_lazy():
     assert list(columns) == list(selector.get_feature_names_out())
     assert_array_equal(labels, card.predict(X))
     assert_array_equal(probabilities, card.predict_proba(X))
+    totals = card.decision_function(lazy).compute().sort_index()
+    assert_array_equal(totals, card.decision_function(X))
     assert isinstance(selector.fit_transform(*partitioned(X, y)), dd.DataFrame)
     with pytest.raises(ValueError, match="feature names"):
         card.predict(lazy.drop(columns="a"))

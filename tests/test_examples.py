@@ -19,6 +19,7 @@ EXPECTED = {
     "confirmed_columns.py": "Confirmed: ['contract'",
     "rows_in_time_order.py": "Confirmed: ['discount']",
     "costs_and_forced_columns.py": "a cheaper column",
+    "credit_scorecard.py": "is refused for: ",
     "dask_parquet.py": "Chosen: ['contract'",
     "grouped_rows.py": "With groups: ['dose', 'weight']",
     "rules_to_sql.py": "The database agrees: True",

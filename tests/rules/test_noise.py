@@ -1,0 +1,216 @@
+"""What the learners claim: no rules on noise, no repeats, and every limit kept."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.model_selection import GroupKFold, cross_validate
+
+from sklearn_rough import (
+    GranularSelector,
+    MetricReductSelector,
+    RoughRuleClassifier,
+    RoughScorecardClassifier,
+)
+
+from reader import fired
+
+MODELS = {
+    "scorecard": RoughScorecardClassifier(),
+    "covering": RoughRuleClassifier(),
+    "list": RoughRuleClassifier(algorithm="list"),
+}
+each_model = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
+
+
+def features(model):
+    return [condition.feature for rule in model.rules_ for condition in rule.conditions]
+
+
+def two_real_columns(seed, n_rows, n_columns):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n_rows, n_columns))
+    return X, X[:, 0] + X[:, 1] + rng.logistic(size=n_rows) > 0.8
+
+
+@each_model
+@pytest.mark.parametrize("shape", [(100, 200), (400, 25)])
+def test_noise_seldom_gives_a_rule(model, shape):
+    n_with_rules = 0
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        X, y = rng.normal(size=shape), rng.random(shape[0]) < 0.3
+        fitted = clone(model).fit(X, y)
+        n_with_rules += bool(features(fitted))
+        if not features(fitted):
+            assert_allclose(fitted.predict_proba(X)[:, 1], y.mean(), atol=0.003)
+    assert n_with_rules <= 2
+
+
+@each_model
+def test_few_conditions_are_on_noise_beside_real_columns(model):
+    tables = (two_real_columns(seed, 2000, 25) for seed in range(3))
+    used = [name for X, y in tables for name in features(clone(model).fit(X, y))]
+    assert np.isin(used, ["x0", "x1"]).mean() >= 0.85
+
+
+@each_model
+def test_rare_categories_are_not_memorised(model):
+    rng = np.random.default_rng(0)
+    job, x = rng.zipf(1.25, 24_000) % 4000, rng.normal(size=24_000)
+    y = rng.normal(0, 0.5, 4000)[job] + x + rng.logistic(size=24_000) > 2.2
+    X = pd.DataFrame({"job": pd.Categorical(job), "x": x})
+    fitted = clone(model).fit(X[:6000], y[:6000])
+    named = [
+        v
+        for r in fitted.rules_
+        for c in r.conditions
+        for v in c.values
+        if c.feature == "job"
+    ]
+    assert named
+    assert np.bincount(job[:6000])[named].min() >= 10
+    new = pd.DataFrame(fitted.evaluate(X[6000:], y[6000:]))
+    assert abs((new["expected"] - new["confidence"]).mean()) < 0.03
+
+
+@each_model
+def test_small_categories_that_decide_are_named(model):
+    rng = np.random.default_rng(0)
+    label, code = rng.integers(0, 2, 150), rng.integers(0, 150, 2000)
+    X = pd.DataFrame({"area": pd.Categorical(code), "x": rng.normal(size=2000)})
+    y = label[code]
+    assert clone(model).fit(X[:1000], y[:1000]).score(X[1000:], y[1000:]) > 0.98
+
+
+@each_model
+def test_a_parity_that_the_evidence_cannot_see_is_learned(model):
+    X = np.random.default_rng(0).integers(0, 2, (800, 4))
+    y = X[:, :3].sum(axis=1) % 2
+    assert clone(model).fit(X[:600], y[:600]).score(X[600:], y[600:]) == 1
+
+
+def test_points_are_shrunk_where_the_signal_is_weak():
+    def shrinkage(effect):
+        rng = np.random.default_rng(0)
+        X = rng.normal(size=(300, 6))
+        y = effect * X[:, :3].sum(axis=1) + rng.logistic(size=300) > 0
+        return RoughScorecardClassifier().fit(X, y)._model.combiner.shrinkage
+
+    assert shrinkage(0.4) < 0.9 < shrinkage(3) <= 1
+
+
+@each_model
+@pytest.mark.parametrize("share_of_gaps", [0, 0.2])
+def test_no_rule_stands_twice_or_beside_its_negation(model, share_of_gaps):
+    for seed, noise in itertools.product(range(3), (0, 1)):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(3000, 2))
+        y = X[:, 0] + noise * rng.logistic(size=3000) > 1
+        X[rng.random(X.shape) < share_of_gaps] = np.nan
+        rules = clone(model).fit(X, y).rules_
+        is_known = ~np.isnan(X).any(axis=1)
+        masks = fired(rules, X)
+        for (a, on_a), (b, on_b) in itertools.combinations(
+            zip(rules, masks, strict=True), 2
+        ):
+            assert (on_a != on_b).any()
+            compares = all(c.values for c in a.conditions + b.conditions)
+            if compares and (a.decision == b.decision or a.points is not None):
+                assert (on_a == on_b)[is_known].any()
+
+
+@pytest.mark.parametrize("algorithm", ["lem2", "mlem2", "rows"])
+def test_a_certain_rule_decides_the_rows_that_it_covers(algorithm):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 3))
+    y = X[:, 0] + rng.normal(size=200) > 1.8
+    fitted = RoughRuleClassifier(algorithm=algorithm).fit(X, y)
+    certain = [rule for rule in fitted.rules_ if rule.certain]
+    is_covered = fired(certain, X).any(axis=0)
+    assert y[is_covered].any()
+    assert_array_equal(fitted.predict(X)[is_covered], y[is_covered])
+    assert_array_equal(fitted.predict_proba(X).argmax(axis=1), fitted.predict(X))
+
+
+@pytest.mark.parametrize("algorithm", ["covering", "list", "lem2", "mlem2", "rows"])
+@pytest.mark.parametrize("target_class", [None, True])
+@pytest.mark.parametrize(
+    "limit",
+    [
+        {"min_confidence": 0.9},
+        {"min_support": 15},
+        {"max_conditions": 2},
+        {"max_rules": 3},
+    ],
+    ids=str,
+)
+def test_every_limit_holds_or_is_refused(algorithm, target_class, limit):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 4)).round(1)
+    y = X[:, :3].sum(axis=1) + rng.normal(size=400) > 0
+    model = RoughRuleClassifier(algorithm=algorithm, target_class=target_class, **limit)
+    if "max_conditions" in limit and algorithm not in ("covering", "list"):
+        with pytest.raises(ValueError, match="takes no max_conditions"):
+            model.fit(X, y)
+        return
+    rules = model.fit(X, y).rules_
+    assert len(rules) <= limit.get("max_rules", np.inf)
+    for rule in (x for x in rules if x.conditions):
+        assert rule.confidence >= limit.get("min_confidence", 0)
+        assert rule.support >= limit.get("min_support", 1)
+        assert len(rule.conditions) <= limit.get("max_conditions", np.inf)
+
+
+@each_model
+@pytest.mark.parametrize("n_rows", [500, 6000])
+def test_weights_are_repeats(model, n_rows):
+    X, y = two_real_columns(0, n_rows, 3)
+    weights = np.random.default_rng(1).integers(0, 4, n_rows)
+    weighted = clone(model).fit(X, y, weights)
+    repeated = clone(model).fit(X.repeat(weights, axis=0), y.repeat(weights))
+    assert list(map(str, weighted.rules_)) == list(map(str, repeated.rules_))
+    assert_allclose(weighted.predict_proba(X), repeated.predict_proba(X))
+
+
+@each_model
+def test_several_rows_for_each_person_are_one_observation(model):
+    people, y = two_real_columns(0, 300, 12)
+    person = np.arange(300).repeat(8)
+    X = people[person] + np.random.default_rng(1).normal(0, 0.02, (2400, 12))
+    with_groups = features(clone(model).fit(X, y[person], groups=person))
+    assert np.isin(with_groups, ["x0", "x1"]).mean() > 0.7
+    assert np.isin(features(clone(model).fit(X, y[person])), ["x0", "x1"]).mean() < 0.7
+
+
+@pytest.mark.parametrize(
+    "selector", [GranularSelector(), MetricReductSelector(heuristic="metric")]
+)
+def test_groups_are_routed_to_a_classifier_and_its_selector(selector):
+    X, y = two_real_columns(0, 300, 4)
+    groups, model = np.arange(300) // 3, RoughScorecardClassifier(selector=selector)
+    with config_context(enable_metadata_routing=True):
+        found = cross_validate(
+            model,
+            X,
+            y,
+            cv=GroupKFold(2),
+            params={"groups": groups},
+            return_estimator=True,
+            return_indices=True,
+        )
+    rows = found["indices"]["train"][0]
+    expected = clone(model).fit(X[rows], y[rows], groups=groups[rows])
+    assert found["estimator"][0].rules_ == expected.rules_
+
+
+def test_each_of_many_classes_gets_a_rule_and_is_predicted():
+    X = np.random.default_rng(0).uniform(size=(3000, 3))
+    y = 7 * (7 * X[:, 0]).astype(int) + (7 * X[:, 1]).astype(int)
+    card = RoughScorecardClassifier().fit(X[:1500], y[:1500])
+    assert len(set(card.predict(X[1500:]))) == 49
+    assert card.score(X[1500:], y[1500:]) > 0.9
