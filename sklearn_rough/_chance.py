@@ -47,17 +47,17 @@ FURTHER_CONDITION_NATS = 4.0
 # level of the best of three independent places.
 MOVED_THRESHOLD_NATS = 4.0
 # Where no column has more than luck, rules must gain this much on held-out rows. Pure
-# noise does so in about one simulated table in ten.
-HELD_OUT_NATS = 1.0
+# noise does so in about one simulated table in twenty.
+HELD_OUT_NATS = 1.5
 
 
 def luck(n_choices: float) -> float:
-    """Return about how much the best of so many noise candidates gains."""
+    """Return about how much the best of `n_choices` noise candidates gains."""
     return math.log(max(n_choices, 1))
 
 
 def chance_level(n_choices: float) -> float:
-    """Return the gain that the best of so many noise candidates seldom exceeds."""
+    """Return the gain that the best of some noise candidates seldom exceeds."""
     return luck(n_choices) - math.log(FALSE_ALARM_RATE)
 
 
@@ -113,7 +113,7 @@ def price_of_partner(n_partners: int) -> float:
 
 
 def price_of_pair(n_candidates: int) -> float:
-    """Return what two candidates pay for being the best pair among so many."""
+    """Return what two candidates pay for being the best pair among all."""
     return 2 * luck(n_candidates)
 
 

@@ -25,9 +25,10 @@ def show(value: Any) -> str:
 
 
 def shortened(value: Any) -> Any:
-    """Return a float rounded to a few digits, and a date without a time of 00:00."""
-    if isinstance(value, np.datetime64):
-        return np.datetime64(np.datetime_as_string(value, "auto"))
+    """Return a float rounded to a few digits, and a time in its coarsest exact unit."""
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        coarser = (value.astype(f"{value.dtype.kind}8[{x}]") for x in ("D", "m", "s"))
+        return next((x for x in coarser if x == value), value)
     return float(f"{value:.{SHORT_DIGITS}g}") if isinstance(value, float) else value
 
 

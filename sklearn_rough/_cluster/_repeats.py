@@ -6,6 +6,7 @@ the rows that are equal to it. A quick look first tells whether any rows repeat.
 
 import math
 from dataclasses import replace
+from itertools import compress
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from dask.delayed import delayed
 
 from .._observations import Observations, hash_rows
 from .._typing import Array
-from ._table import ClusterTable, Part
+from ._table import ClusterTable, Part, in_halves
 from ._tasks import BUCKET_ROWS, Parts, each, join, persist, total
 
 # Repeats across partitions are looked for among this many rows, chosen by their hash.
@@ -24,27 +25,27 @@ SAMPLED_ROWS = 50_000
 NEGLIGIBLE_PAIRS = 1e-4
 
 
-class Glimpse(NamedTuple):
+class RepeatCounts(NamedTuple):
     """What some partitions show of the repeats without a shuffle."""
 
     n_pairs: Array  # (n_partitions,): the pairs of equal rows within each
-    sampled: Array  # the low ones among the hashes of each partition's distinct rows
+    sampled: Array  # the hashes of each one's distinct rows, if they are in the sample
 
 
-def distinct_rows(part: Part, table: ClusterTable) -> tuple[Array, Glimpse]:
+def distinct_rows(part: Part, table: ClusterTable) -> tuple[Array, RepeatCounts]:
     """Return the first of each set of equal rows of a partition, in their order."""
-    hashes = _hashes(part, table) * np.uint64(3) + _hash_of_floats(part.y)
+    hashes = _hashes(part, table, part.y.astype(np.float64))
     distinct, repeats = np.unique_counts(hashes)
     rows = np.arange(len(hashes))
     if len(distinct) < len(hashes):
         rows = np.sort(np.unique(hashes, return_index=True)[1])
     n_pairs = np.array([repeats @ (repeats - 1.0) / 2])
-    return rows, Glimpse(n_pairs, distinct[distinct <= _share(table) * 2.0**64])
+    return rows, RepeatCounts(n_pairs, distinct[distinct <= _share(table) * 2.0**64])
 
 
-def has_repeats(glimpses: Parts, table: ClusterTable) -> bool:
-    """Tell whether enough rows repeat to matter, given each partition's glimpse."""
-    within, sampled = total(join, glimpses)
+def has_repeats(counts: Parts, table: ClusterTable) -> bool:
+    """Tell whether enough rows repeat to matter, from each partition's counts."""
+    within, sampled = total(join, counts)
     across = (len(sampled) - len(np.unique(sampled))) / _share(table)
     return bool(within.sum() + across > NEGLIGIBLE_PAIRS * table.n_rows)
 
@@ -75,18 +76,10 @@ def _share(table: ClusterTable) -> float:
     return min(SAMPLED_ROWS / table.n_rows, 1)
 
 
-def _hash_of_floats(values: Array) -> Array:
-    halves = (values.astype(np.float64) + 0.0).view(np.uint32).reshape(-1, 2)
-    return hash_rows(halves.T, len(values))
-
-
-def _hashes(part: Part, table: ClusterTable) -> Array:
-    """Hash each row's columns, in the same way in every partition."""
-    used = np.flatnonzero(~table.encoder.is_ignored)
-    hashes = hash_rows([part.codes[j] for j in used], len(part.y))
-    for values in part.exact:
-        hashes = hashes * np.uint64(5) + _hash_of_floats(values)
-    return hashes
+def _hashes(part: Part, table: ClusterTable, *others: Array) -> Array:
+    """Hash each row's columns and any `others`, in the same way in every partition."""
+    codes = compress(part.codes, ~table.encoder.is_ignored)
+    return hash_rows([*codes, *in_halves([*part.fingerprints, *others])], len(part.y))
 
 
 def _by_bucket(part: Part, table: ClusterTable, n_buckets: int) -> list[Part]:
@@ -103,7 +96,10 @@ def _joined(pieces: list[Part]) -> Part:
 def _observed(
     part: Part, table: ClusterTable, share: float
 ) -> tuple[Part, Observations, tuple[Array, Array]]:
-    """Return a bucket's distinct rows, their observations, and those by weight."""
+    """Return a bucket's distinct rows and their observations.
+
+    Also return the weights that occur, and how many observations have each.
+    """
     found = Observations.of_each_row(part.y)
     if len(part.y):
         found = table.observations_of(part, share)

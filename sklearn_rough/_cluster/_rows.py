@@ -10,7 +10,7 @@ import numpy as np
 from .._objectives.evidence import Block, DenseBlock, Rows, Target, add_up, arrange_rows
 from .._observations import Observations
 from .._typing import Array
-from ._repeats import Glimpse, distinct_rows, has_repeats, observations_by_bucket
+from ._repeats import RepeatCounts, distinct_rows, has_repeats, observations_by_bucket
 from ._table import ClusterTable, Part
 from ._tasks import Parts, each, persist, total
 
@@ -95,11 +95,11 @@ def _unpacked(pool: int, targets: Array, bins: Array, weights: Array | None) -> 
 
 def _pack_in_order(
     part: Part, table: ClusterTable, target: Target, bin_of: list[Array]
-) -> tuple[list[_Packed], Glimpse]:
+) -> tuple[list[_Packed], RepeatCounts]:
     """Pack a partition's distinct rows, each with a weight of 1."""
-    rows, glimpse = distinct_rows(part, table)
+    rows, counts = distinct_rows(part, table)
     observations = Observations.of_each_row(part.y).take(rows)
-    return _packed(part, observations, target, bin_of), glimpse
+    return _packed(part, observations, target, bin_of), counts
 
 
 def _pack_bucket(

@@ -1,5 +1,6 @@
 """A Dask DataFrame and its target, as lazy partitions of integer codes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from dask.dataframe import Series
 from dask.delayed import delayed
 
 from .._objectives.evidence import standardised
-from .._observations import Observations, class_quotas
+from .._observations import Observations, class_quotas, hash_rows
 from .._table import (
     MIN_SUMMARIES,
     Column,
@@ -37,7 +38,7 @@ class Part(NamedTuple):
 
     codes: Array  # (n_columns, n_rows)
     y: Array  # (n_rows,)
-    exact: Array  # (0 or 1, n_rows): the values of the column that is read in full
+    fingerprints: Array  # (1, n_rows) uint64, or (0, n_rows): see `_fingerprinted`
 
     def take(self, rows: Array) -> "Part":
         """Return some of the rows."""
@@ -68,12 +69,13 @@ class ClusterTable:
 
     def observations_of(self, part: Part, share: float = 1) -> Observations:
         """Return the observations in a part that has a share of the distinct rows."""
-        codes = list(part.codes)
-        for j, values in zip(_read_in_full(self.catalogues), part.exact, strict=True):
-            codes[j] = np.unique(values, return_inverse=True)[1]
+        is_used = ~self.encoder.is_ignored
+        is_used[_fingerprinted(self.catalogues)] = False
+        codes = list(compress(part.codes, is_used))
+        codes += [np.unique_inverse(x)[1] for x in part.fingerprints]
         has_classes = self.target.classes is not None
         return Observations.of(
-            list(compress(codes, ~self.encoder.is_ignored)),
+            codes,
             len(part.y),
             labels=part.y.astype(np.uint32) if has_classes else None,
             numbers=part.y,
@@ -102,7 +104,7 @@ class ClusterTable:
         part = Part(*total(join, parts))
         # Taking all its rows leaves the table without the levels that it lacks.
         table = self._table(part.codes, part.y).take(np.arange(len(part.y)))
-        if len(part.exact):
+        if len(part.fingerprints):
             return replace(table, inherited=self.observations_of(part))
         return table
 
@@ -143,13 +145,15 @@ def read_cluster_table(
     return ClusterTable(encoder, catalogues, target, n_rows, parts)
 
 
-def _read_in_full(catalogues: list[Catalogue]) -> list[int]:
-    """Return the first column that is coded by intervals, if only a few are.
+def _fingerprinted(catalogues: list[Catalogue]) -> list[int]:
+    """Return the columns whose exact values are hashed into each row's fingerprint.
 
-    Its values tell copies of a row from rows that only fall in the same intervals.
+    Where only a few full columns are coded by intervals, different rows often have the
+    same codes. The fingerprint tells them from copies.
     """
     coarse = [j for j, x in enumerate(catalogues) if x.has_intervals]
-    return coarse[:1] if len(coarse) < MIN_SUMMARIES else []
+    n_without_gaps = sum(not catalogues[j].counts[0] for j in coarse)
+    return coarse if n_without_gaps < MIN_SUMMARIES else []
 
 
 def _coded(
@@ -162,19 +166,20 @@ def _coded(
         )
     dtype = np.min_scalar_type(max(len(x.counts) for x in catalogues))
     codes = np.empty((len(catalogues), len(X)), dtype)
-    in_full = _read_in_full(catalogues)
-    exact = np.empty((len(in_full), len(X)))
+    coarse = _fingerprinted(catalogues)
+    fingerprints = np.empty((1 if coarse else 0, len(X)), np.uint64)
     if not len(X):
-        return Part(codes, np.empty(0, np.int32), exact)
+        return Part(codes, np.empty(0, np.int32), fingerprints)
     source = Source(X)
     for j, catalogue in enumerate(catalogues):
         codes[j] = catalogue.code(encoder, source, j)
-    if in_full:
-        exact[0] = quantities(encoder, source, in_full[0])
+    if coarse:
+        exact = [quantities(encoder, source, j) for j in coarse]
+        fingerprints[0] = hash_rows(in_halves(exact), len(X))
     values = target.read(Source(y.to_frame("y")))
     if target.classes is not None:
         values = values.astype(np.int32)
-    return Part(codes, values, exact)
+    return Part(codes, values, fingerprints)
 
 
 def _with_values(part: Part, values: Array) -> Part:
@@ -185,3 +190,13 @@ def _thinned(part: Part, shares: Array) -> Part:
     n_rows = len(part.y)
     is_taken = np.random.default_rng(n_rows).random(n_rows) < shares[part.y]
     return part.take(np.flatnonzero(is_taken))
+
+
+def in_halves(columns: Iterable[Array]) -> list[Array]:
+    """Cut columns of 64-bit numbers into twice as many of 32 bits, to hash them."""
+    halves: list[Array] = []
+    for column in columns:
+        if column.dtype.kind == "f":  # all zeros and all NaNs get the same bits
+            column = np.where(np.isnan(column), np.nan, column + 0.0)
+        halves += list(np.ascontiguousarray(column).view(np.uint32).reshape(-1, 2).T)
+    return halves

@@ -65,11 +65,15 @@ def hash_rows(codes: Codes, n_rows: int) -> Array:
     return hashes
 
 
-def log_probabilities(codes: Codes, weights: Array) -> Array:
-    """Return the log of each row's probability, if the columns were independent."""
+def log_probabilities(codes: Codes, weights: Array, sampled_share: float = 1) -> Array:
+    """Return the log of each row's probability, if the columns were independent.
+
+    The rows may be a sample. A row's own value is then in it for sure, and counts for
+    less than the same value in another row.
+    """
 
     def log_shares(totals: Array) -> Array:
-        return np.log(np.maximum(totals / weights.sum(), 1e-300))
+        return np.log(np.maximum((totals - 1 + sampled_share) / weights.sum(), 1e-300))
 
     if not isinstance(codes, SparseCodes):
         logs = np.zeros(len(weights))

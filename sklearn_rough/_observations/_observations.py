@@ -86,7 +86,7 @@ class Observations:
             if not is_coincidence.all():
                 # Each distinct row counts once, or copies would vouch for themselves.
                 once = np.bincount(rows, minlength=n_rows).astype(np.float64)
-                logs = log_probabilities(codes, once)[rows]
+                logs = log_probabilities(codes, once, sampled_share)[rows]
                 is_coincidence = are_coincidences(
                     of_columns[rows], logs, repeats, repeats.sum() / sampled_share
                 )
@@ -130,11 +130,8 @@ class Observations:
 
     @property
     def row_worth(self) -> float:
-        """The evidence in each unit of weight: 1 for independent rows."""
-        worth = self.effective.weights
-        if self.groups is not None:
-            worth = worth / self._design_effects[self.groups]
-        return float(worth.sum() / self.weights.sum())
+        """The effective size for each unit of weight: 1 for independent rows."""
+        return float(self.effective.weights.sum() / self.weights.sum())
 
     def reweighted(self, factors: Array | float) -> "Observations":
         """Return the same observations with their weights multiplied."""
@@ -200,7 +197,7 @@ class Observations:
         return np.bincount(self.classes, self.counts).astype(np.int64)
 
     def draw(self, quotas: Array, rng: np.random.Generator) -> Array:
-        """Draw so many observations of each class at random, and return their rows."""
+        """Draw each class's quota of observations at random, and return their rows."""
         sizes = self.class_sizes
         drawn = [
             start + rng.choice(size, min(quota, size), replace=False)
@@ -240,16 +237,10 @@ class Observations:
         if self.groups is None:
             return expected
         sizes = np.bincount(self.groups, expected)
-        worth = np.where(sizes > 1, np.rint(sizes / self._design_effects), sizes)
+        correlation = self.effective.class_correlation()
+        design_effects = 1 + correlation * np.maximum(sizes - 1, 0)
+        worth = np.where(sizes > 1, np.rint(sizes / design_effects), sizes)
         return expected * (worth / np.maximum(sizes, 1e-300))[self.groups]
-
-    @cached_property
-    def _design_effects(self) -> Array:
-        """How many of each group's rows tell as much of the class as one other row."""
-        assert self.groups is not None
-        effective = self.effective
-        sizes = np.bincount(self.groups, np.minimum(effective.weights, self.counts))
-        return 1 + effective.class_correlation() * np.maximum(sizes - 1, 0)
 
     def class_correlation(self) -> float:
         """Return how alike the classes of two observations in one group are."""
@@ -268,7 +259,7 @@ class Observations:
         return float(correlations.mean())
 
     def _with_counts(self, counts: Array) -> "Observations":
-        """Keep so many of the observations that each distinct row stands for."""
+        """Keep `counts` of the observations that each distinct row stands for."""
         weights = self.weights / self.counts * counts
         return replace(self, weights=weights, counts=counts).take(
             np.flatnonzero(counts)

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from narwhals.dependencies import is_dask_dataframe
 from sklearn.base import ClassifierMixin, clone
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from .._estimator import (
@@ -39,6 +40,7 @@ from .induction import (
     LabelledRows,
     Training,
     as_drafts,
+    row_worth,
     typical_values,
     warn_of_reversals,
     with_gaps,
@@ -102,6 +104,7 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
         """Return the parameters that a stored model shows; raise if it is not ours."""
 
     def _prunes(self) -> bool:
+        """Tell whether the learner guards against noise, unlike those of the papers."""
         return True
 
     def _prefers_tolerance(self) -> bool:
@@ -169,7 +172,13 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
             self.selector_ = self._fit_selector(
                 X, y, source, table, {"sample_weight": sample_weight, "groups": groups}
             )
-            self._adopt(self._learn(self._training(table), threads))
+            training = self._training(table)
+            fills_gaps = self._prunes() and self.missing == "auto"
+            if self._prunes():
+                training = training.merged()
+            if fills_gaps:
+                training = training.with_typical_gaps(exact=not self.pruning)
+            self._adopt(replace(self._learn(training, threads), fills_gaps=fills_gaps))
         return self
 
     def _fit_selector(
@@ -187,6 +196,9 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
             for name, value in by_row.items()
             if value is not None and has_fit_parameter(selector, name)
         }
+        groups = by_row["groups"]
+        if groups is not None and _routes_groups(selector):
+            taken["groups"] = groups
         return selector.fit(X, y, **taken)
 
     def _training(self, table: Table) -> Training:
@@ -205,15 +217,8 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
             ),
             class_weights=self._class_weights(classes, sizes),
             radii=given_radii(table, self.epsilon, self.scale),
-            row_worth=table.observations.row_worth,
+            row_worth=row_worth(table, np.flatnonzero(is_usable)),
         )
-
-    def _for_pruning(self, training: Training) -> Training:
-        """Prepare the rows for a learner that prunes, unlike those of the papers."""
-        training = training.merged()
-        if self.missing != "auto":
-            return training
-        return training.with_typical_gaps(exact=not self.pruning)
 
     def _class_weights(self, classes: Array, sizes: Array) -> Array:
         """Return each class's weight, scaled to keep the total weight."""
@@ -379,7 +384,7 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
         ----------
         rules : iterable of Rule
             Rules from `rules_`, changed ones, or new ones. Only their conditions and
-            decisions count.
+            decisions shape the model.
         X : array-like or data frame of shape (n_samples, n_features)
             A table with the columns seen in `fit`.
         y : array-like of shape (n_samples,)
@@ -408,21 +413,22 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
         labelled = replace(
             labelled,
             class_weights=self._class_weights(self.classes_, labelled.class_sizes),
-            row_worth=table.observations.row_worth,
+            row_worth=row_worth(table, columns),
         )
         drafts = with_gaps(drafts, self._typical_values(table, columns))
         edited = copy.copy(self)
-        edited._adopt(self._remodel(drafts, labelled))
+        model = self._remodel(drafts, labelled)
+        edited._adopt(replace(model, fills_gaps=self._model.fills_gaps))
         warn_of_reversals(rules, edited.rules_)
         return edited
 
     def _typical_values(self, table: Table, positions: Iterable[int]) -> dict[int, Any]:
-        """Keep what a gap means in the model's columns, and decide it for new ones."""
-        known = {c.position: c.gap for x in self._model.rules for c in x.conditions}
-        if self.missing != "auto" or not self._prunes():
-            return known
-        new = [j for j in positions if j not in known]
-        return known | typical_values(table, new, exact=not self.pruning)
+        """Keep the model's typical values, and find those of the other columns."""
+        if not self._model.fills_gaps:
+            return {}
+        known = {c.position: c.fill_value for c in self._model.filling_conditions}
+        others = [j for j in positions if j not in known]
+        return known | typical_values(table, others, exact=not self.pruning)
 
     def _labelled_rows(
         self,
@@ -536,3 +542,8 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
         classifier._adopt(model)
         classifier.selector_ = None
         return classifier
+
+
+def _routes_groups(selector: Any) -> bool:
+    """Tell whether a selector hands groups on, as to a splitter of its own."""
+    return bool(get_routing_for_object(selector).consumes("fit", ["groups"]))

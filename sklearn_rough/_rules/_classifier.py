@@ -163,8 +163,6 @@ class RoughRuleClassifier(BaseRuleClassifier):
         limits = self._limits(training)
         is_list = self.algorithm == "list"
         is_pruned = self._prunes()
-        if is_pruned:
-            training = self._for_pruning(training)
         learner = Learner(self._draft, limits, screens=is_pruned, in_order=is_list)
         drafts, optimism, _ = learner.learn(training, threads)
         labelled = LabelledRows.of(training, is_list)
@@ -191,8 +189,14 @@ class RoughRuleClassifier(BaseRuleClassifier):
             drafts = induction.with_last_else(drafts, labelled, target)
         if any(draft.conditions and draft.label != target for draft in drafts):
             target = None  # there are rules for other classes too
-        rules = labelled.measured(drafts, optimism)
-        return labelled.model(drafts, rules, target=target, optimism=optimism)
+        rules = induction.measure_written(drafts, labelled, optimism)
+        model = labelled.model(drafts, rules, target=target, optimism=optimism)
+        old, new = self._model.combiner, model.combiner
+        if isinstance(old, Vote) and isinstance(new, Vote):
+            return replace(
+                model, combiner=replace(new, certain_first=old.certain_first)
+            )
+        return model
 
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:

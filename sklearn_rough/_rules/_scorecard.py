@@ -65,7 +65,6 @@ class RoughScorecardClassifier(BaseRuleClassifier):
             max_conditions=self.max_conditions,
             max_rules=self._max_rules(),
         )
-        training = self._for_pruning(training)
         learner = Learner(learn_scorecard, limits, has_points=True)
         drafts, optimism, shrinkage = learner.learn(training, threads)
         labelled = LabelledRows.of(training)

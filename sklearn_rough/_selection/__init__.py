@@ -7,7 +7,7 @@ from ._by_evidence import select_by_evidence, select_confirmed
 from ._ensemble import select_by_ensemble
 from ._members import Sampling
 from ._problem import Problem, Similarity, read_constraints
-from ._promising import promising_columns
+from ._promising import group_discount, promising_columns
 from ._reducts import (
     Strategy,
     can_be_copies,

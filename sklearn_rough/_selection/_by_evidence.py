@@ -15,7 +15,7 @@ from ._problem import Problem
 from ._result import Findings, ScorePath, Selection, why_filled, why_stopped
 from ._size import at_predictive_size, without_lucky_steps
 
-# Whether whole numbers are classes is first tried on so many rows, which take a small
+# Whether whole numbers are classes is first tried on this many rows, which take a small
 # part of the time of a large table and nearly always settle it.
 DECIDING_ROWS = 5000
 # One strong column gives classes more evidence even where they are in order, though
@@ -93,7 +93,8 @@ def to_predict(problem: Problem, state: EvidenceState) -> tuple[list[int], list[
 def with_target_type(problem: Problem) -> Problem:
     """Read whole numbers as classes or as a quantity, whichever has more evidence.
 
-    Where neither has any, their values decide.
+    A quantity that finds all the same columns needs less: see `ORDERED_SHARE`. Where
+    neither has any evidence, the values decide.
     """
     labels = problem.table.labels
     if labels is None or problem.table.numbers is None:
@@ -175,6 +176,7 @@ def _selection(
     assert findings.confirmation is not None
     steps = evidence.empty.add(columns).steps()
     gains = np.array([step.evidence for step in steps])
+    # The size may have been moved since the search, so the steps are those kept.
     of_steps = findings.gains.copy()
     of_steps[columns] = gains
     return Selection(

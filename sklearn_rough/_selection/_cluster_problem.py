@@ -81,7 +81,7 @@ class ClusterProblem(Problem):
         return replace(self, table=whole.outline(), whole=whole)
 
     def sampled(self, count: float) -> Problem:
-        """Return the problem of about so many rows, which are fetched."""
+        """Return the problem of about `count` rows, which are fetched."""
         return self._fetched(None if self._is_small() else count).sampled(count)
 
     @cached_property

@@ -163,7 +163,7 @@ class Problem:
         return replace(self, table=self.table.read_as(target_type))
 
     def sampled(self, count: float) -> "Problem":
-        """Return the problem of about so many observations, with the same radii."""
+        """Return the problem of about `count` observations, with the same radii."""
         observations = self.table.observations
         if observations.size <= count:
             return self
@@ -201,7 +201,7 @@ class Problem:
         )
 
     def sampled_evidence(self, count: float) -> Evidence:
-        """Return the evidence of about so many rows, on the columns that separate."""
+        """Return the evidence of about `count` rows, on the columns that separate."""
         sample = self.sampled(count)
         return sample.evidence_of(sample.table.observations, self.separates)
 

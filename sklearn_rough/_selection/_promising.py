@@ -1,4 +1,4 @@
-"""The columns that a learner with its own guard against noise should be offered."""
+"""What the evidence can tell a learner that has its own guard against noise."""
 
 import numpy as np
 
@@ -26,3 +26,19 @@ def promising_columns(problem: Problem, is_usable: Array) -> tuple[list[int], bo
     is_promising = log_odds_of_relevance(alone) > 0
     is_promising[list(state.columns)] = True
     return np.flatnonzero(is_promising).tolist(), stands_out
+
+
+def group_discount(problem: Problem, is_usable: Array) -> float:
+    """Return the share of a row's evidence that its group leaves, over all columns.
+
+    A column that varies within the groups loses little, and one that is constant in
+    them loses much. Each column counts by its evidence.
+    """
+    evidence = problem.evidence_of(problem.table.observations, is_usable)
+    if not evidence.usable.any():
+        return 1.0
+    effect = evidence.empty.fit.design_effects[0]
+    kappa = evidence.kappa[evidence.usable]
+    discounts = (effect.discounts(kappa) / effect.discounts(np.ones(1))).mean(axis=0)
+    alone = evidence.empty.scores.evidence[evidence.usable]
+    return float(np.average(discounts, weights=np.maximum(alone, 0) + 1e-9))

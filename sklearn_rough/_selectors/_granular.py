@@ -54,7 +54,8 @@ class GranularSelector(RadiusParameters, BaseSelector):
     target_type : {"auto", "classes", "numbers"}, default="auto"
         "auto" takes text, categories and booleans as classes, and fractions, dates and
         durations as numbers. Whole numbers with more than two values are read in the
-        way that has more evidence.
+        way that has more evidence, with a bonus for a quantity that finds the same
+        columns.
     {constraints}
     {reading}
     {running}

@@ -22,7 +22,7 @@ def holds(condition, X):
     gaps = (x.isna() | x.isin(["?"])).to_numpy()
     if condition.operator in ("is missing", "is known"):
         return gaps == (condition.operator == "is missing")
-    typical = condition.gap
+    typical = condition.fill_value
     if x.dtype == "category" and condition.operator[0] in "<>":
         place = x.cat.categories.get_loc
         x, value = x.cat.codes, place(value)

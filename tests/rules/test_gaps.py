@@ -92,7 +92,9 @@ def test_gaps_are_judged_if_they_are_many_or_tell_the_class(
     rows = np.flatnonzero(y == tell_the_class if tell_the_class else y | True)[:n_gaps]
     X.loc[rows, "number"] = np.nan
     rules = clone(model).fit(X, y).rules_
-    gaps = [c.gap for rule in rules for c in rule.conditions if c.feature == "number"]
+    gaps = [
+        c.fill_value for rule in rules for c in rule.conditions if c.feature == "number"
+    ]
     assert set(gaps) == {X["number"].median() if is_typical else None}
 
 
@@ -110,8 +112,9 @@ def test_an_explicit_missing_and_the_papers_learners_fill_nothing(model):
     X, y = complete(200)
     own = Rule([Condition.on("day", ">", "2024-02-01")], True)
     fitted = model.fit(X, y)
-    for rules in (fitted.rules_, fitted.with_rules([own], X, y).rules_):
-        assert {c.gap for rule in rules for c in rule.conditions} == {None}
+    edited = fitted.from_json(fitted.to_json()).with_rules([own], X, y)
+    for rules in (fitted.rules_, edited.rules_):
+        assert {c.fill_value for rule in rules for c in rule.conditions} == {None}
 
 
 def test_a_written_rule_gets_a_typical_value_unless_one_asks_for_gaps():
@@ -121,7 +124,10 @@ def test_a_written_rule_gets_a_typical_value_unless_one_asks_for_gaps():
     missing = Rule([Condition.on("day", "is missing")], True)
     new = X[:2].assign(day=pd.to_datetime([None, "2024-03-01"]))
     assert not np.diff(card.with_rules([late], X, y).decision_function(new))
-    assert np.diff(card.with_rules([late, missing], X, y).decision_function(new)) > 0
+    with pytest.warns(UserWarning, match=r"asks for gaps in \['day'\]"):
+        asking = card.with_rules([late, missing], X, y)
+    assert np.diff(asking.decision_function(new)) > 0
+    assert not np.diff(asking.with_rules([late], X, y).decision_function(new))
 
 
 def test_without_pruning_a_single_gap_is_fitted():

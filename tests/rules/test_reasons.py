@@ -92,7 +92,10 @@ def test_an_explanation_leads_with_points_not_earned_and_has_the_signs_of_the_ca
     row = pd.DataFrame({"a": [0.0], "b": [-2.0], "c": [1.0], "d": [0.0]})
     (explanation,) = card.explain(row)
     (b, c) = card.contributions(row)[0, 1:3]
-    assert explanation.reasons == (("b", -2, b), ("c", 1, c))
+    assert explanation.reasons == (
+        (Condition("b", 1, "==", -2), b),
+        (Condition("c", 2, "==", 1), c),
+    )
     lines = repr(explanation).splitlines()
     assert lines[2] == f"  {b:+.2f}  b = -2"
     assert lines[-1] == f"  {-card.rules_[1].points:+.2f}  c > 0"

@@ -23,7 +23,10 @@ def to_json(model: Model) -> str:
     rules = zip(model.rules, model.classes[model.decisions], strict=True)
     dtype = model.classes.dtype
     combiner = {k: np.asarray(v).tolist() for k, v in vars(model.combiner).items()}
-    typical = {condition.position: condition.gap for condition in model.filled}
+    typical = {
+        condition.position: condition.fill_value
+        for condition in model.filling_conditions
+    }
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -37,6 +40,7 @@ def to_json(model: Model) -> str:
         "obeys_rules": model.obeys_rules,
         "target": model.target,
         "optimism": model.optimism,
+        "fills_gaps": model.fills_gaps,
         "typical": [
             {"position": j, "value": encode(typical[j])} for j in sorted(typical)
         ],

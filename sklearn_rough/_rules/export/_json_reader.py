@@ -143,6 +143,7 @@ def read_model(content: dict[str, Any], version: int) -> Model:
         obeys_rules=document["obeys_rules"].of_type(bool),
         target=None if target.value is None else target.whole(0, len(classes) - 1),
         optimism=document["optimism"].number(0),
+        fills_gaps=document["fills_gaps"].of_type(bool),
     )
     typical = dict(_typical(x, model.encoder) for x in document["typical"].items())
     rules = RuleSet(_rule(item, model, typical) for item in document["rules"].items())
@@ -192,7 +193,7 @@ def _upgrade_1_to_2(document: Node) -> None:
 def _upgrade_2_to_3(document: Node) -> None:
     """Add the settings under which a gap fails every comparison, and all rules vote."""
     document["combiner"].of_type(dict).update(shrinkage=1, certain_first=False)
-    document.value.update(typical=[], backgrounds=None)
+    document.value.update(fills_gaps=False, typical=[], backgrounds=None)
 
 
 # For each old format, the step that changes a document in place into the next one.
@@ -363,7 +364,7 @@ def _condition(node: Node, encoder: TableEncoder, typical: dict[int, Any]) -> Co
         node["value"].refuse("one of the column's ordered categories")
     if condition.value is None and position in typical:
         node["operator"].refuse("a comparison, since its column has a 'typical' value")
-    return replace(condition, gap=typical.get(position))
+    return replace(condition, fill_value=typical.get(position))
 
 
 def _check_fits_float(node: Node, value: Any) -> None:

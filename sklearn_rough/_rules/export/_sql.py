@@ -181,7 +181,7 @@ class _Query:
 
         used = {c.position for rule in self.model.rules for c in rule.conditions}
         gaps = [self.conditions.is_missing(j) for j in sorted(used)]
-        if self.model.filled:  # then no row is without any value
+        if self.model.filling_conditions:  # even a blank row then has typical values
             gaps = [literal(1).eq(0)]
         branches = [
             (exp.not_(fired[k].is_(exp.Null())), full_match),

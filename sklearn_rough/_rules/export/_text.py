@@ -27,7 +27,7 @@ def to_text(model: Model, merged: bool) -> str:
         raise ValueError(
             "Only rules that vote can be merged; not a list or a scorecard."
         )
-    note = note_on_gaps(model.filled)
+    note = note_on_gaps(model.filling_conditions)
     return f"{_rules(model, merged)}\n{note}".rstrip()
 
 
@@ -95,6 +95,9 @@ def _bound(condition: Condition, model: Model) -> tuple[int, Any, str]:
 
 
 def _card(label: str, start: float, rules: Iterable[tuple[Rule, float]]) -> str:
-    rows = [["points", f"for {label}, if"], [Points.as_text(start), "(every row)"]]
-    rows += [[Points.as_text(x), conjunction(rule.conditions)] for rule, x in rules]
+    rows = [["points", f"for {label}, if"], [Points.as_text(start), Points.ALWAYS]]
+    rows += [
+        [Points.as_text(x), conjunction(rule.conditions, Points.ALWAYS)]
+        for rule, x in rules
+    ]
     return text_table(rows, [True, False])

@@ -4,13 +4,14 @@ A learner takes a `Training` and returns `Draft`s. `Learner` runs it with its gu
 against noise. `LabelledRows` measures the drafts, and makes a model of them.
 """
 
-from ._checked import Learner
 from ._covering import learn_covering
-from ._finish import finish_rules, with_last_else
+from ._finish import finish_rules, measure_written, with_last_else
+from ._learner import Learner
 from ._lem2 import learn_lem2
 from ._list import learn_list
 from ._rows import rules_from_rows
 from ._scorecard import learn_scorecard
+from ._screening import row_worth
 from ._statistics import LabelledRows
 from ._thresholds import midpoint
 from ._training import Draft, Limits, Training

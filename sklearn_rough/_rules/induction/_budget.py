@@ -8,6 +8,8 @@ from ..._typing import Array
 from ._statistics import LabelledRows
 from ._training import Draft
 
+DECIMALS = 7  # of a gain in rows, so that a tie stays one whatever the order of a sum
+
 
 def most_useful(drafts: list[Draft], labelled: LabelledRows, count: int) -> Array:
     """Return a mask of `count` rules to keep.
@@ -33,7 +35,7 @@ def most_useful(drafts: list[Draft], labelled: LabelledRows, count: int) -> Arra
     for _ in range(count):
         first_of_class = ~np.isin(label_of, label_of[kept])
         eligible = np.flatnonzero(first_of_class if first_of_class.any() else ~kept)
-        best = eligible[gains[eligible].argmax()]
+        best = eligible[gains[eligible].round(DECIMALS).argmax()]
         kept[best] = True
         for _, rows in labelled.matcher([drafts[best]]).matches(np.flatnonzero(left)):
             gains -= gains_from(matcher.matches(rows))

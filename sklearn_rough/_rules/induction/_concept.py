@@ -92,12 +92,16 @@ class Concept:
     def _growing_rows(self, positives: Array, negatives: Array) -> tuple[Array, Array]:
         """Return some rows of each side, and their weights as members and as others."""
         weights = self.grower.training.weights
-        members = positives[:: self._stride(positives)]
-        others = negatives[:: self._stride(negatives)]
+        members, others = self._sampled(positives), self._sampled(negatives)
         values = np.zeros((len(members) + len(others), 2))
         values[: len(members), 0] = weights[members] * len(positives) / len(members)
         values[len(members) :, 1] = weights[others] * len(negatives) / len(others)
         return np.append(members, others), values
+
+    def _sampled(self, rows: Array) -> Array:
+        """Return one in `_stride` of some rows, whatever the order of the table."""
+        stride, ranks = self._stride(rows), self.grower.training.ranks
+        return rows if stride == 1 else rows[ranks.take(rows) < len(ranks) / stride]
 
     def _stride(self, rows: Array) -> int:
         return math.ceil(len(rows) / GROWING_ROWS) if self.limits.pruning else 1

@@ -40,15 +40,7 @@ def finish_rules(
         # A rule whose class loses its lead by the discount owed that to luck.
         is_kept = labels == weighted.argmax(axis=1)
         drafts = [Draft(x.conditions, int(labels[i])) for i, x in enumerate(drafts)]
-    # A rule may keep its lead in the vote, but it promises only what was estimated.
-    rules = [
-        replace(rule, expected=estimated.expected)
-        for rule, estimated in zip(
-            labelled.rules(drafts, counts, probabilities),
-            labelled.rules(drafts, counts, estimates),
-            strict=True,
-        )
-    ]
+    rules = _rules(drafts, labelled, counts, probabilities, estimates)
     if labelled.in_order:  # dropping a rule would change the rows of those after it
         return drafts, rules
 
@@ -58,9 +50,39 @@ def finish_rules(
     if tidy:
         is_kept[is_kept] = not_subsumed(list(compress(drafts, is_kept)), labelled)
     if limits.max_rules is not None and is_kept.sum() > limits.max_rules:
-        kept = list(compress(drafts, is_kept))
-        is_kept[is_kept] = most_useful(kept, labelled, limits.max_rules)
+        places = np.flatnonzero(is_kept).tolist()
+        if not tidy:  # ties go to the first, and rules from rows are in the rows' order
+            places.sort(key=lambda i: str(drafts[i]))
+        candidates = [drafts[i] for i in places]
+        is_kept[places] = most_useful(candidates, labelled, limits.max_rules)
     return list(compress(drafts, is_kept)), list(compress(rules, is_kept))
+
+
+def measure_written(
+    drafts: list[Draft], labelled: LabelledRows, optimism: float
+) -> list[Rule]:
+    """Measure a user's rules. All stay, and a certain one keeps its class ahead."""
+    if not drafts:
+        return []
+    counts = labelled.counts(drafts)
+    estimates = labelled.probabilities(drafts, counts, optimism)
+    weighted = counts * labelled.class_weights
+    probabilities = _with_decisions_leading(estimates, counts, weighted, False)
+    return _rules(drafts, labelled, counts, probabilities, estimates)
+
+
+def _rules(
+    drafts: list[Draft],
+    labelled: LabelledRows,
+    counts: Array,
+    probabilities: Array,
+    estimates: Array,
+) -> list[Rule]:
+    """Return rules that vote with `probabilities`, but promise only `estimates`."""
+    voting = labelled.rules(drafts, counts, probabilities)
+    estimated = labelled.rules(drafts, counts, estimates)
+    pairs = zip(voting, estimated, strict=True)
+    return [replace(rule, expected=other.expected) for rule, other in pairs]
 
 
 def _with_decisions_leading(

@@ -18,7 +18,7 @@ from ._points import totals_of
 from ._statistics import LabelledRows
 from ._training import Draft, Training
 
-# These give one number well enough, in about twice the time of a fit on as many rows.
+# These give one number well enough, in about twice the time of a fit on the sample.
 N_FOLDS = 3
 MAX_ROWS = 3000
 
@@ -27,7 +27,7 @@ OPTIMISMS = np.append(0, np.geomspace(0.02, 20, 31))
 # A table with few rules says little, so there is a weak prior around this value, which
 # is typical of the benchmark's tables.
 TYPICAL_OPTIMISM = 0.3
-# No rule counts as more held-out rows, since small rules must be as honest as large.
+# A rule counts as at most this many held-out rows, so that small ones have a say too.
 MAX_RULE_ROWS = 5
 ROW_VARIANCE = 0.1  # of whether a rule is right, at a confidence of about 0.9
 

@@ -14,6 +14,7 @@ from scipy.special import xlogy
 from ..._typing import Array
 from ._concept import Concept
 from ._covering import learn_covering
+from ._finish import with_last_else
 from ._grower import Grower, Test, opposite
 from ._grower_kernels import Criterion
 from ._statistics import LabelledRows
@@ -44,9 +45,9 @@ def learn_list(training: Training, limits: Limits) -> list[Draft]:
     if limits.target is not None:  # rules for one class cannot contradict each other
         drafts = _within_limits(learn_covering(training, limits), training, limits)
         drafts = drafts if max_rules is None else drafts[: max_rules - 1]
-        others = training.prior.copy()
-        others[limits.target] = -1
-        return [*drafts, Draft((), int(others.argmax()))]
+        labelled = LabelledRows.of(training, in_order=True)
+        return with_last_else(drafts, labelled, limits.target)
+
     limits = limits.on(training)
     grower = Grower(training, exact=not limits.pruning)
     entries = [_entry(grower, limits, [], np.arange(training.table.n_rows))]

@@ -4,12 +4,17 @@ A learner tries so many conditions that some always fit by luck. The evidence ju
 column as a whole, and so is much harder to fool.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import rel_entr
 
+from ..._chance import chance_level
+from ..._observations import Observations
 from ..._search import Constraints
-from ..._selection import Problem, Similarity, promising_columns
+from ..._selection import Problem, Similarity, group_discount, promising_columns
+from ..._table import Table
 from ..._typing import Array
 from ._training import Training
 
@@ -17,9 +22,10 @@ from ._training import Training
 MAX_ROWS = 20_000
 # Among up to this many categories, the price of a set guards well enough against luck.
 FEW_CATEGORIES = 16
-# Among more, a category is named only if at least this share of what its rows show is
-# expected to hold on new ones.
+# Among more, an ordinary category is named only if at least this share of what its rows
+# show is expected to hold on new ones.
 MIN_RELIABILITY = 2 / 3
+MAX_TESTED_CLASSES = 100  # the largest; this only bounds the work
 
 
 def with_promising_columns(training: Training) -> Training:
@@ -37,6 +43,17 @@ def with_promising_columns(training: Training) -> Training:
     )
 
 
+def row_worth(table: Table, columns: Iterable[int]) -> float:
+    """Return the evidence in a unit of weight, for rules on some columns."""
+    worth = table.observations.row_worth
+    if table.groups is None:
+        return worth
+    is_usable = np.isin(np.arange(len(table.columns)), list(columns))
+    return worth * group_discount(
+        Problem(table, Similarity(), Constraints()), is_usable
+    )
+
+
 def with_reliable_categories(training: Training) -> Training:
     """Keep rules from naming the rare values of a column that has many."""
     columns = training.table.columns
@@ -49,16 +66,39 @@ def with_reliable_categories(training: Training) -> Training:
 
 
 def _reliable_codes(training: Training, position: int) -> Array:
-    """Return a mask of a column's codes that have enough rows to be judged.
+    """Return a mask of a column's codes whose rows can be believed.
 
-    The more alike the classes of two rows of one category are, the fewer it takes. This
-    is the reliability of a mean, by the formula of Spearman and Brown.
+    Those are the ones that beat chance by themselves, and those with enough rows. The
+    more alike the classes of two rows of one category are, the fewer it takes. That is
+    the reliability of a mean, by the formula of Spearman and Brown.
     """
     column = training.table.columns[position]
+    n_codes = len(column.levels) + 1
     rows = training.table.observations.independent(np.random.default_rng(0))
     codes = column.codes[rows.rows].astype(np.intp)
-    by_category = replace(rows, groups=codes).take(np.flatnonzero(codes)).effective
-    assert by_category.groups is not None
-    n_rows = np.bincount(by_category.groups, by_category.counts, len(column.levels) + 1)
-    correlation = by_category.class_correlation()
-    return n_rows * correlation >= MIN_RELIABILITY * (1 + (n_rows - 1) * correlation)
+    n_rows = np.bincount(codes, rows.counts, n_codes)
+    stands_out = _beat_chance(codes, rows, n_rows)
+
+    # One category that stands out says nothing of the others.
+    is_other = (codes > 0) & ~stands_out[codes]
+    if not is_other.any():
+        return stands_out
+    others = replace(rows, groups=codes).take(np.flatnonzero(is_other))
+    correlation = others.effective.class_correlation()
+    needed = MIN_RELIABILITY * (1 + (n_rows - 1) * correlation)
+    return stands_out | (n_rows * correlation >= needed)
+
+
+def _beat_chance(codes: Array, rows: Observations, n_rows: Array) -> Array:
+    """Return a mask of the codes with far more, or far fewer, rows of some class."""
+    shares = rows.class_sizes / rows.size
+    largest = np.argsort(-shares, kind="stable")[:MAX_TESTED_CLASSES]
+    evidence = np.zeros(len(n_rows))
+    for label in largest:
+        members = np.bincount(codes, rows.counts * (rows.classes == label), len(n_rows))
+        expected = shares[label] * n_rows
+        nats = rel_entr(members, expected) + rel_entr(
+            n_rows - members, n_rows - expected
+        )
+        evidence = np.maximum(evidence, nats)
+    return evidence > chance_level(len(n_rows) * len(largest))

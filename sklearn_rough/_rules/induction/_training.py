@@ -43,7 +43,8 @@ class Limits:
     def on(self, training: "Training") -> "Limits":
         """Return the limits for some rows: support as a count, and pruning faded."""
         n_rows = float(training.row_counts.sum())
-        fade = min(n_rows * training.row_worth / FEW_ROWS, 1) ** 2
+        n_observations = float(training.table.observations.effective.weights.sum())
+        fade = min(n_observations / FEW_ROWS, 1) ** 2
         return replace(
             self,
             pruning=self.pruning * fade,
@@ -60,7 +61,7 @@ class Training:
     gap_is_value: Array
     class_weights: Array
     radii: Array  # NaN where a learner may cut anywhere
-    row_worth: float = 1.0  # the evidence of a row; less than 1 for weights and copies
+    row_worth: float = 1.0  # the evidence of a row; below 1 if rows are dependent
     # The value that stands in `table` for the gaps of some columns.
     typical: Mapping[int, Any] = field(default_factory=dict)
     # For some columns, the mask of the codes that a condition may name.
@@ -100,6 +101,14 @@ class Training:
         """Each class's share of the weight."""
         weighted = self.class_sizes * self.class_weights
         return weighted / (weighted.sum() or 1)
+
+    @cached_property
+    def ranks(self) -> Array:
+        """Each row's place in an order that looks random, and follows from content."""
+        rows = self.table.observations.rows
+        ranks = np.zeros(self.table.n_rows, np.int32)
+        ranks[rows] = np.arange(len(rows))
+        return ranks
 
     def restricted_to(self, observations: Observations) -> "Training":
         """Return the same for a sample or a fold of the table."""
@@ -143,7 +152,7 @@ class Training:
             operator=operator,
             value=value,
             utc=self.table.columns[position].utc,
-            gap=self.typical.get(position),
+            fill_value=self.typical.get(position),
         )
 
     def equals(self, position: int, code: int) -> Condition:

@@ -16,9 +16,9 @@ from ..._table import Column, Table, category_lookup, plain
 from ..._typing import Array
 from ._thresholds import midpoint
 
-# Gaps are few if they are under the first number of observations and the first share of
-# them, or under the second share. Their rate of a class is then hard to tell to within
-# a tenth, or they are too few to pay for a rule of their own.
+# With under FEW_GAPS, their rate of a class cannot be told to within a tenth. In a
+# small table they must also be under SMALL_SHARE of the rows. In a large one, gaps
+# under TINY_SHARE of the rows are few as well, since they would seldom pay for a rule.
 FEW_GAPS = 30
 SMALL_SHARE = 0.1
 TINY_SHARE = 0.01

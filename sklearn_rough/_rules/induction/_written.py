@@ -44,9 +44,23 @@ def as_drafts(
 def with_gaps(drafts: list[Draft], typical: Mapping[int, Any]) -> list[Draft]:
     """Let a gap count as its column's typical value, unless some rule asks for gaps."""
     asked = {c.position for x in drafts for c in x.conditions if c.value is None}
+    had_value = {
+        c.feature
+        for x in drafts
+        for c in x.conditions
+        if c.position in asked & typical.keys()
+    }
+    if had_value:
+        warn(
+            f"A rule asks for gaps in {sorted(map(str, had_value))}, so there a gap no "
+            "longer counts as the typical value, and fails every comparison."
+        )
     gap_of = {j: value for j, value in typical.items() if j not in asked}
     return [
-        Draft(tuple(replace(c, gap=gap_of.get(c.position)) for c in conditions), label)
+        Draft(
+            tuple(replace(c, fill_value=gap_of.get(c.position)) for c in conditions),
+            label,
+        )
         for conditions, label in drafts
     ]
 
@@ -55,11 +69,13 @@ def warn_of_reversals(given: Sequence[Rule], measured: Sequence[Rule]) -> None:
     """Name the rules that speak against their decision on the rows that they got."""
 
     def is_reversed(old: Rule, new: Rule) -> bool:
-        if new.points is None:
-            return new.lift < 1 and not old.lift < 1  # a written rule has NaN
-        had_points_for = old.points is None or old.points >= 0
-        is_same_class = plain(old.decision) == plain(new.decision)
-        return new.points != 0 and (new.points > 0) != (had_points_for == is_same_class)
+        if new.points is None:  # its class is in the minority, and rarer than elsewhere
+            return new.confidence < 0.5 and new.lift < 1
+        # Among two classes, a rule that turns around is given to the other class.
+        has_changed_class = plain(old.decision) != plain(new.decision)
+        was_against = old.points is not None and old.points < 0
+        is_against = has_changed_class or new.points < 0
+        return new.points != 0 and is_against != was_against
 
     # A list may have gained a last ELSE, which says nothing.
     pairs = zip(given, measured, strict=False)
@@ -84,7 +100,7 @@ def _placed(condition: Condition, encoder: TableEncoder) -> Condition:
         position = encoder.names.by_name(feature, "A rule")
     utc = encoder.types[position].utc
     return replace(
-        condition, feature=names[position], position=position, utc=utc, gap=None
+        condition, feature=names[position], position=position, utc=utc, fill_value=None
     )
 
 

@@ -63,9 +63,8 @@ class Vote:
     near_share: float = 0.3
     power: int = 4
     nearest: int | None = None  # if none fires, only this many of the strongest vote
-    certain_first: bool = (
-        False  # where a certain rule fires, no other one counts as firing
-    )
+    # Whether, where a certain rule fires, no other one counts as firing.
+    certain_first: bool = False
 
     def among_nearest(self) -> "Vote":
         """Return a vote of just the rules that fire, or else of the five strongest.
@@ -174,6 +173,7 @@ class Points:
 
     DECIMALS: ClassVar[int] = 2
     UNITS_PER_POINT: ClassVar[int] = 10**DECIMALS
+    ALWAYS: ClassVar[str] = "(every row)"  # what a card prints for no conditions
 
     start: Array  # each class's points before any rule
     shrinkage: float = 1.0  # what the fitted points were multiplied by, against luck

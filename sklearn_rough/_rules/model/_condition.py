@@ -16,7 +16,7 @@ _SET_TESTS = ("in", "not in")
 
 @dataclass(frozen=True)
 class Condition:
-    """A test on one column. Unless it has a `gap`, a gap passes only "is missing".
+    """A test on one column. A gap passes only "is missing", or counts as `fill_value`.
 
     To write one, use `Condition.on`.
 
@@ -34,7 +34,7 @@ class Condition:
         A threshold on dates or durations is a NumPy scalar.
     utc : bool
         Whether the column has a time zone. The value is then in UTC, and is shown so.
-    gap : object
+    fill_value : object
         The value that a gap counts as, if any: the column's typical one. It is set by
         `fit` and `with_rules`, and plays no part in comparing conditions.
     """
@@ -44,7 +44,7 @@ class Condition:
     operator: Operator = "=="
     value: Any = None
     utc: bool = field(default=False, repr=False)
-    gap: Any = field(default=None, repr=False, compare=False)
+    fill_value: Any = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if isinstance(self.position, str):
@@ -113,7 +113,7 @@ class Condition:
         return f"{show(self.feature)} {operator} {self._shown_value}".rstrip()
 
 
-def conjunction(conditions: Sequence[Condition]) -> str:
+def conjunction(conditions: Sequence[Condition], if_none: str = "otherwise") -> str:
     """Join conditions, writing two bounds on one column as an interval."""
     upper = {c.feature: c for c in conditions if c.operator in ("<", "<=")}
     lower = {c.feature: c for c in conditions if c.operator in (">", ">=")}
@@ -124,14 +124,14 @@ def conjunction(conditions: Sequence[Condition]) -> str:
             parts.append(str(condition))
         elif condition is low:  # the upper bound is written here too
             parts.append(f"{low._shown_value} {low.operator.replace('>', '<')} {high}")
-    return " & ".join(parts) or "otherwise"
+    return " & ".join(parts) or if_none
 
 
 def note_on_gaps(conditions: Iterable[Condition]) -> str:
     """Say what a gap counts as in the columns of some conditions; "" if in none."""
     on_column: dict[int, list[Condition]] = {}
     for condition in conditions:
-        if condition.gap is not None:
+        if condition.fill_value is not None:
             on_column.setdefault(condition.position, []).append(condition)
     listed = ", ".join(
         str(replace(own[0], operator="==", value=_shown_gap(own)))
@@ -142,7 +142,7 @@ def note_on_gaps(conditions: Iterable[Condition]) -> str:
 
 def _shown_gap(conditions: list[Condition]) -> Any:
     """Return a column's typical value, rounded unless a condition would notice."""
-    gap = conditions[0].gap
+    gap = conditions[0].fill_value
     short = shortened(gap)
     if not isinstance(gap, float):
         return short

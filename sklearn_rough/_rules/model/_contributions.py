@@ -30,8 +30,8 @@ class Background(NamedTuple):
         """Count the patterns of some rows, given as `columns_passed` gives them."""
         patterns, pattern_of = _distinct(passed)
         order = np.lexsort([np.arange(len(patterns)), *patterns.T])
-        shares = np.bincount(pattern_of, weights) / weights.sum()
-        return cls(patterns[order], shares[order])
+        totals = np.bincount(pattern_of, weights)
+        return cls(patterns[order], totals[order] / totals.sum())
 
     def shapley_values(self, passed: Array) -> Array:
         """Return each column's part in whether the rule fires, of `passed`'s shape.

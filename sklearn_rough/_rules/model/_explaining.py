@@ -9,7 +9,7 @@ from ..._table import Column, Source, as_label, plain
 from ..._threads import Threads
 from ..._typing import Array
 from ._combiners import Outcome, Points
-from ._condition import note_on_gaps
+from ._condition import Condition, note_on_gaps
 from ._contributions import by_column, columns_passed
 from ._explanation import Explanation
 from ._model import Model
@@ -21,7 +21,7 @@ def explain(model: Model, source: Source, threads: Threads) -> list[Explanation]
     parts = {}
     if model.backgrounds is not None:
         parts = _contributions_by_column(model, columns, source.n_rows)
-    filled = [x for x in model.filled if columns[x.position].has_gaps]
+    filled = [x for x in model.filling_conditions if columns[x.position].has_gaps]
     explanations: list[Explanation] = []
     for outcome in model.outcomes(columns, source.n_rows):
         for place, code in enumerate(model.decide(outcome)):
@@ -76,18 +76,29 @@ def _with_reasons(
     row: int,
     code: int,
 ) -> Explanation:
-    """Add one row's contributions: to the second of two classes, or else to `code`."""
+    """Add one row's contributions: to the second of two classes, or else to `code`.
+
+    Points that other classes lose help a class too. So their mean is subtracted.
+    """
     is_binary = len(model.classes) == 2
+    rivals = np.where(np.arange(len(model.prior)) == code, 0, model.prior)
+    rivals = rivals / (rivals.sum() or 1)
     reasons = []
     for j, part in parts.items():
-        column = columns[j]
-        level = column.codes[row]
-        value = plain(column.levels[level - 1]) if level else None
-        points = part[row] if is_binary else part[row, code]
-        reasons.append((column.name, value, float(points)))
-    reasons.sort(key=lambda reason: -abs(reason[2]))
+        points = part[row] if is_binary else part[row, code] - part[row] @ rivals
+        reasons.append((_cell(columns[j], j, row), float(points)))
+    reasons.sort(key=lambda reason: -abs(reason[1]))
     label = as_label(model.classes[1 if is_binary else code])
     return replace(explanation, reasons=tuple(reasons), points_for=label)
+
+
+def _cell(column: Column, position: int, row: int) -> Condition:
+    """Return the condition that a column has the value that one row has."""
+    code = column.codes[row]
+    if not code:
+        return Condition(column.name, position, "is missing")
+    value = plain(column.levels[code - 1])
+    return Condition(column.name, position, "==", value, column.utc)
 
 
 def _by_rules(

@@ -1,13 +1,13 @@
 """Why one row got its prediction."""
 
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from ..._records import shortened, show
 from ..._typing import Array
 from ._combiners import Points
-from ._condition import conjunction
+from ._condition import Condition, conjunction
 from ._rule import Rule
 
 _BASELINE_SOURCES = {
@@ -50,9 +50,10 @@ class Explanation:
     points_for : object
         The class that a scorecard's `reasons` are for: the second of two, as on the
         card, and otherwise the predicted one.
-    reasons : tuple of (feature, value, points)
-        A scorecard's contribution from each of its columns, the largest in size first.
-        They include points that the row failed to earn. The value of a gap is None.
+    reasons : tuple of (Condition, float)
+        For each of a scorecard's columns, the row's value and its contribution, the
+        largest in size first. They include points that the row failed to earn. Among
+        more than two classes, the other classes' mean contribution is subtracted.
     note : str
         What the row's gaps counted as, if any took its column's typical value.
     """
@@ -67,7 +68,7 @@ class Explanation:
     probability: float = float("nan")
     in_points: bool = False
     points_for: Any = None
-    reasons: tuple[tuple[Hashable, Any, float], ...] = ()
+    reasons: tuple[tuple[Condition, float], ...] = ()
     note: str = ""
 
     def __repr__(self) -> str:
@@ -88,16 +89,17 @@ class Explanation:
         whom = show(self.points_for)
         if self.reasons:
             yield f"Points for {whom}, against the average row:"
-        for feature, value, points in self.reasons:
-            state = "is missing" if value is None else f"= {show(shortened(value))}"
-            yield f"  {Points.as_text(Points.rounded(points))}  {show(feature)} {state}"
+        for cell, points in self.reasons:
+            shown = replace(cell, value=shortened(cell.value))
+            yield f"  {Points.as_text(Points.rounded(points))}  {shown}"
         if len(self.baseline) != 2:
             yield f"Points on the card, from {self.baseline.tolist()} by class:"
             for rule, vote in zip(self.rules, self.votes.sum(axis=1), strict=True):
                 earned = f"{Points.as_text(vote)} for {show(rule.decision)}"
-                yield f"  {earned}  {conjunction(rule.conditions)}"
+                yield f"  {earned}  {conjunction(rule.conditions, Points.ALWAYS)}"
             return
         yield f"Points for {whom} on the card:"
-        yield f"  {Points.as_text(Points.as_printed(self.baseline))}  (every row)"
+        yield f"  {Points.as_text(Points.as_printed(self.baseline))}  {Points.ALWAYS}"
         for rule, vote in zip(self.rules, Points.as_printed(self.votes), strict=True):
-            yield f"  {Points.as_text(vote)}  {conjunction(rule.conditions)}"
+            conditions = conjunction(rule.conditions, Points.ALWAYS)
+            yield f"  {Points.as_text(vote)}  {conditions}"

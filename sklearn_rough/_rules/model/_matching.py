@@ -112,12 +112,16 @@ def categories_of(condition: Condition, order: Sequence[Any]) -> tuple[Any, ...]
 
 def passes_a_gap(condition: Condition, order: Sequence[Any]) -> bool:
     """Tell whether a gap passes a condition, in a column with this `order`, if any."""
-    if condition.gap is None:
+    if condition.fill_value is None:
         return condition.operator == "is missing"
     if condition.operator in _COMPARE and not order:
         compare = _COMPARE[condition.operator]
-        return bool(compare(comparable(condition.gap), comparable(condition.value)))
-    is_named = category_lookup(categories_of(condition, order))(condition.gap) > 0
+        return bool(
+            compare(comparable(condition.fill_value), comparable(condition.value))
+        )
+    is_named = (
+        category_lookup(categories_of(condition, order))(condition.fill_value) > 0
+    )
     return is_named != (condition.operator in ("!=", "not in"))
 
 

@@ -29,6 +29,7 @@ class Model:
     obeys_rules: bool = True
     target: int | None = None  # this class is predicted only where a rule for it fires
     optimism: float = 0.0  # how far the rules' training figures were discounted
+    fills_gaps: bool = False  # whether new rules would get typical values too
     backgrounds: tuple[Background, ...] | None = None  # for each rule of a scorecard
 
     @cached_property
@@ -85,9 +86,14 @@ class Model:
         return Points.rounded(Points.as_printed(totals))
 
     @cached_property
-    def filled(self) -> list[Condition]:
+    def filling_conditions(self) -> list[Condition]:
         """The conditions for which a gap counts as a typical value."""
-        return [c for rule in self.rules for c in rule.conditions if c.gap is not None]
+        return [
+            c
+            for rule in self.rules
+            for c in rule.conditions
+            if c.fill_value is not None
+        ]
 
     def effects(self) -> Array:
         """Return each rule's probabilities or points, of shape (n_rules, n_classes)."""
@@ -119,7 +125,7 @@ class Model:
         """Yield the outcome on one chunk of rows at a time."""
         conditions = [rule.conditions for rule in self.rules]
         matcher = Matcher(conditions, columns, n_rows, len(self.classes))
-        all_missing = np.full(n_rows, not self.filled)
+        all_missing = np.full(n_rows, not self.filling_conditions)
         for column in columns.values():
             all_missing &= column.codes == 0
         is_certain = np.array([rule.certain for rule in self.rules], bool)

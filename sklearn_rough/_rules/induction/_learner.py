@@ -29,13 +29,13 @@ MAX_SHRUNK_ROWS = 5000
 # With more classes, a fold lacks many of them, and fitting points is slow.
 MAX_CLASSES = 20
 # The evidence sees columns and pairs, and so misses a parity of three. A learner may
-# find one among up to this many columns. It gets them all if that cuts its held-out
-# loss to this share, and by these nats, which noise does not.
+# find one among up to this many columns. It gets them all if its held-out loss then
+# falls below CLEARLY_LOWER_SHARE of what it was, and by over CLEARLY_LOWER_NATS.
 MAX_UNSCREENED = 20
 CLEARLY_LOWER_SHARE = 0.9
 CLEARLY_LOWER_NATS = 5
-# Rules that were kept only for doing well on the folds owe some of that to luck too. Of
-# 1 and 3, this factor on their optimism held better on the benchmark's small tables.
+# Rules that were kept only for doing well on the folds owe some of that to luck too. So
+# their optimism is multiplied by this, as tuned on the benchmark's small tables.
 WINNERS_CURSE = 3
 
 
