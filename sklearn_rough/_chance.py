@@ -34,7 +34,7 @@ MAX_FORGIVEN_NATS = 2.5
 # The prices of rules were tuned on the AUC and the size of the rule benchmark's models.
 # Candidate conditions overlap, so the best has only a share of the luck of as many
 # independent ones. The same goes for the sets of a column's values.
-CONDITION_SHARE = 0.6
+CONDITION_SHARE = 0.55
 VALUE_SET_SHARE = 0.7
 # In a decision list, conditions that are grown together towards purity are this many
 # times as lucky as a single one.

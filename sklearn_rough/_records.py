@@ -27,6 +27,8 @@ def show(value: Any) -> str:
 def shortened(value: Any) -> Any:
     """Return a float rounded to a few digits, and a time in its coarsest exact unit."""
     if isinstance(value, np.datetime64 | np.timedelta64):
+        if np.datetime_data(value.dtype)[0] in ("Y", "M"):  # no whole number of days
+            return value
         coarser = (value.astype(f"{value.dtype.kind}8[{x}]") for x in ("D", "m", "s"))
         return next((x for x in coarser if x == value), value)
     return float(f"{value:.{SHORT_DIGITS}g}") if isinstance(value, float) else value

@@ -155,6 +155,22 @@ def test_copies_of_rows_add_no_evidence(either_way, copied, n_columns):
     assert_same_q_values(selector, GranularSelector().fit(X, y))
 
 
+@pytest.mark.parametrize("share_of_gaps", [0, 0.7])
+def test_copies_in_a_narrow_table_are_told_from_coincidences(
+    either_way, share_of_gaps, monkeypatch
+):
+    monkeypatch.setattr(_repeats, "BUCKET_ROWS", 600)
+    X, rng = normal_columns()
+    X = X[["x0", "x1"]].assign(code=rng.integers(0, 3, len(X)))
+    X["x0"] = X["x0"].mask(rng.random(len(X)) < share_of_gaps)
+    X = X if share_of_gaps else X.drop(columns="x1")
+    y = X["code"] / 4 + rng.logistic(size=len(X)) > 0
+    rows = rng.permutation(np.arange(len(y)).repeat(4))
+    X, y = (part.iloc[rows].reset_index(drop=True) for part in (X, y))
+    selector = GranularSelector().fit(*in_order(X, y))
+    assert_same_q_values(selector, GranularSelector().fit(X, y))
+
+
 def test_one_row_with_very_many_copies_confirms_no_noise(either_way):
     X, rng = normal_columns()
     y = X["x0"] + rng.logistic(size=len(X)) > 1

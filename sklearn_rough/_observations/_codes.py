@@ -1,6 +1,6 @@
 """Summaries of each row of a coded table, whether that is dense or sparse."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -65,20 +65,27 @@ def hash_rows(codes: Codes, n_rows: int) -> Array:
     return hashes
 
 
-def log_probabilities(codes: Codes, weights: Array, sampled_share: float = 1) -> Array:
+def log_probabilities(
+    codes: Codes,
+    weights: Array,
+    sampled_share: float = 1,
+    continuous: Collection[int] = (),
+) -> Array:
     """Return the log of each row's probability, if the columns were independent.
 
-    The rows may be a sample. A row's own value is then in it for sure, and counts for
-    less than the same value in another row.
+    A row's own value counts in its frequency as the `sampled_share` of one, since a
+    sample has that value for sure. In the `continuous` columns it does not count at
+    all: there, a value that no other row has would never come again.
     """
 
-    def log_shares(totals: Array) -> Array:
-        return np.log(np.maximum((totals - 1 + sampled_share) / weights.sum(), 1e-300))
+    def log_shares(totals: Array, own: float = sampled_share) -> Array:
+        return np.log(np.maximum((totals - 1 + own) / weights.sum(), 1e-300))
 
     if not isinstance(codes, SparseCodes):
         logs = np.zeros(len(weights))
-        for column in codes:
-            logs += log_shares(np.bincount(column, weights))[column]
+        for j, column in enumerate(codes):
+            own = 0 if j in continuous else sampled_share
+            logs += log_shares(np.bincount(column, weights), own)[column]
         return logs
     stored, columns = codes.stored, codes.columns_of_cells
     highest = codes.usual.astype(np.int64)

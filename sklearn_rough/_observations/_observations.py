@@ -1,5 +1,6 @@
 """The independent observations in a table, and samples and folds of them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -55,10 +56,12 @@ class Observations:
         weights: Array | None = None,
         groups: Array | None = None,
         sampled_share: float = 1,
+        continuous: Collection[int] = (),
     ) -> "Observations":
         """Find the observations in a coded table, with class `labels` or `numbers`.
 
-        The table may be just a share of the distinct rows of a larger one.
+        The table may be just a share of the distinct rows of a larger one. `continuous`
+        are the positions of its columns of measurements, whose values seldom recur.
         """
         classes = np.zeros(n_rows, np.uint32) if labels is None else labels
         targets = classes
@@ -86,7 +89,7 @@ class Observations:
             if not is_coincidence.all():
                 # Each distinct row counts once, or copies would vouch for themselves.
                 once = np.bincount(rows, minlength=n_rows).astype(np.float64)
-                logs = log_probabilities(codes, once, sampled_share)[rows]
+                logs = log_probabilities(codes, once, sampled_share, continuous)[rows]
                 is_coincidence = are_coincidences(
                     of_columns[rows], logs, repeats, repeats.sum() / sampled_share
                 )

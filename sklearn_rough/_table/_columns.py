@@ -31,6 +31,8 @@ _MAX_STRAY_SHARE = 0.2
 # over three times the limit above is not sampling error.
 _SAMPLE_SIZE = 100
 _SURELY_TEXT_SHARE = 3 * _MAX_STRAY_SHARE
+_CONTINUOUS_VALUES = 128  # more than ages or percentages have
+
 _N_SHOWN = 5  # the values that an error shows
 _MAX_SUGGESTED_MARKERS = 20  # the words that it may suggest adding to `missing_values`
 _INT64_DIGITS = len(str(2**63))
@@ -57,6 +59,11 @@ class Column:
     def counts(self) -> Array:
         """The number of rows at each level."""
         return np.bincount(self.codes, minlength=len(self.levels) + 1)[1:]
+
+    @property
+    def is_continuous(self) -> bool:
+        """Whether it is a quantity with so many values that few of them recur."""
+        return self.kind != "categorical" and len(self.levels) > _CONTINUOUS_VALUES
 
     @cached_property
     def has_gaps(self) -> bool:

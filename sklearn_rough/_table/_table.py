@@ -59,17 +59,19 @@ class Table:
         if self.inherited is not None:
             return self.inherited
         varying = [
-            column.codes
+            column
             for column in self._used_columns()
             if len(column.levels) + column.has_gaps > 1
         ]
+        codes = [column.codes for column in varying]
         return Observations.of(
-            varying if self.sparse is None else self.sparse.varying_codes(),
+            codes if self.sparse is None else self.sparse.varying_codes(),
             self.n_rows,
             labels=None if self.labels is None else self.labels.codes,
             numbers=self.numbers,
             weights=self.weights,
             groups=self.groups,
+            continuous={j for j, column in enumerate(varying) if column.is_continuous},
         )
 
     def take(self, rows: Array) -> "Table":

@@ -8,6 +8,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.feature_selection import RFECV
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_validate
 
 from sklearn_rough import (
@@ -214,3 +216,55 @@ def test_each_of_many_classes_gets_a_rule_and_is_predicted():
     card = RoughScorecardClassifier().fit(X[:1500], y[:1500])
     assert len(set(card.predict(X[1500:]))) == 49
     assert card.score(X[1500:], y[1500:]) > 0.9
+
+
+@each_model
+def test_one_category_that_stands_out_among_many_is_named(model):
+    rng = np.random.default_rng(0)
+    shop = np.append(np.zeros(50, int), rng.integers(1, 100, 4950))
+    X = pd.DataFrame({"shop": pd.Categorical(shop), "x": rng.normal(size=5000)})
+    fitted = clone(model).fit(X, (rng.random(5000) < 0.3) | (shop == 0))
+    assert fitted.predict_proba(X[:50])[:, 1].min() > 0.7
+    conditions = (c for rule in fitted.rules_ for c in rule.conditions)
+    assert {c.value for c in conditions if c.feature == "shop"} == {0}
+
+
+@each_model
+def test_the_order_of_the_rows_changes_no_rule(model):
+    X, y = two_real_columns(0, 7000, 3)
+    order = np.random.default_rng(1).permutation(7000)
+    expected = list(map(str, clone(model).fit(X, y).rules_))
+    assert list(map(str, clone(model).fit(X[order], y[order]).rules_)) == expected
+
+
+@each_model
+def test_two_groups_neither_let_noise_in_nor_flatten_an_effect(model):
+    rng = np.random.default_rng(0)
+    X, site = rng.normal(size=(2000, 6)), np.arange(2000) % 2
+    assert not features(clone(model).fit(X, site, groups=site))
+    y = 2 * X[:, 0] + 3 * site - 1.5 + rng.logistic(size=2000) > 0
+    plain, grouped = (
+        clone(model).fit(X, y, groups=groups).predict_proba(X[X[:, 0] > 1.5])[:, 1]
+        for groups in (None, site)
+    )
+    assert grouped.mean() > plain.mean() - 0.06
+
+
+def test_a_foreign_selector_gets_the_groups_for_its_splitter():
+    X, y = two_real_columns(0, 300, 4)
+    selector = RFECV(LogisticRegression(), cv=GroupKFold(3))
+    card = RoughScorecardClassifier(selector=selector)
+    assert card.fit(X, y, groups=np.arange(300) // 3).selector_.support_[:2].all()
+
+
+def test_a_list_for_one_class_ends_in_the_likeliest_class_of_the_rest():
+    X, y = np.repeat([0, 1], [100, 30])[:, None], np.repeat(list("tuv"), [60, 40, 30])
+    model = RoughRuleClassifier(algorithm="list", target_class="t").fit(X, y)
+    assert model.predict([[0], [1]]).tolist() == ["t", "v"]
+
+
+def test_certain_rules_still_lead_after_with_rules():
+    X, y = np.repeat([0, 1], [99, 1])[:, None], np.repeat([0, 1], [99, 1])
+    model = RoughRuleClassifier(algorithm="rows").fit(X, y)
+    edited = model.with_rules(model.rules_, X, y)
+    assert edited.predict_proba(X[-1:])[0, 1] > 0.5

@@ -142,3 +142,31 @@ def test_with_rules_says_so_when_the_rows_turn_a_rule_around(model, n_classes):
         )
     with warnings.catch_warnings(action="error"):
         fitted.with_rules(fitted.rules_, X, y)
+
+
+def test_among_three_classes_a_reason_includes_what_the_others_lose():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"income": rng.normal(size=3000)})
+    y = pd.cut(X["income"] + rng.normal(0, 0.2, 3000), [-9, -1, 1, 9], labels=False)
+    card = RoughScorecardClassifier().fit(X, y)
+    for explanation in card.explain(pd.DataFrame({"income": [-2.0, 0.0, 2.0]})):
+        assert explanation.reasons[0][1] > 0.5
+
+
+def test_a_rule_that_never_fires_can_be_stored_under_any_weights():
+    X, y = table()
+    card = RoughScorecardClassifier().fit(X, y)
+    for seed in range(20):
+        weights = np.random.default_rng(seed).random(len(y))
+        edited = card.with_rules([Rule([on("a", ">", 99)], 1)], X, y, weights)
+        assert not edited.from_json(edited.to_json()).contributions(X).any()
+
+
+def test_times_are_explained_as_rules_write_them():
+    hours = pd.to_timedelta(np.arange(200), "h")
+    X = pd.DataFrame({"at": pd.Timestamp("2024-01-01", tz="Asia/Tokyo") + hours})
+    X["took"] = hours[np.arange(200) * 7 % 200]
+    y = (X["at"] > X["at"][120]) | (X["took"] > hours[150])
+    text = repr(RoughScorecardClassifier().fit(X, y).explain(X[1:2])[0])
+    assert "at = 2023-12-31T16:00 UTC" in text
+    assert "took = 420 minutes" in text

@@ -209,6 +209,12 @@ def test_copies_and_weights_confirm_no_noise(make, kind):
     assert n_confirmed <= 2
 
 
+def test_copies_add_no_evidence_to_a_single_measurement():
+    X, y = table(0, n_columns=1, effects=[0.3])
+    once = GranularSelector().fit(X, y).q_values_
+    assert_allclose(GranularSelector().fit(X.repeat(3, 0), y.repeat(3)).q_values_, once)
+
+
 def test_weights_are_worth_what_a_group_for_each_row_is():
     X, y = table(0)
     weights = np.random.default_rng(0).integers(500, 3000, 400)

@@ -2,6 +2,9 @@
 
 The learner runs on a few folds. They give the *optimism*, by which each rule's training
 figures are drawn towards the prior, and the *shrinkage* of a scorecard's points.
+
+Held-out groups may have other class shares than the rest. That is no fault of the
+rules, so both estimates leave it out.
 """
 
 from collections.abc import Callable
@@ -63,20 +66,23 @@ def learn_in_folds(
     return threads.map(run, splits[:count], work=1000 * len(sample.rows))
 
 
-def estimate_optimism(folds: list[Fold], whole: LabelledRows) -> float:
+def estimate_optimism(folds: list[Fold]) -> float:
     """Return the optimism under which rules are right as often as they expect to be."""
     excess = np.zeros(len(OPTIMISMS))
     n_rows = 1.0
     for drafts, seen, unseen in folds:
         counts = seen.counts(drafts)
-        actual = unseen.counts(drafts) * whole.class_weights * whole.row_worth
+        as_seen = seen.prior / np.maximum(unseen.prior, 1e-300)
+        actual = (
+            unseen.counts(drafts) * unseen.class_weights * unseen.row_worth * as_seen
+        )
         sizes = actual.sum(axis=1, keepdims=True)
         actual *= MAX_RULE_ROWS / np.maximum(sizes, MAX_RULE_ROWS)
         # A rule is judged on the class whose share it raises most.
-        lifts = whole.probabilities(drafts, counts, 0) / np.maximum(whole.prior, 1e-300)
+        lifts = seen.probabilities(drafts, counts, 0) / np.maximum(seen.prior, 1e-300)
         own = np.arange(len(drafts)), lifts.argmax(axis=1)
         for k, optimism in enumerate(OPTIMISMS):
-            expected = whole.probabilities(drafts, counts, optimism)[own]
+            expected = seen.probabilities(drafts, counts, optimism)[own]
             excess[k] += expected @ actual.sum(axis=1) - actual[own].sum()
         n_rows += actual.sum()
     distance = np.log((OPTIMISMS + TYPICAL_OPTIMISM) / (2 * TYPICAL_OPTIMISM))
@@ -110,9 +116,10 @@ def _losses_by_shrinkage(folds: list[Fold]) -> Array:
     for drafts, seen, unseen in folds:
         labels = np.array([draft.label for draft in drafts], np.intp)
         totals = totals_of(unseen.fired(drafts), labels, *seen.points(drafts))
-        base = seen.points([])[1][:, None]
+        effects = totals - seen.points([])[1][:, None]
+        base = unseen.points([])[1][:, None]
         rows = np.arange(len(unseen.labels))
         for k, shrinkage in enumerate(SHRINKAGES):
-            logs = log_softmax(base + shrinkage * (totals - base), axis=0)
+            logs = log_softmax(base + shrinkage * effects, axis=0)
             losses[k] -= unseen.weights @ logs[unseen.labels, rows]
     return losses

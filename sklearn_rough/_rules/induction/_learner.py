@@ -17,7 +17,6 @@ from ._held_out import (
     learn_in_folds,
 )
 from ._screening import with_promising_columns, with_reliable_categories
-from ._statistics import LabelledRows
 from ._training import Draft, Limits, Training
 
 # With less pruning than this, the user wants rules that follow the rows closely, and
@@ -75,7 +74,7 @@ class Learner:
             drafts = self.draft(no_columns, self.limits, threads)
             return Learned(drafts, TYPICAL_OPTIMISM)
 
-        optimism = estimate_optimism(folds, LabelledRows.of(training))
+        optimism = estimate_optimism(folds)
         is_shrunk = self.has_points and self.limits.pruning > 0
         return Learned(
             drafts=self.draft(offered, self.limits, threads),
