@@ -19,6 +19,7 @@ SLOW_FILES = {
     "test_constraints",
     "test_discretizer",
     "test_fuzzy",
+    "test_noise",
     "test_plot",
     "test_repeated_rows",
     "test_selection",

@@ -16,7 +16,6 @@ from importlib.util import find_spec
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
@@ -70,7 +69,8 @@ def calibration_slope(y, p):
     """The slope of the true log odds on the predicted ones. Under 1 is too sure."""
     if p.std() < 0.01:
         return np.nan
-    return LogisticRegression(C=100).fit(logit(p)[:, None], y).coef_[0, 0]
+    log_odds = np.log(p / (1 - p))
+    return LogisticRegression(C=100).fit(log_odds[:, None], y).coef_[0, 0]
 
 
 def share_on_noise(model, X, y):

@@ -73,9 +73,8 @@ def estimate_optimism(folds: list[Fold]) -> float:
     for drafts, seen, unseen in folds:
         counts = seen.counts(drafts)
         as_seen = seen.prior / np.maximum(unseen.prior, 1e-300)
-        actual = (
-            unseen.counts(drafts) * unseen.class_weights * unseen.row_worth * as_seen
-        )
+        worth = unseen.class_weights * unseen.row_worth * as_seen
+        actual = unseen.counts(drafts) * worth
         sizes = actual.sum(axis=1, keepdims=True)
         actual *= MAX_RULE_ROWS / np.maximum(sizes, MAX_RULE_ROWS)
         # A rule is judged on the class whose share it raises most.

@@ -79,7 +79,7 @@ def _sampled(training: Training) -> Training:
 
 
 class _Card:
-    """The rules so far, and each class's total points on each row.
+    """The rules so far, and the odds that each class's points give each row.
 
     A change of rules refits only the points of their class, given the others' totals.
     """
@@ -119,7 +119,7 @@ class _Card:
             has_rule = bool(self._of_class(label))
             if not queue or (has_rule, -surplus, label) <= queue[0]:
                 self.rules.append(rule)
-                if queue:
+                if queue:  # the other classes' rules are judged beside this one
                     self._refit(label)
                 has_rule = True
             heapq.heappush(queue, (has_rule, -surplus, label))
