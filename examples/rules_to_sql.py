@@ -8,7 +8,6 @@ from sklearn_rough import Condition, RoughScorecardClassifier, Rule
 from sklearn_rough.datasets import make_customers
 
 X, y = make_customers()
-X = X.drop(columns="monthly_fee")  # a database would hold it as a number
 X_train, X_new, y_train, y_new = train_test_split(X, y, random_state=0)
 card = RoughScorecardClassifier(max_rules=6).fit(X_train, y_train)
 print(pd.DataFrame(card.evaluate(X_new, y_new))[["expected", "confidence"]].round(2))

@@ -22,9 +22,9 @@ _RADIUS_PARAMETERS = """\
 epsilon : "auto", float, list or dict, default="auto"
     The neighborhood radius of numeric columns: one for all, one per column, or
     a dict by name, in which case the others stay "auto". 0 is equality. "auto"
-    keeps apart at most 10 distinct values that are whole or repeat, and is
-    otherwise 0.5 standard deviations, measured without outliers; less on a
-    skewed column. A given radius is also the width of the evidence's granules.
+    is equality on a column of at most 10 distinct values, and otherwise 0.5
+    standard deviations, measured without outliers; less on a skewed column. A
+    given radius is also the width of the evidence's granules.
 scale : {"robust", "range", "std"} or None, default="robust"
     The unit of a given `epsilon`: the column's range without its wild outliers,
     its range, its standard deviation, or the column's own units (seconds for
@@ -43,8 +43,10 @@ missing : {"auto", "tolerance", "value"}, default="auto"
     rules. For reducts and rules from rows it is tolerance, except in a column whose
     gaps tell the class, or that has just one value and gaps. Rules that prune take
     a gap as the column's typical value, if `fit` saw too few gaps to judge them.
-missing_values : scalar or sequence, default=("?", "*", "")
-    What counts as a gap besides NaN, None, ``pd.NA``, NaT and null."""
+missing_values : scalar, sequence or dict, default=("?", "*", "")
+    What counts as a gap besides NaN, None, ``pd.NA``, NaT and null. A dict by
+    name, such as ``{"glucose": [0]}``, gives some columns markers beside the
+    default ones."""
 
 READING_PARAMETERS = f"{_RADIUS_PARAMETERS}\n{TYPING_PARAMETERS}"
 

@@ -25,7 +25,7 @@ EXPECTED = {
     "rules_to_sql.py": "The database agrees: True",
     "epsilon_grid_search.py": "Saved epsilon_grid_search.png",
     "pipeline_step.py": "AUC 0.8",
-    "quickstart.py": "-> malignant",
+    "quickstart.py": "Reduct: ['Price', 'Power', 'Size']",
     "rules_from_an_incomplete_table.py": "From JSON: grant",
     "worked_examples.py": "D(C, C - Price) = 17/72",
 }
@@ -70,22 +70,38 @@ def write(text):
 )
 def test_quickstart_gives_an_untidy_file_the_rules_of_the_clean_one(run, spell):
     clean = run(*write(customers().to_csv(index=False)))
-    assert "plan = free -> leaves" in clean
+    assert "plan " in clean.split("points  for")[1]
     assert sorted(run(*write(spell(customers()))).lower().splitlines()) == sorted(
         clean.lower().splitlines()
     )
 
 
-@pytest.mark.parametrize(
-    ("before", "after", "message"),
-    [
-        ("Report,,,\n", "", "gave ['Report', "),
-        ("", "Total,1,,2,,,,,\n", "Line 202 has no 'outcome': ['Total', '1'"),
-    ],
-)
-def test_quickstart_shows_the_line_that_is_in_the_way(
-    run, capsys, before, after, message
-):
+def test_quickstart_shows_the_line_that_is_in_the_way(run, capsys):
     with pytest.raises(SystemExit, match="1"):
-        run(*write(before + customers().to_csv(index=False) + after))
-    assert message in capsys.readouterr().err
+        run(*write("Report,,,\n" + customers().to_csv(index=False)))
+    assert "gave ['Report', " in capsys.readouterr().err
+
+
+def test_quickstart_leaves_out_a_line_of_totals(run):
+    clean = customers().to_csv(index=False)
+    assert run(*write(clean + "Total,1,,2,,,,,\n")) == run(*write(clean))
+
+
+def test_quickstart_has_a_flag_for_each_remedy(run, capsys):
+    fees = [f"{'$€'[k % 2]}{k % 30}" for k in range(200)]
+    arguments = write(customers().assign(fee=fees).to_csv(index=False))
+    with pytest.raises(SystemExit, match="1"):
+        run(*arguments)
+    message = capsys.readouterr().err
+    assert "add 'fee' after --categorical" in message
+    assert "--drop" in message
+    assert "fee" not in run(*arguments, "--drop", "FEE")
+    assert "fee" in run(*arguments, "--categorical", "fee", "--groups", "joined")
+
+
+def test_quickstart_scores_a_numeric_target(run):
+    X = customers()
+    rent = (20 * X["age"] + 300 * (X["plan"] == "free")).map("${:,.2f}".format)
+    printed = run(*write(X.assign(outcome=rent).to_csv(index=False)))
+    assert "R2 of 0.9" in printed
+    assert "points" not in printed

@@ -196,10 +196,10 @@ BAD_TABLES = {
         X.assign(age=X["age"] / (X.index != 3)),
         y,
     ),
-    "'spend' looks numeric, but holds 'unknown'.*missing_values": with_cell(
-        "spend", "unknown"
+    "'spend' looks numeric, but '.5' cannot": lambda X, y: (
+        X.assign(spend=["$5", "€5"] * 100),
+        y,
     ),
-    "'age' looks numeric, but holds '>90'": with_cell("age", ">90"),
     "missing label in 1 row.*position 0": lambda X, y: (X, [None, *y[1:]]),
     r"missing label.*'\?'": lambda X, y: (X, [*y[1:], "?"]),
     "missing label.*<NA>|missing label.*nan": lambda X, y: (X, X["calls"]),
@@ -219,9 +219,11 @@ def test_bad_tables_get_an_error_that_names_the_cause(make):
 
 
 @each_reader
-def test_the_remedies_for_stray_words_work(make):
+def test_a_stray_word_is_a_gap_and_its_remedies_work(make):
     X, y = with_cell("spend", "unknown")(*mixed_frame())
     clean = with_cell("spend", None)(*mixed_frame())
+    with pytest.warns(UserWarning, match="'spend' has 'unknown'.*missing_values"):
+        assert outcome(make, X, y) == outcome(make, *clean)
     assert outcome(make, X, y, missing_values="unknown") == outcome(make, *clean)
     assert outcome(make, X, y, categorical_features=["spend"])
 
@@ -232,7 +234,7 @@ BAD_PARAMETERS = {
     "categorical_features": ["age", ["agee"], [17], [True], None],
     "numeric_features": ["age", ["agee"]],
     "missing": ["drop"],
-    "missing_values": [[object()]],
+    "missing_values": [[object()], {"agee": 0}, {"age": [object()]}],
     "tol": [-0.1, 2, np.nan, "tight", None],
     "n_features_to_select": [0, 0.5],
     "n_jobs": [0, "two"],

@@ -19,6 +19,13 @@ jobs:
           - { python: "3.11", lowest: "" }
           - { python: "3.11", lowest: "1" }
           - { python: "3.13", lowest: "" }
+    services:
+      postgres:
+        image: postgres:18
+        env:
+          POSTGRES_HOST_AUTH_METHOD: trust
+        ports: ["5432:5432"]
+        options: --health-cmd pg_isready --health-interval 5s --health-retries 10
     steps:
       - uses: actions/checkout@v4
         with:
@@ -28,4 +35,5 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: .ci/run
         env:
+          SKLEARN_ROUGH_POSTGRES: host=localhost user=postgres
           LOWEST: ${{ matrix.lowest }}

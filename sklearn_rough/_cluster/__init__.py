@@ -2,6 +2,6 @@
 
 from ._columns import Catalogue
 from ._granules import ClusterGranulation
+from ._predicting import lazy_labels, lazy_numbers
 from ._rows import cluster_rows
 from ._table import ClusterTable, read_cluster_table
-from ._tasks import map_rows

@@ -1,6 +1,5 @@
 """Type the columns of a partitioned table as a whole, and code each partition alike."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,19 +8,17 @@ import pandas as pd
 
 from .._table import (
     Column,
-    ColumnNames,
-    ColumnType,
-    Markers,
     Source,
     TableEncoder,
     as_quantities,
     identifies,
     infer_column,
+    read_every_column,
 )
 from .._typing import Array
 from ._quantiles import intervals_at_quantiles, quantities
 from ._sketch import Sketch
-from ._tasks import Parts
+from ._tasks import Parts, each, total
 
 MAX_CATEGORIES = 2**16 - 2  # codes have 16 bits
 # A column with more distinct numbers is cut at its quantiles. A sample of this size
@@ -77,44 +74,77 @@ def room_for(dtype: Any, is_categorical: bool | None) -> int:
 def catalogue_columns(
     frames: Parts,
     sketches: list[Sketch],
-    names: ColumnNames,
-    markers: Markers,
+    blank: TableEncoder,
     declared: list[bool | None],
 ) -> tuple[TableEncoder, list[Catalogue]]:
-    """Fit an encoder on the sketches, and complete those that are only samples."""
-    typed = [
-        _typed(sketch, name, markers, categorical)
-        for sketch, name, categorical in zip(sketches, names, declared, strict=True)
+    """Fit a blank encoder on the sketches, and complete those that are only samples."""
+
+    def read(j: int) -> Column:
+        cells, name = sketches[j].cells, blank.names[j]
+        return infer_column(cells, name, blank.markers_of(j), declared[j])
+
+    columns = read_every_column(read, len(sketches))
+    is_identifier = [
+        categorical is None and identifies(column, _counts(column, sketch)[1:])
+        for column, sketch, categorical in zip(columns, sketches, declared, strict=True)
     ]
-    encoder = TableEncoder(names, tuple(fitted for fitted, _ in typed), markers)
-    catalogues = [catalogue for _, catalogue in typed]
+    catalogues = list(map(_catalogue, columns, sketches, is_identifier))
+    encoder = blank.describing(columns, is_identifier)
+    sampled_text = [
+        j for j, x in enumerate(catalogues) if x.has_intervals and x.column.from_text
+    ]
+    if sampled_text:
+        for j, words in _words_by_column(frames, encoder, sampled_text).items():
+            columns[j] = replace(columns[j], words=words)
+            catalogues[j] = replace(catalogues[j], column=columns[j])
+        encoder = blank.describing(columns, is_identifier)
     samples = {
         j: as_quantities(x.column.levels)
         for j, x in enumerate(catalogues)
         if x.has_intervals
     }
-    for j, (starts, counts) in intervals_at_quantiles(frames, encoder, samples).items():
-        column = replace(catalogues[j].column, levels=starts)
+    intervals = intervals_at_quantiles(frames, encoder, samples)
+    for j, (starts, counts, special) in intervals.items():
+        column = replace(catalogues[j].column, levels=starts, special=special)
         catalogues[j] = Catalogue(column, counts, None)
     return encoder, catalogues
 
 
-def _typed(
-    sketch: Sketch, name: Hashable, markers: Markers, categorical: bool | None
-) -> tuple[ColumnType, Catalogue]:
-    column = infer_column(sketch.cells, name, markers, categorical)
+def _words_by_column(
+    frames: Parts, encoder: TableEncoder, positions: list[int]
+) -> dict[int, tuple[str, ...]]:
+    """Find all the words among some columns' quantities, which a sample may miss."""
+    # A column that has one word takes any word for a gap.
+    lenient = replace(
+        encoder, types=tuple(replace(x, words=("",)) for x in encoder.types)
+    )
+    found = total(set.union, each(_words, frames, lenient, positions))
+    return {j: tuple(sorted(word for k, word in found if k == j)) for j in positions}
+
+
+def _words(frame: Any, encoder: TableEncoder, positions: list[int]) -> set[Any]:
+    if not len(frame):
+        return set()
+    return {(j, x) for j in positions for x in encoder.read(Source(frame), j).words}
+
+
+def _counts(column: Column, sketch: Sketch) -> Array:
+    """Return the number of rows with each code."""
     counts = np.bincount(column.codes, sketch.counts, len(column.levels) + 1)
     counts[0] += sketch.n_gaps
-    is_identifier = categorical is None and identifies(column, counts[1:])
-    fitted = ColumnType.of(column, is_identifier)
+    return counts
+
+
+def _catalogue(column: Column, sketch: Sketch, is_identifier: bool) -> Catalogue:
+    counts = _counts(column, sketch)
     if sketch.is_complete:
-        return fitted, Catalogue(column, counts, sketch.levels)
+        return Catalogue(column, counts, sketch.levels)
     if is_identifier:
         blank = replace(column, levels=column.levels[:0])
-        return fitted, Catalogue(blank, counts.sum(keepdims=True), None)
+        return Catalogue(blank, counts.sum(keepdims=True), None)
     if column.kind == "categorical":
         raise ValueError(
-            f"Column {name!r} has over {MAX_CATEGORIES:,} categories, which is the "
-            "limit for a Dask table. Drop it, or merge its rare values."
+            f"Column {column.name!r} has over {MAX_CATEGORIES:,} categories, which is "
+            "the limit for a Dask table. Drop it, or merge its rare values."
         )
-    return fitted, Catalogue(column, counts, None)
+    return Catalogue(column, counts, None)

@@ -1,7 +1,8 @@
 """The exact quantiles of columns that have too many values to count them all.
 
 A sample of a column's values cuts it into intervals. One pass counts the rows in each,
-and another fetches the values of the few intervals that hold a quantile.
+and another fetches the values of the few intervals that hold a quantile, or that bear
+on whether a value is special.
 """
 
 from functools import partial
@@ -9,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._relations import quantile_ranks
+from .._relations import MAX_RUN, MIN_SHARE, find_special, quantile_ranks
 from .._table import Source, TableEncoder, as_quantities
 from .._typing import Array
 from ._tasks import Parts, each, total
@@ -19,20 +20,21 @@ LOWEST = np.finfo(np.float64).min
 
 def quantities(encoder: TableEncoder, source: Source, position: int) -> Array:
     """Read a column of numbers or times as floats, with NaN for gaps."""
-    values = None if encoder.markers.has_numbers else source.floats(position)
+    has_markers = encoder.markers_of(position).has_numbers
+    values = None if has_markers else source.floats(position)
     if values is None or np.isinf(values).any():  # the encoder words the error
-        column = encoder.encode(source, position)
+        column = encoder.read(source, position)
         values = np.append(np.nan, as_quantities(column.levels))[column.codes]
     return values
 
 
 def intervals_at_quantiles(
     frames: Parts, encoder: TableEncoder, samples: dict[int, Array]
-) -> dict[int, tuple[Array, Array]]:
+) -> dict[int, tuple[Array, Array, Array]]:
     """Cut some columns into their quantiles and the intervals between those.
 
-    Returns, for each, the lower ends of the intervals, and the number of rows with a
-    gap followed by the number in each interval.
+    Returns, for each, the lower ends of the intervals, the number of rows with a gap
+    followed by the number in each interval, and the special values.
     """
     if not samples:
         return {}
@@ -40,10 +42,20 @@ def intervals_at_quantiles(
         j: np.unique([LOWEST, *x, *np.nextafter(x, np.inf)]) for j, x in samples.items()
     }
     counts = total(partial(_merge, np.add), each(_count, frames, encoder, starts))
-    wanted = {j: _holding_quantiles(x[1:]) for j, x in counts.items()}
+    wanted = {j: _to_fetch(x[1:]) for j, x in counts.items()}
     fetched = each(_fetch, frames, encoder, starts, wanted)
     found = total(partial(_merge, _joined), fetched)
     return {j: _cut(starts[j], counts[j], wanted[j], found[j]) for j in samples}
+
+
+def _to_fetch(counts: Array) -> Array:
+    """Return the intervals whose values are needed, given the rows in each."""
+    filled = np.flatnonzero(counts)
+    is_needed = counts[filled] >= MIN_SHARE * counts.sum()
+    if is_needed.any():  # a special value is judged by its neighbours, and by the ends
+        is_needed = np.convolve(is_needed, np.ones(3))[1:-1] > 0
+        is_needed[: MAX_RUN + 2] = is_needed[-MAX_RUN - 2 :] = True
+    return np.union1d(_holding_quantiles(counts), filled[is_needed])
 
 
 def _holding_quantiles(counts: Array) -> Array:
@@ -94,12 +106,14 @@ def _joined(*pairs: tuple[Array, Array]) -> tuple[Array, Array]:
 
 def _cut(
     starts: Array, counts: Array, wanted: Array, fetched: tuple[Array, Array]
-) -> tuple[Array, Array]:
-    """Put the fetched values in place of their intervals; merge all but quantiles."""
+) -> tuple[Array, Array, Array]:
+    """Put the fetched values in place of their intervals, and merge most of them."""
     n_gaps, sizes = counts[0], counts[1:]
     is_kept = sizes > 0
     is_kept[wanted] = False
     starts, sizes = _joined((starts[is_kept], sizes[is_kept]), fetched)
-    quantiles = _holding_quantiles(sizes)
-    firsts = np.unique([0, *quantiles, *np.minimum(quantiles + 1, len(sizes) - 1)])
-    return starts[firsts], np.append(n_gaps, np.add.reduceat(sizes, firsts))
+    is_special = find_special(starts, sizes)
+    own = np.union1d(_holding_quantiles(sizes), np.flatnonzero(is_special))
+    firsts = np.unique([0, *own, *np.minimum(own + 1, len(sizes) - 1)])
+    merged = np.append(n_gaps, np.add.reduceat(sizes, firsts))
+    return starts[firsts], merged, starts[is_special]

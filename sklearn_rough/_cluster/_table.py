@@ -16,7 +16,6 @@ from .._table import (
     Column,
     ColumnNames,
     Labels,
-    Markers,
     Reading,
     Source,
     Table,
@@ -30,7 +29,10 @@ from ._sketch import survey
 from ._target import ClusterTarget, read_cluster_target
 from ._tasks import Parts, each, join, persist, total
 
-_ALIGN = "Take both from one frame, as in X, y = df.drop(columns=name), df[name]."
+_ALIGN = (
+    "Take both from one frame, as in X, y = df.drop(columns=name), df[name]. Do that "
+    "last: a shuffle that runs once for each of them gives each another order."
+)
 
 
 class Part(NamedTuple):
@@ -137,14 +139,14 @@ def read_cluster_table(
         raise ValueError(
             f"X has {X.npartitions} partitions, and y has {y.npartitions}. {_ALIGN}"
         )
-    markers = Markers(reading.missing_values)
+    blank = reading.blank_encoder(names)
     declared = reading.declared(names)
-    target = read_cluster_target(y, markers, target_type)
+    target = read_cluster_target(y, blank.markers, target_type)
     # Dask's optimiser would join the partitions of narrow y, but not those of X.
     frames = X.to_delayed(optimize_graph=False)
     series = y.to_delayed(optimize_graph=False)
     n_rows, sketches = survey(frames, list(map(room_for, X.dtypes, declared)))
-    encoder, catalogues = catalogue_columns(frames, sketches, names, markers, declared)
+    encoder, catalogues = catalogue_columns(frames, sketches, blank, declared)
     pairs = [delayed(pair) for pair in zip(frames, series, strict=True)]
     parts = each(_coded, pairs, encoder, catalogues, target)
     return ClusterTable(encoder, catalogues, target, n_rows, parts)
@@ -168,6 +170,12 @@ def _coded(
     if len(X) != len(y):
         raise ValueError(
             f"A partition of X has {len(X)} rows, and that of y has {len(y)}. {_ALIGN}"
+        )
+    if len(X) and not X.index.equals(y.index):
+        raise ValueError(
+            f"A partition of X has another index than that of y, so their rows are out "
+            f"of step. {_ALIGN} If the positions are right, drop both indexes with "
+            "reset_index(drop=True)."
         )
     dtype = np.min_scalar_type(max(len(x.counts) for x in catalogues))
     codes = np.empty((len(catalogues), len(X)), dtype)

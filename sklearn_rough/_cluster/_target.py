@@ -11,6 +11,7 @@ from .._table import (
     MIN_CLASS_ROWS,
     ColumnNames,
     Markers,
+    Reading,
     Source,
     TableEncoder,
     as_quantities,
@@ -45,6 +46,9 @@ def read_cluster_target(y: Any, markers: Markers, target_type: str) -> ClusterTa
     # not change how it is read.
     repeats = np.minimum(sketch.counts, MIN_CLASS_ROWS)
     stand_in = sketch.levels.repeat(repeats)
+    if markers.has_numbers and not sketch.is_complete:  # a sample may miss a marker
+        found = total(np.union1d, each(_markers_in, frames, markers))
+        stand_in = np.append(stand_in, found) if len(found) else stand_in
     labels, numbers = read_target(stand_in, len(stand_in), target_type, markers)
     if labels is None or (numbers is not None and not sketch.is_complete):
         return _as_numbers(frames, sketch)
@@ -57,10 +61,16 @@ def read_cluster_target(y: Any, markers: Markers, target_type: str) -> ClusterTa
     return ClusterTarget(read, labels.classes, counts, numbers is not None)
 
 
+def _markers_in(frame: Any, markers: Markers) -> Array:
+    levels = Source(frame).cells(0).levels if len(frame) else np.empty(0)
+    return levels[markers.among(levels)]
+
+
 def _as_numbers(frames: Parts, sketch: Sketch) -> ClusterTarget:
     """Find how to clip and standardise y. Sums about the median stay precise."""
     names = ColumnNames(["y"], from_frame=True)
-    encoder, (whole,) = catalogue_columns(frames, [sketch], names, Markers(()), [False])
+    blank = Reading(missing_values=()).blank_encoder(names)
+    encoder, (whole,) = catalogue_columns(frames, [sketch], blank, [False])
     if whole.counts[0]:
         raise ValueError(
             f"y has gaps in {whole.counts[0]:.0f} row(s). Drop those rows."

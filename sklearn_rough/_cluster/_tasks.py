@@ -9,7 +9,6 @@ from typing import Any, TypeAlias
 
 import dask
 import numpy as np
-import pandas as pd
 from dask.delayed import Delayed, delayed
 
 from .._typing import Array
@@ -51,30 +50,3 @@ def _call(function: Callable[..., Any], args: tuple[Any, ...], part: Any) -> Any
 
 def _apply(function: Callable[[Any], Any], part: Any) -> Any:
     return function(part)
-
-
-def map_rows(function: Callable[[Any], Array], X: Any, empty: Array, names: Any) -> Any:
-    """Return a lazy series, or with `names` a frame, of what each row gives.
-
-    `empty` is the result for no rows.
-    """
-    meta = _labelled(empty, None, names)
-    return X.map_partitions(_Mapper(function, meta, names), meta=meta)
-
-
-class _Mapper:
-    def __init__(self, function: Callable[[Any], Array], meta: Any, names: Any) -> None:
-        self.function = function
-        self.meta = meta
-        self.names = names
-
-    def __call__(self, part: Any) -> Any:
-        if not len(part):
-            return self.meta.set_axis(part.index)
-        return _labelled(self.function(part), part.index, self.names)
-
-
-def _labelled(values: Array, index: Any, names: Any) -> Any:
-    if names is None:
-        return pd.Series(values, index, name="prediction")
-    return pd.DataFrame(values, index, names)

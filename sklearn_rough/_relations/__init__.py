@@ -6,3 +6,4 @@ from ._gaps import gaps_as_values, gaps_tell_the_class, without_blank_rows
 from ._quantiles import cut_at_quantiles, quantile_ranks, summarise
 from ._radius import as_floats, given_radii, radii_of
 from ._relation import Relation, build_relation
+from ._special import MAX_RUN, MIN_SHARE, find_special, special_levels

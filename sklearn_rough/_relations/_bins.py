@@ -18,6 +18,7 @@ from .._threads import SERIAL, Threads
 from .._typing import Array
 from ._quantiles import cut_at_quantiles
 from ._radius import as_floats
+from ._special import find_special, special_levels
 
 MAX_BINS = 2**16  # a bin's number has 16 bits
 
@@ -28,6 +29,7 @@ class ColumnBins(NamedTuple):
     bin_of: Array  # (n_levels + 1,) uint16: the bin of each of the column's codes
     weights: Array  # (n_bins,)
     values: Array  # (n_bins,)
+    is_special: Array  # (n_bins,)
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Bins:
     is_numeric: Array  # (n_columns,) bool
     weights: Array  # (n_bins,): of the rows in each bin
     values: Array  # (n_bins,): a typical value of each, in any unit
+    is_special: Array  # (n_bins,) bool: whether it is one special value of a number
 
     @classmethod
     def joined(cls, columns: Sequence[ColumnBins], is_numeric: Array) -> "Bins":
@@ -47,6 +50,7 @@ class Bins:
             is_numeric=is_numeric,
             weights=np.concatenate([x.weights for x in columns]),
             values=np.concatenate([x.values for x in columns]),
+            is_special=np.concatenate([x.is_special for x in columns]),
         )
 
     @cached_property
@@ -81,7 +85,7 @@ def bin_table(
         weights = np.bincount(observations.rows, observations.weights, table.n_rows)
         counts = np.bincount(observations.rows, observations.counts, table.n_rows)
     if table.sparse is not None:
-        return _bin_sparse(table.sparse, weights)
+        return _bin_sparse(table.sparse, weights, counts)
     codes = np.empty((len(table.columns), table.n_rows), np.uint16)
 
     def encode(j: int) -> ColumnBins:
@@ -89,7 +93,7 @@ def bin_table(
         n_codes = len(column.levels) + 1
         code_weights = np.bincount(column.codes, weights, n_codes).astype(np.float64)
         code_counts: Array = code_weights
-        if counts is not None and column.kind == "categorical":
+        if counts is not None:
             code_counts = np.bincount(column.codes, counts, n_codes)
         bins = bin_column(column, code_weights, code_counts, widths[j])
         bins.bin_of.take(column.codes, out=codes[j], mode="clip")
@@ -105,11 +109,13 @@ def bin_column(
 ) -> ColumnBins:
     """Bin a column, given the weight and the number of observations at each code."""
     if column.kind != "categorical":
-        bins = cut_at_quantiles(as_floats(column.levels), weights[1:], width=width)
+        # A given width is the user's own word on which values are alike.
+        is_special = special_levels(column, counts[1:]) & np.isnan(width)
+        levels = as_floats(column.levels)
+        bins = cut_at_quantiles(levels, weights[1:], is_special, width=width)
         bins.weights[0] = weights[0]
-        return ColumnBins(
-            np.append(np.uint16(0), bins.bin_of), bins.weights, bins.values
-        )
+        bin_of = np.append(np.uint16(0), bins.bin_of)
+        return ColumnBins(bin_of, bins.weights, bins.values, bins.is_special)
     # A value that occurs once is no evidence by itself, so such values share a bin.
     most_frequent = 1 + np.argsort(-counts[1:], kind="stable")[: MAX_BINS - 2]
     with_own_bin = np.sort(most_frequent[counts[most_frequent] > 1])
@@ -117,11 +123,12 @@ def bin_column(
     bin_of[0] = 0
     bin_of[with_own_bin] = np.arange(1, len(with_own_bin) + 1)
     totals = np.bincount(bin_of, weights)
-    return ColumnBins(bin_of, totals, np.arange(len(totals), dtype=np.float64))
+    values = np.arange(len(totals), dtype=np.float64)
+    return ColumnBins(bin_of, totals, values, np.zeros(len(totals), bool))
 
 
 def _bin_sparse(
-    table: SparseColumns, weights: Array | None
+    table: SparseColumns, weights: Array | None, counts: Array | None
 ) -> tuple[Bins, SparseCodes]:
     """Bin all the columns of a sparse table at once, just as dense ones would be."""
     stored, usual = table.codes.stored, table.codes.usual
@@ -129,7 +136,12 @@ def _bin_sparse(
     code_starts = table.starts + np.arange(len(table.starts))  # with the gaps' code
     gaps = code_starts[:-1]
     code_weights = table.codes.total_by_code(code_starts, weights)
-    bins = cut_at_quantiles(table.levels, np.delete(code_weights, gaps), table.starts)
+    code_counts = code_weights
+    if counts is not None:
+        code_counts = table.codes.total_by_code(code_starts, counts)
+    is_special = find_special(table.levels, np.delete(code_counts, gaps), table.starts)
+    level_weights = np.delete(code_weights, gaps)
+    bins = cut_at_quantiles(table.levels, level_weights, is_special, table.starts)
     bins.weights[bins.starts[:-1]] = code_weights[gaps]
 
     bin_of = np.insert(bins.bin_of, table.starts[:-1], 0)
@@ -139,4 +151,6 @@ def _bin_sparse(
         usual=bin_of[gaps + usual],
     )
     is_numeric = np.ones(len(usual), bool)
-    return Bins(bins.starts, is_numeric, bins.weights, bins.values), codes
+    return Bins(
+        bins.starts, is_numeric, bins.weights, bins.values, bins.is_special
+    ), codes

@@ -7,6 +7,7 @@ import numpy as np
 from .._jit import kernel
 from .._table import Cells
 from .._typing import Array
+from ._special import MIN_SHARE, find_special
 
 # The evidence describes a column by this many quantiles, and cuts it at every other
 # one. Finer bins stopped changing any selection on the benchmark's tables.
@@ -24,11 +25,13 @@ class NumericBins(NamedTuple):
     starts: Array  # (n_columns + 1,) int64: where each column's bins begin
     weights: Array  # (n_bins,) float64
     values: Array  # (n_bins,) float64: a typical value of each bin
+    is_special: Array  # (n_bins,) bool: whether it is one special value
 
 
 def cut_at_quantiles(
     levels: Array,
     weights: Array,
+    is_special: Array,
     starts: Array | None = None,
     *,
     width: float = np.nan,
@@ -37,25 +40,33 @@ def cut_at_quantiles(
     """Bin the sorted, weighted levels of one column, or of several end to end.
 
     A bin holds two quantiles or, if a `width` is given, those within that of its first.
-    With several columns, `starts` says where the levels of each begin.
+    A special level has a bin to itself. With several columns, `starts` says where
+    the levels of each begin.
     """
     starts = np.array([0, len(levels)]) if starts is None else starts
     room = np.minimum(np.diff(starts) + 1, 2 * n_quantiles + 2).sum()
+    room += 2 * np.count_nonzero(is_special)
     bins = NumericBins(
         bin_of=np.zeros(len(levels), np.uint16),
         starts=np.zeros(len(starts), np.int64),
         weights=np.zeros(room),
         values=np.zeros(room),
+        is_special=np.zeros(room, bool),
     )
-    _cut(levels, weights, starts, float(width), n_quantiles, bins)
+    _cut(levels, weights, is_special, starts, float(width), n_quantiles, bins)
     n_bins = bins.starts[-1]
-    return bins._replace(weights=bins.weights[:n_bins], values=bins.values[:n_bins])
+    return bins._replace(
+        weights=bins.weights[:n_bins],
+        values=bins.values[:n_bins],
+        is_special=bins.is_special[:n_bins],
+    )
 
 
 @kernel
 def _cut(
     levels: Array,  # (n_levels,) float64: each column's distinct values, rising
     weights: Array,  # (n_levels,) float64
+    is_special: Array,  # (n_levels,) bool
     starts: Array,  # (n_columns + 1,) int64: where each column's levels begin
     width: float,  # of a bin, or NaN
     n_quantiles: int,
@@ -92,7 +103,7 @@ def _cut(
                 is_too_far = levels[i] - lowest > width * (1 + _ROUNDING)
                 starts_bin = n_held > 0 and n_inside > 0 and is_too_far
                 ends_bin = n_held > 0 and width == 0
-            if starts_bin or not is_open:
+            if starts_bin or is_special[i] or not is_open:
                 current += 1
                 n_inside = 0
                 bins.values[current] = latest
@@ -105,7 +116,8 @@ def _cut(
                 bins.values[current] = (1 - share) * mean + share * latest
             bins.bin_of[i] = current - bins.starts[j]
             bins.weights[current] += weights[i]
-            is_open = not ends_bin
+            bins.is_special[current] = is_special[i]
+            is_open = not (ends_bin or is_special[i])
             n_passed = n_reached
         bins.starts[j + 1] = current + 1
 
@@ -118,9 +130,10 @@ def quantile_ranks(n_rows: int) -> Array:
 def summarise(values: Array) -> Cells | None:
     """Factorize a long column only as finely as the evidence's usual bins need.
 
-    Each quantile becomes a level, and so does each interval between two of them. Their
-    bins are just those of the whole column. A column with gaps or of whole numbers
-    gives None, since the rules for reading those need all its values.
+    Each quantile and each special value becomes a level, and so does each interval
+    between two of them. Their bins are just those of the whole column. A column with
+    gaps or of whole numbers gives None, since the rules for reading those need all its
+    values.
     """
     if len(values) < MIN_SUMMARISED_ROWS:
         return None
@@ -128,29 +141,42 @@ def summarise(values: Array) -> Cells | None:
     quantiles = np.unique(ranked[quantile_ranks(len(values))])
     if not np.isfinite(ranked[[0, -1]]).all() or not (quantiles % 1).any():
         return None
-    padded = np.full(N_QUANTILES, np.inf)
-    padded[: len(quantiles)] = quantiles
+    special = _special_values(ranked)
+    marks = np.union1d(quantiles, special)
+    padded = np.full(1 << len(marks).bit_length(), np.inf)
+    padded[: len(marks)] = marks
     codes = np.empty(len(values), np.uint32)
     _place_among(values, padded, codes)
     # The level of an interval is its lowest value.
-    bounds = [ranked.searchsorted(quantiles, side=side) for side in ("left", "right")]
+    bounds = [ranked.searchsorted(marks, side=side) for side in ("left", "right")]
     firsts = np.append(0, np.column_stack(bounds))
     levels = ranked[np.minimum(firsts, len(ranked) - 1)]
-    return Cells(levels, codes).keep(np.diff(firsts, append=len(ranked)) > 0)
+    cells = Cells(levels, codes, special=special)
+    return cells.keep(np.diff(firsts, append=len(ranked)) > 0)
+
+
+def _special_values(ranked: Array) -> Array:
+    """Return the special values of a sorted column."""
+    spaced = ranked[:: int(len(ranked) * MIN_SHARE / 2)]
+    if np.diff(spaced).all():  # a value that many rows share would be met twice
+        return ranked[:0].copy()
+    firsts = np.flatnonzero(np.diff(ranked, prepend=-np.inf))
+    levels = ranked[firsts]
+    return levels[find_special(levels, np.diff(firsts, append=len(ranked)))]
 
 
 @kernel
 def _place_among(
     values: Array,  # (n_rows,) float64
-    quantiles: Array,  # (64,) float64, rising, and padded with infinity
+    marks: Array,  # float64, rising, and padded with infinity to a power of two
     codes: Array,  # (n_rows,) uint32, output
 ) -> None:
-    """Give intervals the odd codes and quantiles the even ones, by a binary search."""
+    """Give intervals the odd codes and marks the even ones, by a binary search."""
     for i in range(len(values)):
         value = values[i]
         n_below = 0
-        step = N_QUANTILES // 2
+        step = len(marks) // 2
         while step:  # a product in place of a branch, which could not be predicted
-            n_below += step * (quantiles[np.uint64(n_below + step - 1)] < value)
+            n_below += step * (marks[np.uint64(n_below + step - 1)] < value)
             step //= 2
-        codes[i] = 2 * n_below + (quantiles[np.uint64(n_below)] == value) + 1
+        codes[i] = 2 * n_below + (marks[np.uint64(n_below)] == value) + 1

@@ -14,9 +14,8 @@ from .._threads import SERIAL, Threads
 from .._typing import Array
 
 # The automatic radius keeps up to this many values apart, as in a rating from 1 to 10.
-# Unless they are whole numbers, they must repeat: any small sample has few values.
+# They need not be whole numbers, since that would depend on the column's unit.
 MAX_STEPS = 10
-MIN_ROWS_PER_STEP = 5
 # In standard deviations. Accuracy levels off here, and larger radii are slower.
 AUTO_RADIUS = 0.5
 CLIPPED_SHARE = 0.01  # at each end, so that a long tail does not set the deviation
@@ -98,7 +97,7 @@ def _radius(
         return 0.0
     if epsilon is not None and scale is None:
         return epsilon
-    if len(levels) <= 1 or (epsilon is None and _are_few_whole_numbers(levels)):
+    if len(levels) <= 1 or (epsilon is None and len(levels) <= MAX_STEPS):
         return 0.0
 
     numbers, per_unit = _as_numbers(levels)
@@ -109,22 +108,17 @@ def _radius(
     values = (numbers - median).astype(np.float64) / per_unit
     if epsilon is None or scale == "robust":
         kept = _without_wild_values(values, counts)
-        levels, values, counts = levels[kept], values[kept], counts[kept]
+        values, counts = values[kept], counts[kept]
     if epsilon is None:
-        return 0.0 if _are_few_whole_numbers(levels) else _auto_radius(values, counts)
+        return _auto_radius(values, counts)
     if scale == "std":
         return epsilon * _deviation(values, counts)
     return epsilon * float(values[-1] - values[0])
 
 
-def _are_few_whole_numbers(levels: Array) -> bool:
-    is_time = levels.dtype.kind in "Mm"
-    return not is_time and len(levels) <= MAX_STEPS and not (levels % 1).any()
-
-
 def _auto_radius(values: Array, counts: Array) -> float:
-    if 1 < len(values) <= min(MAX_STEPS, counts.sum() / MIN_ROWS_PER_STEP):
-        return float(np.diff(values).min()) / 2  # which keeps all the values apart
+    if len(values) <= MAX_STEPS:
+        return 0.0
     return _capped(AUTO_RADIUS * _clipped_deviation(values, counts), values, counts)
 
 

@@ -258,7 +258,8 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
         Returns
         -------
         probabilities : ndarray of shape (n_samples, n_classes)
-            In the order of `classes_`. A Dask DataFrame gives a lazy one.
+            In the order of `classes_`. A Dask DataFrame gives a lazy one, with the
+            labels as text for its columns' names.
         """
         if is_dask_dataframe(X):
             return self._lazily(X, "predict_proba")
@@ -281,22 +282,26 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
         """
         if is_dask_dataframe(X):
             return self._lazily(X, "predict")
+        codes = self._predict_codes(X)
+        return self.classes_[codes]
+
+    def _predict_codes(self, X: Any) -> Array:
         source = self._open_fitted(X)
-        return self.classes_[self._model.predict_codes(source, self._threads)]
+        return self._model.predict_codes(source, self._threads)
 
     def _lazily(self, X: Any, method: str) -> Any:
-        from .._cluster import map_rows
+        from .._cluster import lazy_labels, lazy_numbers
 
         self._open_fitted(outline(X))
         classes = self.classes_
         frozen = copy.copy(self)  # so that a later fit changes nothing
         frozen.n_jobs = 1  # the scheduler has the threads
-        predict = getattr(frozen, method)
         if method == "predict":
-            return map_rows(predict, X, classes[:0], None)
-        if method == "decision_function" and len(classes) == 2:
-            return map_rows(predict, X, np.empty(0), None)
-        return map_rows(predict, X, np.empty((0, len(classes))), classes)
+            return lazy_labels(frozen._predict_codes, X, classes)
+        is_one_total = method == "decision_function" and len(classes) == 2
+        return lazy_numbers(
+            getattr(frozen, method), X, None if is_one_total else classes
+        )
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy, for labels of any type that `fit` takes.
@@ -316,6 +321,7 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
             The share of the rows that `predict` gets right.
         """
         source = self._open_fitted(X)
+        source.check_order(y=y, sample_weight=sample_weight)
         actual = self._model.codes_of(read_labels(y, source.n_rows, Markers(())))
         right = actual == self._model.predict_codes(source, self._threads)
         return float(np.average(right, weights=sample_weight))
@@ -440,6 +446,7 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
     ) -> LabelledRows:
         """Return rows to measure rules on. All `new_classes` count as one more."""
         model = self._model
+        source.check_order(y=y, sample_weight=sample_weight)
         labels = read_labels(y, source.n_rows, Markers(()))
         codes = model.codes_of(labels)
         n_classes = len(model.classes)
@@ -480,20 +487,23 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
     def to_sql(self, table: str | Sequence[str], dialect: str = "duckdb") -> str:
         """Return one query that predicts as `predict` does. This needs sqlglot.
 
-        It holds for every row whose values are spelled as at `fit`, and whose dates
-        and numbers have their SQL types.
+        Columns may be typed, or be text as it was spelled at `fit`. A number or a date
+        that cannot be read stops the query.
 
         Parameters
         ----------
         table : str or tuple of str
             The table's name, or the parts of a qualified one, as (schema, table).
         dialect : str, default="duckdb"
-            A dialect of sqlglot's, such as "sqlite" or "postgres".
+            "duckdb", "sqlite", "postgres", "mysql", "clickhouse", "spark" or
+            "databricks". These read no quantities from text: "athena", "bigquery",
+            "oracle", "redshift", "snowflake", "trino" and "tsql".
 
         Returns
         -------
         query : str
-            It selects the table's columns, ``rule_0`` and so on (1 if the rule fired),
+            It selects the table's columns, the values as they were read,
+            ``rule_0`` and so on (1 if the rule fired),
             ``rules_fired`` (their numbers, as text), the sums behind them and the
             ``probability_`` of each class, and ``prediction``.
 
@@ -537,7 +547,7 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
             If the text is damaged, or was written in a newer format.
         """
         model = export.from_json(text)
-        markers = tuple(model.encoder.markers.values)
+        markers = model.encoder.missing_values
         classifier = cls(missing_values=markers, **cls._parameters_of(model))
         classifier._adopt(model)
         classifier.selector_ = None

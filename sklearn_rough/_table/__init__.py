@@ -2,16 +2,18 @@
 
 from ._categories import category_lookup
 from ._cells import EXACT_FLOAT, Cells, from_array
+from ._clock import write_clock_time
 from ._columns import Column, Kind, infer_column
-from ._encoder import ColumnType, TableEncoder
+from ._encoder import BOOLEAN_WORDS, ColumnType, TableEncoder
 from ._identifiers import identifies
 from ._labels import Labels, as_label, read_labels
 from ._names import ColumnNames
+from ._numbers import DIGITS, GROUP_MARKS, is_currency
 from ._output import numbers_if_possible
-from ._reading import MIN_SUMMARIES, Reading, check_weights
+from ._reading import MIN_SUMMARIES, Reading, check_weights, read_every_column
 from ._source import Source
 from ._sparse import SparseColumns
-from ._spelling import Spelling
+from ._spelling import GAP_WORDS, Spelling
 from ._table import Table, column_work
 from ._target import (
     MIN_CLASS_ROWS,

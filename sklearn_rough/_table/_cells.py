@@ -29,6 +29,7 @@ class Cells:
     typed_categorical: bool = False  # whether the dtype is categorical or boolean
     utc: bool = False  # whether the dates had a time zone, and were converted to UTC
     order: tuple[Any, ...] = ()  # all categories, if their dtype orders them
+    special: Array | None = None  # as in `Column`
 
     def recode(self, levels: Array, new_codes: Array) -> "Cells":
         """Return cells with new levels. `new_codes` has a code for each old level."""

@@ -1,10 +1,10 @@
-"""Decide the type of a column: categories, numbers, dates or durations.
+"""Decide the type of a column: categories, numbers, dates, durations or times of day.
 
-The last three are *quantities*. Text is read as quantities if all its values spell one.
-If only a few values do not, they are taken for mistakes, and an error names them.
+The last four are *quantities*. Text is read as quantities if nearly all its values
+spell one. The few words among them are then gaps.
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -15,16 +15,24 @@ import numpy as np
 from .._typing import Array
 from ._categories import merge_spellings
 from ._cells import Cells, as_integers_if_whole, from_quantities
-from ._dates import read_times
+from ._clock import read_clock_times
+from ._dates import century_around, read_times
 from ._numbers import read_numbers
 from ._spelling import GAP_WORDS, MANY_VALUES, Parsed, Spelling
-from ._values import DEFAULT_MARKERS, Markers, normal_forms, plain, unwidened
+from ._values import Markers, normal_forms, plain, unwidened
 
-Kind: TypeAlias = Literal["categorical", "number", "date", "duration"]
+Kind: TypeAlias = Literal["categorical", "number", "date", "duration", "time"]
+Reader: TypeAlias = Callable[[list[Any], Spelling | None], Parsed]
+READERS: dict[Kind, Reader] = {
+    "number": read_numbers,
+    "date": read_times,
+    "duration": read_times,
+    "time": read_clock_times,
+}
 
 # Among many quantities, up to this many distinct words, or this share of the distinct
-# values, are mistakes. With less, a few typos would silently turn numbers into
-# categories. With more, codes such as 12, 13 and 14B would be refused.
+# values, are gaps. With less, a few typos would turn numbers into categories. With
+# more, codes such as 12, 13 and 14B would be taken for numbers.
 _MAX_STRAY_WORDS = 5
 _MAX_STRAY_SHARE = 0.2
 # To save parsing every value, a sample is tried first. At this size, a share of words
@@ -33,8 +41,7 @@ _SAMPLE_SIZE = 100
 _SURELY_TEXT_SHARE = 3 * _MAX_STRAY_SHARE
 _CONTINUOUS_VALUES = 128  # more than ages or percentages have
 
-_N_SHOWN = 5  # the values that an error shows
-_MAX_SUGGESTED_MARKERS = 20  # the words that it may suggest adding to `missing_values`
+_N_SHOWN = 5  # the values that a message shows
 _INT64_DIGITS = len(str(2**63))
 
 
@@ -53,7 +60,12 @@ class Column:
     spelling: Spelling = Spelling()
     texts: tuple[str, ...] = ()  # the categories that are text, in every spelling seen
     order: tuple[Any, ...] = ()  # all categories, if they are ordered
-    padded_gaps: tuple[str, ...] = ()  # gap markers padded with more than spaces
+    padded_gaps: tuple[str, ...] = ()  # other spellings of the markers, such as ?\t
+    from_text: bool = False  # whether quantities were read from text
+    words: tuple[str, ...] = ()  # the other text among those, which was read as gaps
+    guessed_year: int | None = None  # the earliest that was written with two digits
+    # If some levels stand for intervals: the special values, found among all values.
+    special: Array | None = None
 
     @property
     def counts(self) -> Array:
@@ -70,6 +82,11 @@ class Column:
         """Whether any row is missing."""
         return not self.codes.all()
 
+    def without_markers(self, markers: Markers) -> "Column":
+        """Return the column with gaps in place of the numbers that mark one."""
+        cells = Cells(self.levels, self.codes).keep(~markers.among(self.levels))
+        return replace(self, levels=cells.levels, codes=cells.codes)
+
     def take(self, rows: Array) -> "Column":
         """Return the column of some rows, without the levels that are gone."""
         cells = Cells(self.levels, self.codes).take(rows)
@@ -81,22 +98,15 @@ def infer_column(
 ) -> Column:
     """Type a column. If `categorical` is None, its dtype and values decide."""
     if cells.levels.dtype != object and not categorical:
-        return quantity_column(cells.keep(~markers.among(cells.levels)), name)
+        column = quantity_column(cells.keep(~markers.among(cells.levels)), name)
+        return _with_century(column)
     known, values = known_values(cells, name, markers)
     if categorical is None and (cells.typed_categorical or _is_surely_text(values)):
         categorical = True
     if not categorical:
-        # The default markers count among many quantities even if the user has replaced
-        # them, since they would otherwise end in an error.
-        more_gaps = DEFAULT_MARKERS if len(values) > MANY_VALUES else ()
-        kept, rest = without_gap_words(known, values, more_gaps)
-        if categorical is False:
-            rest = [int(x) if isinstance(x, bool) else x for x in rest]
-        parsed = _parse(rest)
-        if categorical is False or not values or not _is_text(parsed, rest):
-            if parsed.values is None:
-                raise ValueError(_why_unreadable(name, parsed, markers))
-            return parsed_column(kept, name, parsed)
+        is_declared = categorical is False or not values
+        if read := _as_quantities(known, values, name, is_declared):
+            return _with_century(read.without_markers(markers))
 
     _refuse_infinity(values, name)
     levels, codes = merge_spellings(values)
@@ -113,10 +123,50 @@ def infer_column(
     )
 
 
+def _as_quantities(
+    cells: Cells, values: list[Any], name: Hashable, is_declared: bool
+) -> Column | None:
+    """Read values as quantities, or return None if they are categories.
+
+    Words never lead to an error, so a part of a table is not refused for having a few
+    more or fewer of them. Only quantities that contradict each other do.
+    """
+    from_text = str in set(map(type, values))
+    cells, values = without(GAP_WORDS, cells, normal_forms(values))
+    if is_declared:
+        values = [int(x) if isinstance(x, bool) else x for x in values]
+    kind = _likeliest_kind(values)
+    parsed = READERS[kind](values, None)
+    if not is_declared and _is_text(parsed, values):
+        return None
+    words = parsed.words
+    if 0 < len(words) < len(values):
+        cells, values = without(frozenset(words), cells, values)
+        parsed = READERS[kind](values, None)
+    if parsed.values is None:
+        raise ValueError(_why_unreadable(name, kind, parsed))
+    column = parsed_column(cells, name, parsed)
+    return replace(column, from_text=from_text, words=as_sorted_texts(words))
+
+
+def as_sorted_texts(values: Iterable[Any]) -> tuple[str, ...]:
+    """Return the distinct values as text."""
+    return tuple(sorted(set(map(str, values))))
+
+
+def _with_century(column: Column) -> Column:
+    """Let later two-digit years be read as the nearest to dates that had none."""
+    if column.kind != "date" or column.guessed_year or not len(column.levels):
+        return column
+    spelling = column.spelling._replace(first_year=century_around(column.levels))
+    return replace(column, spelling=spelling)
+
+
 def _padded_gaps(levels: Array, markers: Markers) -> tuple[str, ...]:
-    """Return the gap markers that are padded with white space other than spaces."""
-    padded = (x for x in levels if isinstance(x, str) and x.strip() != x.strip(" "))
-    return tuple(sorted(filter(markers.is_gap, padded)))
+    """Return the gaps that differ from every marker's text by more than spaces."""
+    usual = {str(x).strip() for x in markers.values}
+    others = (x for x in levels if isinstance(x, str) and x.strip(" ") not in usual)
+    return tuple(sorted(filter(markers.is_gap, others)))
 
 
 def known_values(
@@ -144,12 +194,10 @@ def known_values(
     return cells.keep(known), values if known.all() else list(compress(values, known))
 
 
-def without_gap_words(
-    cells: Cells, values: list[Any], more: tuple[str, ...]
+def without(
+    words: frozenset[Any], cells: Cells, values: list[Any]
 ) -> tuple[Cells, list[Any]]:
-    """Turn words such as NA, and those in `more`, into gaps. Normalise other text."""
-    values = normal_forms(values)
-    words = GAP_WORDS.union(more)
+    """Turn some words into gaps, among the values that the cells' levels stand for."""
     known = ~np.fromiter(map(words.__contains__, values), bool, len(values))
     return cells.keep(known), values if known.all() else list(compress(values, known))
 
@@ -161,7 +209,7 @@ def quantity_column(cells: Cells, name: Hashable) -> Column:
     levels = as_integers_if_whole(levels)  # a marker may have been the only fraction
     kinds: dict[str, Kind] = {"M": "date", "m": "duration"}
     kind = kinds.get(levels.dtype.kind, "number")
-    return Column(name, kind, levels, cells.codes, cells.utc)
+    return Column(name, kind, levels, cells.codes, cells.utc, special=cells.special)
 
 
 def parsed_column(cells: Cells, name: Hashable, parsed: Parsed) -> Column:
@@ -169,16 +217,25 @@ def parsed_column(cells: Cells, name: Hashable, parsed: Parsed) -> Column:
     assert parsed.values is not None
     read = from_quantities(parsed.values)
     column = quantity_column(cells.recode(read.levels, read.codes), name)
-    return replace(column, utc=parsed.utc, spelling=parsed.spelling)
+    return replace(
+        column,
+        kind="time" if parsed.is_clock else column.kind,
+        utc=parsed.utc,
+        spelling=parsed.spelling,
+        guessed_year=parsed.guessed_year,
+    )
 
 
-def _parse(values: list[Any]) -> Parsed:
-    """Read values as numbers or as times, whichever fits more of a sample of them."""
+def _likeliest_kind(values: list[Any]) -> Kind:
+    """Return the kind of quantity that fits most of a sample of the values."""
     sample = values[:: len(values) // _SAMPLE_SIZE + 1]
-    n_not_numbers = len(read_numbers(sample).words)
-    if n_not_numbers and len(read_times(sample).words) < n_not_numbers:
-        return replace(read_times(values), are_times=True)
-    return read_numbers(values)
+    n_words: dict[Kind, int] = {}
+    kind: Kind
+    for kind in ("number", "date", "time"):
+        n_words[kind] = len(READERS[kind](sample, None).words)
+        if not n_words[kind]:
+            break
+    return min(n_words, key=n_words.__getitem__)
 
 
 def _is_surely_text(values: list[Any]) -> bool:
@@ -186,7 +243,8 @@ def _is_surely_text(values: list[Any]) -> bool:
     if len(values) < 2 * _SAMPLE_SIZE:
         return False
     sample = normal_forms(values[:: len(values) // _SAMPLE_SIZE])
-    return len(_parse(sample).words) > _SURELY_TEXT_SHARE * len(sample)
+    parsed = READERS[_likeliest_kind(sample)](sample, None)
+    return len(parsed.words) > _SURELY_TEXT_SHARE * len(sample)
 
 
 def _is_text(parsed: Parsed, values: list[Any]) -> bool:
@@ -196,8 +254,8 @@ def _is_text(parsed: Parsed, values: list[Any]) -> bool:
         return not values or (is_not_int64 and any(map(_is_long_code, values)))
     n_words = len(parsed.words)
     are_stray = n_words <= max(_MAX_STRAY_WORDS, _MAX_STRAY_SHARE * len(values))
-    are_mistakes = are_stray and len(values) - n_words > MANY_VALUES
-    return n_words > 0 and not are_mistakes
+    are_gaps = are_stray and len(values) - n_words > MANY_VALUES
+    return n_words > 0 and not are_gaps
 
 
 def _is_long_code(value: Any) -> bool:
@@ -207,9 +265,9 @@ def _is_long_code(value: Any) -> bool:
     return len(value) > _INT64_DIGITS or int(value) >= 2**63
 
 
-def _why_unreadable(name: Hashable, parsed: Parsed, markers: Markers) -> str:
+def _why_unreadable(name: Hashable, kind: Kind, parsed: Parsed) -> str:
     keep = f"If these are categories, add {name!r} to categorical_features."
-    looks = "looks like dates" if parsed.are_times else "looks numeric"
+    looks = "looks numeric" if kind == "number" else f"looks like {kind}s"
     if parsed.doubt:
         return f"Column {name!r} {looks}, but {parsed.doubt}. {keep}"
     if parsed.misfits:
@@ -218,17 +276,10 @@ def _why_unreadable(name: Hashable, parsed: Parsed, markers: Markers) -> str:
             "read in the same way as the rest. Give all its values one decimal mark, "
             f"one unit, one order of day and month, and one kind of time zone. {keep}"
         )
-    words = sorted(parsed.words, key=str)
-    remedy = "replace them with None"
-    if len(words) <= _MAX_SUGGESTED_MARKERS and all(type(x) is str for x in words):
-        remedy = f"pass missing_values={[*markers.values, *words]!r}"
-    return (
-        f"Column {name!r} {looks}, but holds {show_some(words)}. Correct them or, if "
-        f"they are gaps, {remedy}. {keep}"
-    )
+    return f"Column {name!r} is to be numeric, but holds {show_some(parsed.words)}."
 
 
-def show_some(values: list[Any]) -> str:
+def show_some(values: Sequence[Any]) -> str:
     """List the first few values for a message."""
     shown = ", ".join(map(repr, sorted(values, key=str)[:_N_SHOWN]))
     n_more = len(values) - _N_SHOWN

@@ -1,17 +1,19 @@
 """Read dates and durations, from objects or from text.
 
 The patterns here say what counts as a date, since dateutil would also find one in 3-5
-or 1.2.3. dateutil then reads it, in the order of day and month that the column shows.
+or 1.2.3. The whole column decides the order of day and month, and the century.
 """
 
 import datetime
 import re
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from dateutil import parser
 
+from .._typing import Array
 from ._spelling import Parsed, Spelling
 from ._values import as_time, has_zone
 
@@ -24,7 +26,7 @@ _UNAMBIGUOUS_DATE = re.compile(
     rf"""\d{{4}}([-/.])\d\d?\1\d\d?
     | (?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{{0,6}},?\ )?
       (?: {_DAY}[-\ /]?{_MONTH},?[-\ /]?(?:\d\d){{1,2}}
-        | {_MONTH}[-\ ]{_DAY}(?:,\ ?|[-\ ])\d{{4}}
+        | {_MONTH}[-\ ]{_DAY}(?:,\ ?|[-\ ])(?:\d\d){{1,2}}
         | \d{{4}}[-\ ]{_MONTH}[-\ ]\d\d? )
     | {_YEAR}[-/](?:0\d|1[0-2]) | (?:0?\d|1[0-2])/{_YEAR} | {_MONTH},?[-\ ]{_YEAR}""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
@@ -34,6 +36,9 @@ _UNAMBIGUOUS_DATE = re.compile(
 _AMBIGUOUS_DATE = re.compile(
     r"(?=\d+/|.*\d{4}$|.{8}$)(\d\d?)([-/.])(\d\d?)\2(\d\d|\d{4})", re.ASCII
 )
+# Mar-55 is a month. Mar-16 may be a day, so the column must show that these are months.
+_SHORT_MONTH = re.compile(rf"{_MONTH}[-\ ](\d\d)", re.IGNORECASE | re.ASCII)
+_FULL_YEAR = re.compile(r"\d{4}")
 _BEFORE_CLOCK = re.compile(r"(?:,? +(?:at )?|T)(?=\d\d?:\d\d)")
 _CLOCK = re.compile(
     r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)?", re.I
@@ -41,9 +46,8 @@ _CLOCK = re.compile(
 _ISO_LINES = re.compile(r"(?:\d{4}-\d\d-\d\d(?:[T ][\d:.]{5,15})?\n)*+", re.ASCII)
 _EPOCH = datetime.datetime(1970, 1, 1)
 _MICROSECOND = datetime.timedelta(microseconds=1)
-# Two-digit years on both sides of 68 and 69 come out nearly 100 years apart. A span of
-# over 80 is taken for that, and a shorter one for real, as of a column of birthdays.
-_LONGEST_SPAN = np.timedelta64(80 * 365, "D")
+# Two-digit years end by this one. It leaves room for contracts that end in the future.
+_LATEST_SHORT_YEAR = 2040
 _MIXED = (
     "it mixes dates with a time zone, dates without one, or durations. Convert it to "
     "one of them, for example with pd.to_datetime(column, utc=True, format='mixed')"
@@ -55,25 +59,13 @@ class _Clock(NamedTuple):
     has_zone: bool
 
 
-class _FixedCentury(parser.parserinfo):
-    """Reads 69 as 1969 and 68 as 2068, as POSIX does, whatever today's date is."""
-
-    def convertyear(self, year: int, century_specified: bool = False) -> int:
-        if century_specified or year >= 100:
-            return year
-        return year + (1900 if year >= 69 else 2000)
-
-
-_PARSER = parser.parser(_FixedCentury())
-
-
 def read_times(values: list[Any], fitted: Spelling | None = None) -> Parsed:
     """Read values that are all dates or all durations; text can only be a date."""
     all_text = set(map(type, values)) == {str}
     texts = values if all_text else [x for x in values if type(x) is str]
     from_text = Parsed(np.empty(0))
     if texts:
-        from_text = _read_texts(texts, fitted or Spelling())
+        from_text = _read_texts(texts, fitted)
     if len(texts) == len(values):
         return from_text
     # A pandas period stands for its start.
@@ -90,10 +82,10 @@ def read_times(values: list[Any], fitted: Spelling | None = None) -> Parsed:
         return Parsed(None, doubt=_MIXED)
     of_texts, of_objects = iter(from_text.values), iter(times)
     merged = [next(of_texts if type(x) is str else of_objects) for x in values]
-    return Parsed(np.array(merged), from_text.spelling, utc=zoned.pop())
+    return replace(from_text, values=np.array(merged), utc=zoned.pop())
 
 
-def _read_texts(texts: list[str], fitted: Spelling) -> Parsed:
+def _read_texts(texts: list[str], fitted: Spelling | None) -> Parsed:
     """Read texts as dates.
 
     Each distinct day and each distinct clock time is parsed once, since a million
@@ -101,22 +93,18 @@ def _read_texts(texts: list[str], fitted: Spelling) -> Parsed:
     """
     if _ISO_LINES.fullmatch("\n".join(texts) + "\n"):  # NumPy reads these much faster
         with suppress(ValueError):
-            return Parsed(np.array(texts, "M8"), fitted)
+            return Parsed(np.array(texts, "M8"))
     parts = [_BEFORE_CLOCK.split(text, 1) if ":" in text else [text] for text in texts]
     days = [part[0] for part in parts]
     clocks = [part[1] if len(part) > 1 else "" for part in parts]
-    matches = map(_AMBIGUOUS_DATE.fullmatch, set(days))
-    ambiguous = {match[0]: match for match in matches if match}
-    order, doubt = fitted.date_order, ""
-    if ambiguous and not order:
-        order, doubt = _infer_order(list(ambiguous.values()))
-    day_of = {day: _day(day, ambiguous.get(day), order or "dmy") for day in set(days)}
+    calendar = _Calendar(set(days), fitted)
+    day_of = {day: calendar.microseconds(day) for day in set(days)}
     clock_of = {clock: _clock(clock) for clock in set(clocks)}
     if None in day_of.values() or None in clock_of.values():
         misfits: list[str] = []
         words: list[str] = []
         for text, day, clock in zip(texts, days, clocks, strict=True):
-            is_date = day_of[day] is not None or _fits_either_order(ambiguous.get(day))
+            is_date = day_of[day] is not None or calendar.fits_either_order(day)
             is_impossible_time = clock_of[clock] is None and _CLOCK.fullmatch(clock)
             if not is_date or is_impossible_time:
                 words.append(text)
@@ -131,12 +119,105 @@ def _read_texts(texts: list[str], fitted: Spelling) -> Parsed:
     else:
         time_of = {text: x.microseconds for text, x in clock_of.items() if x}
         values = values + np.fromiter(map(time_of.__getitem__, clocks), np.int64)
-    has_short_years = any(len(match[4]) == 2 for match in ambiguous.values())
-    if has_short_years and np.ptp(values) > _LONGEST_SPAN:
-        doubt = "its two-digit years leave the century in doubt. Write them in full"
-    if doubt or len(zoned) > 1:
-        return Parsed(None, doubt=doubt or _MIXED)
-    return Parsed(values, Spelling(date_order=order), utc=zoned.pop())
+    if calendar.doubt or len(zoned) > 1:
+        return Parsed(None, doubt=calendar.doubt or _MIXED)
+    spelling = Spelling(
+        date_order=calendar.order,
+        has_short_years=bool(calendar.short_years),
+        has_short_months=calendar.has_short_months,
+        first_year=calendar.first_year,
+    )
+    guessed_year = min(map(calendar.full_year, calendar.short_years), default=None)
+    return Parsed(values, spelling, utc=zoned.pop(), guessed_year=guessed_year)
+
+
+class _Calendar:
+    """Reads one column's days, in the order and the century that they show together."""
+
+    def __init__(self, days: set[str], fitted: Spelling | None) -> None:
+        matches = map(_AMBIGUOUS_DATE.fullmatch, sorted(days))
+        self._ambiguous = {match[0]: match for match in matches if match}
+        self.order, self.doubt = fitted.date_order if fitted else "", ""
+        if self._ambiguous and not self.order:
+            self.order, self.doubt = _infer_order(list(self._ambiguous.values()))
+        months = [match for match in map(_SHORT_MONTH.fullmatch, days) if match]
+        self.has_short_months = any(not 1 <= int(match[1]) <= 31 for match in months)
+        self.has_short_months |= bool(fitted and fitted.has_short_months)
+        self._months = {match[0] for match in months if self.has_short_months}
+        self._years = {day: self._written_year(day) for day in days}
+        years = set(filter(None, self._years.values()))
+        self.short_years = {int(x) for x in years if len(x) == 2}
+        full_years = {int(x) for x in years if len(x) == 4}
+        self.first_year = (
+            fitted.first_year if fitted else _first_year(self.short_years, full_years)
+        )
+
+    def _written_year(self, day: str) -> str:
+        """Return the two or four digits of a day's year, or "" if it is no date."""
+        is_date = day in self._ambiguous or _UNAMBIGUOUS_DATE.fullmatch(day)
+        if not (is_date or day in self._months):
+            return ""
+        if full := _FULL_YEAR.search(day):
+            return full[0]
+        return day[:2] if self.order == "ymd" and day in self._ambiguous else day[-2:]
+
+    def full_year(self, short: int) -> int:
+        """Return the year that two digits stand for."""
+        return _year_from(self.first_year, short)
+
+    def microseconds(self, day: str, order: str = "") -> int | None:
+        """Return the time from 1970 to the start of a day, or None if it is no date."""
+        order = order or self.order or "dmy"
+        year = self._years[day]
+        if not year:
+            return None
+        full = int(year) if len(year) == 4 else self.full_year(int(year))
+        try:
+            if day in self._ambiguous:
+                fields = _day_and_month(self._ambiguous[day], order)
+                date = fields and datetime.datetime(full, fields[1], fields[0])
+            else:
+                text = day if len(year) == 4 else f"{day[:-2]}{full}"
+                date = parser.parse(text, default=_EPOCH, dayfirst=day[:4] != year)
+        except (ValueError, OverflowError):
+            return None
+        return (date - _EPOCH) // _MICROSECOND if date else None
+
+    def fits_either_order(self, day: str) -> bool:
+        """Tell whether a text is a date with the day first, or with the month first."""
+        readings = (self.microseconds(day, order) for order in ("dmy", "mdy"))
+        return day in self._ambiguous and any(x is not None for x in readings)
+
+
+def _year_from(first: int, short: int) -> int:
+    """Return the first year from `first` on that ends in two digits."""
+    return first + (short - first) % 100
+
+
+def _first_year(short_years: set[int], full_years: set[int]) -> int:
+    """Return the start of a century in which to read two-digit years.
+
+    They come as close together as they can, the full years included, and then as late.
+    The century is centred on them, so that new years are read as the nearest ones.
+    """
+    if not short_years:
+        return Spelling().first_year
+
+    def placed(last: int) -> list[int]:
+        return [_year_from(last - 99, short) for short in short_years]
+
+    def span(years: list[int]) -> int:
+        return max([*years, *full_years]) - min([*years, *full_years])
+
+    latest = max(_LATEST_SHORT_YEAR, *full_years, 0)
+    years = min(map(placed, range(latest, latest - 200, -1)), key=span)
+    return min(years) - (99 - max(years) + min(years)) // 2
+
+
+def century_around(dates: Array) -> int:
+    """Return the start of a century that is centred on some sorted dates."""
+    middle = dates[len(dates) // 2].astype("M8[Y]")
+    return 1970 + int(middle.astype(np.int64)) - 50
 
 
 def _infer_order(dates: list[re.Match[str]]) -> tuple[Any, str]:
@@ -150,6 +231,8 @@ def _infer_order(dates: list[re.Match[str]]) -> tuple[Any, str]:
         for order in ("dmy", "mdy", "ymd")
     }
     best, *tied = (x for x in n_misfits if n_misfits[x] == min(n_misfits.values()))
+    if tied == ["mdy"] and (monthly := _order_of_monthly(dates)):
+        return monthly, ""
     for other in tied:
         for date in dates:
             if _day_and_month(date, best) != _day_and_month(date, other):
@@ -161,9 +244,12 @@ def _infer_order(dates: list[re.Match[str]]) -> tuple[Any, str]:
     return ("", "") if tied else (best, "")
 
 
-def _fits_either_order(date: re.Match[str] | None) -> bool:
-    """Tell whether a match is a date with the day first, or with the month first."""
-    return date is not None and any(_day(date[0], date, x) for x in ("dmy", "mdy"))
+def _order_of_monthly(dates: list[re.Match[str]]) -> str:
+    """Return the order if the dates are the first days of months over some years."""
+    firsts, seconds, years = ({int(x[k]) for x in dates} for k in (1, 3, 4))
+    if len(years) == 1 or firsts == seconds:
+        return ""
+    return "dmy" if firsts == {1} else "mdy" if seconds == {1} else ""
 
 
 def _day_and_month(date: re.Match[str], order: str) -> tuple[int, int] | None:
@@ -175,21 +261,6 @@ def _day_and_month(date: re.Match[str], order: str) -> tuple[int, int] | None:
     return (field["d"], field["m"]) if possible else None
 
 
-def _day(text: str, ambiguous: re.Match[str] | None, order: str) -> int | None:
-    """Return the microseconds from 1970 to the start of a day, or None for no date."""
-    if ambiguous and _day_and_month(ambiguous, order):
-        day_first, year_first = order == "dmy", order == "ymd"
-    elif not ambiguous and _UNAMBIGUOUS_DATE.fullmatch(text):
-        day_first, year_first = not text[:4].isdigit(), False
-    else:
-        return None
-    try:
-        day = _PARSER.parse(text, _EPOCH, dayfirst=day_first, yearfirst=year_first)
-    except (ValueError, OverflowError):
-        return None
-    return (day - _EPOCH) // _MICROSECOND
-
-
 def _clock(text: str) -> _Clock | None:
     """Read a time of day, or return None if it is none. Empty text is midnight."""
     if text and not _CLOCK.fullmatch(text):
@@ -199,7 +270,7 @@ def _clock(text: str) -> _Clock | None:
         time = datetime.datetime.combine(_EPOCH, clock)
     except ValueError:
         try:
-            time = _PARSER.parse(text, _EPOCH, tzinfos={"UTC": 0, "GMT": 0})
+            time = parser.parse(text, default=_EPOCH, tzinfos={"UTC": 0, "GMT": 0})
         except ValueError:
             return None
     local = time.replace(tzinfo=None) - _EPOCH

@@ -7,27 +7,30 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from .._params import warn
 from .._typing import Array
 from ._categories import recognise, without_case
 from ._cells import Cells
 from ._columns import (
+    READERS,
     Column,
     Kind,
+    as_sorted_texts,
     known_values,
     parsed_column,
     quantity_column,
     show_some,
-    without_gap_words,
+    without,
 )
-from ._dates import read_times
 from ._names import ColumnNames
-from ._numbers import read_numbers
 from ._source import Source
-from ._spelling import Spelling
-from ._values import DEFAULT_MARKERS, Markers, as_number, plain
+from ._spelling import GAP_WORDS, Parsed, Spelling
+from ._values import DEFAULT_MARKERS, Markers, as_number, normal_forms, plain
 
 # Some readers of files turn these into booleans, and others keep them as text.
-_BOOLEAN_WORDS = ("t", "f", "y", "n", "yes", "no")
+BOOLEAN_WORDS = {"t": True, "f": False, "y": True, "n": False, "yes": True, "no": False}
+# No more of a column's words are kept, so that a stored model is no copy of the table.
+_MAX_WORDS = 100
 
 _Storage: TypeAlias = Literal["text", "other", "mixed", "unknown"]
 
@@ -40,17 +43,21 @@ class ColumnType:
     utc: bool = False
     spelling: Spelling = Spelling()
     is_identifier: bool = False
-    stored_as: _Storage = "other"  # whether all, none or some categories are text
+    stored_as: _Storage = "other"  # whether all, none or some values were text
     order: tuple[Any, ...] = ()  # all categories, if they are ordered
     texts: tuple[str, ...] = ()  # the categories to recognise, as they were spelled
-    padded_gaps: tuple[str, ...] = ()  # gap markers with padding that SQL's TRIM leaves
-    words_are_gaps: bool = False  # among numbers, other text is a gap and not an error
+    padded_gaps: tuple[str, ...] = ()  # other spellings of the markers, for SQL
+    own_markers: tuple[Any, ...] = ()  # of a gap, beside those of the whole table
+    marks_amounts: bool = True  # whether the marker 0 also makes $0.00 a gap
+    words: tuple[str, ...] = ()  # text among quantities; if any, all words are gaps
+    is_float32: bool = False  # new numbers are rounded to float32 too
+    words_are_gaps: bool = False  # any text that `float` cannot read is a gap
     widens_float32: bool = False  # a widened float32 0.1 stays 0.10000000149011612
 
-    @classmethod
-    def of(cls, column: Column, is_identifier: bool) -> "ColumnType":
-        """Describe a training column."""
-        return cls(
+    def described(self, column: Column, is_identifier: bool) -> "ColumnType":
+        """Add what a training column has shown to the user's own settings."""
+        return replace(
+            self,
             kind=column.kind,
             utc=column.utc,
             spelling=column.spelling,
@@ -58,6 +65,8 @@ class ColumnType:
             stored_as=_storage_of(column),
             order=column.order,
             padded_gaps=column.padded_gaps,
+            words=column.words[:_MAX_WORDS],
+            is_float32=column.levels.dtype == np.float32,
         )
 
 
@@ -78,6 +87,24 @@ class TableEncoder:
     def is_ignored(self) -> Array:
         """The mask of the columns that are left out as identifiers."""
         return np.array([column.is_identifier for column in self.types])
+
+    @property
+    def missing_values(self) -> Any:
+        """The markers, in the form of the estimators' parameter."""
+        pairs = zip(self.names, self.types, strict=True)
+        own = {name: list(x.own_markers) for name, x in pairs if x.own_markers}
+        return own or tuple(self.markers.values)
+
+    def markers_of(self, position: int) -> Markers:
+        """Return what marks a gap in one column."""
+        return self.markers.beside(self.types[position].own_markers)
+
+    def describing(
+        self, columns: Sequence[Column], is_identifier: Sequence[bool]
+    ) -> "TableEncoder":
+        """Return the encoder that reads new rows as these columns were read."""
+        types = map(ColumnType.described, self.types, columns, is_identifier)
+        return replace(self, types=tuple(types))
 
     def knowing(
         self, columns: Mapping[int, Column], values: Mapping[int, Iterable[Any]]
@@ -112,28 +139,42 @@ class TableEncoder:
 
     def encode(self, source: Source, position: int) -> Column:
         """Read one column of new rows, or raise if a value does not fit it."""
+        column = self.read(source, position)
+        known = self.types[position].words
+        new = sorted(set(column.words).difference(known))
+        if new and len(known) < _MAX_WORDS:
+            warn(f"New words in column {column.name!r} are gaps: {show_some(new)}.")
+        return column
+
+    def read(self, source: Source, position: int) -> Column:
+        """Do as `encode` does, but leave it to the caller to name new words."""
         fitted = self.types[position]
         name = self.names.display()[position]
         cells = source.cells(position)
+        markers = self.markers_of(position)
         if fitted.kind != "categorical" and cells.levels.dtype != object:
-            is_gap = self.markers.among(cells.levels)
+            is_gap = markers.among(cells.levels)
             column = quantity_column(cells.keep(~is_gap), name)
         else:
             narrow = not fitted.widens_float32
-            cells, values = known_values(cells, name, self.markers, narrow=narrow)
+            cells, values = known_values(cells, name, markers, narrow=narrow)
             if fitted.kind == "categorical":
                 return _read_categories(cells, values, name, fitted)
             column = _read_quantities(cells, values, name, fitted)
+            if fitted.marks_amounts:
+                column = column.without_markers(markers)
         if len(column.levels) and _describe(column) != _describe(fitted):
             raise ValueError(
                 f"Column {name!r} held {_describe(fitted)} at fit, but now holds "
                 f"{_describe(column)}. Convert it to the same type."
             )
-        return column
+        return _as_float32(column) if fitted.is_float32 else column
 
     def quantity(self, position: int, value: Any) -> Any:
-        """Read one number, date or duration that is to be compared with a column."""
-        fitted = replace(self.types[position], words_are_gaps=False)
+        """Read one number, date or time that is to be compared with a column."""
+        fitted = replace(self.types[position], words=(), words_are_gaps=False)
+        if fitted.kind == "time" and isinstance(value, np.timedelta64):
+            return value
         name = self.names.display()[position]
         one_cell = Cells(np.empty(1, object), np.ones(1, np.uint32))
         column = _read_quantities(one_cell, [value], name, fitted)
@@ -146,7 +187,7 @@ class TableEncoder:
 
 def _storage_of(column: Column) -> _Storage:
     if not column.texts:
-        return "other"
+        return "text" if column.from_text else "other"
     return "text" if set(map(type, column.levels)) == {str} else "mixed"
 
 
@@ -171,7 +212,7 @@ def _refuse_other_booleans(
     elif fitted.stored_as == "text" and set(map(type, values)) == {bool}:
         words = fitted.texts
     if words and all(
-        type(x) is str and without_case(x) in _BOOLEAN_WORDS for x in words
+        type(x) is str and without_case(x) in BOOLEAN_WORDS for x in words
     ):
         raise ValueError(
             f"Column {name!r} is text such as {words[0]!r} in only one of the tables "
@@ -186,21 +227,44 @@ def _read_quantities(
         known = [type(x) is not str or as_number(x) is not None for x in values]
         cells = cells.keep(np.array(known, bool))
         values = list(compress(values, known))
-    cells, values = without_gap_words(cells, values, DEFAULT_MARKERS)
-    if fitted.kind == "number" or not values:
+    gap_words = GAP_WORDS.union(DEFAULT_MARKERS)
+    cells, values = without(gap_words, cells, normal_forms(values))
+    read = READERS[fitted.kind if values else "number"]
+    if fitted.kind == "number":
         values = [int(x) if isinstance(x, bool) else x for x in values]
-        parsed = read_numbers(values, fitted.spelling)
-    else:
-        parsed = read_times(values, fitted.spelling)
-    if parsed.values is not None:
-        return parsed_column(cells, name, parsed)
+    parsed = read(values, fitted.spelling)
+    words = [x for x in parsed.words if type(x) is str or str(x) in fitted.words]
+    if fitted.words and words:
+        cells, values = without(frozenset(words), cells, values)
+        parsed = READERS[fitted.kind if values else "number"](values, fitted.spelling)
+    if parsed.values is None:
+        raise ValueError(_why_it_does_not_fit(name, fitted, parsed))
+    return replace(parsed_column(cells, name, parsed), words=as_sorted_texts(words))
+
+
+def _why_it_does_not_fit(name: Hashable, fitted: ColumnType, parsed: Parsed) -> str:
     problem = parsed.doubt or (
         f"now holds {show_some(parsed.misfits + parsed.words)}. Write such values as "
-        "they were written at fit, or replace them with None if they are gaps"
+        "they were written at fit or, if they are gaps, list them in missing_values "
+        "or replace them with None"
     )
-    raise ValueError(f"Column {name!r} held {_describe(fitted)} at fit, but {problem}.")
+    return f"Column {name!r} held {_describe(fitted)} at fit, but {problem}."
+
+
+def _as_float32(column: Column) -> Column:
+    """Round numbers to float32, so that a database may store them in either width."""
+    if column.levels.dtype == np.float32:
+        return column
+    largest = float(np.finfo(np.float32).max)
+    rounded = (
+        column.levels.astype(np.float64).clip(-largest, largest).astype(np.float32)
+    )
+    levels, places = np.unique(rounded, return_inverse=True)
+    cells = Cells(column.levels, column.codes).recode(levels, places + 1)
+    return replace(column, levels=cells.levels, codes=cells.codes)
 
 
 def _describe(column: ColumnType | Column) -> str:
     zone = " with a time zone" if column.utc else " without a time zone"
-    return f"{column.kind}s" + (zone if column.kind == "date" else "")
+    details = {"date": zone, "time": " of day"}
+    return f"{column.kind}s{details.get(column.kind, '')}"

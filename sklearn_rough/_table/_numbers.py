@@ -11,9 +11,11 @@ from ._cells import EXACT_FLOAT
 from ._spelling import MANY_VALUES, Parsed, Spelling
 from ._values import as_number
 
+# None of these has thousandths, as the dinars do.
 _CURRENCY = (
     r"(?:US|AU|CA|NZ|HK|[ACRS])?\$|[¢-¥฿₠-⃀]"
     r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN|kr\.?|Rs\.?|zł|Kč"
+    r"|ARS|CLP|COP|CZK|HUF|IDR|KRW|MXN|RON|RUB|TRY|VND|ZAR|Ft|Rp\.?|TL|lei|[Ee]uros?"
 )
 # A sign or an opening bracket may come before the currency or after it ("late"), and a
 # unit before the digits or after them. The conditional groups allow only one of each.
@@ -27,15 +29,15 @@ _AMOUNT = re.compile(
     re.VERBOSE,
 )
 # The valid digits for each decimal mark. They are grouped in threes or, as in India, in
-# twos before the last three.
-_DIGITS = {
-    ".": re.compile(
-        r"([0-9]*|[1-9][0-9]{0,2}([,' ][0-9]{3})+|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3})"
-        r"(\.[0-9]+)?"
-    ),
-    ",": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([.' ][0-9]{3})+)(,[0-9]+)?"),
+# twos before the last three. SQL's regular expressions can read these too.
+DIGITS = {
+    ".": "([0-9]*|[1-9][0-9]{0,2}([,' ][0-9]{3})+|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3})"
+    "([.][0-9]+)?",
+    ",": "([0-9]*|[1-9][0-9]{0,2}([.' ][0-9]{3})+)(,[0-9]+)?",
 }
-_AS_PYTHON = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
+GROUP_MARKS = {".": ",' ", ",": ".' "}
+_IS_VALID = {mark: re.compile(digits).fullmatch for mark, digits in DIGITS.items()}
+_AS_PYTHON = {x: str.maketrans(x, ".", marks) for x, marks in GROUP_MARKS.items()}
 _AS_ASCII = str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'")
 
 
@@ -48,9 +50,15 @@ class _Amount(NamedTuple):
     unit: str
     unit_is_word: bool
 
+    @property
+    def has_mark(self) -> bool:
+        """Whether the digits hold a point or a comma."""
+        return "." in self.digits or "," in self.digits
+
     def number(self, decimal: str) -> int | float | None:
         """Return the number under a decimal mark, or None if that does not fit."""
-        if not _DIGITS[decimal].fullmatch(self.digits):
+        decimal = decimal or _decimal_of_money([self])
+        if not _IS_VALID[decimal](self.digits):
             return None
         digits = self.digits.translate(_AS_PYTHON[decimal])
         return as_number(self.sign + digits + self.power)
@@ -74,7 +82,7 @@ def read_numbers(values: list[Any], fitted: Spelling | None = None) -> Parsed:
             numbers.append(number)
         return numbers
 
-    spellings = [fitted] if fitted else [Spelling(".", unit), Spelling(",", unit)]
+    spellings = [fitted] if fitted else _spellings(unit, [x for x in amounts if x])
     readings = []
     for spelling in spellings:
         numbers = read(spelling.decimal)
@@ -90,6 +98,27 @@ def read_numbers(values: list[Any], fitted: Spelling | None = None) -> Parsed:
         elif number is None:
             words.append(value)
     return Parsed(None, misfits=misfits, words=words)
+
+
+def is_currency(unit: str) -> bool:
+    """Tell whether a unit is money."""
+    return re.fullmatch(_CURRENCY, unit) is not None
+
+
+def _spellings(unit: str, amounts: list[_Amount]) -> list[Spelling]:
+    """Return the spellings that some amounts may have, the likeliest first."""
+    if is_currency(unit) and not any(x.has_mark for x in amounts):
+        return [Spelling("", unit)]
+    if is_currency(unit) and _decimal_of_money(amounts) == ",":
+        return [Spelling(",", unit), Spelling(".", unit)]
+    return [Spelling(".", unit), Spelling(",", unit)]
+
+
+def _decimal_of_money(amounts: list[_Amount]) -> str:
+    """Return a decimal mark under which the amounts have no thousandths, if any."""
+    fits_comma = all(_IS_VALID[","](x.digits) for x in amounts)
+    has_thousandths = any(x.digits[-4:-3] == "," for x in amounts)
+    return "," if fits_comma and not has_thousandths else "."
 
 
 def _is_misfit(amount: _Amount | None, unit: str) -> bool:

@@ -1,6 +1,6 @@
 """Read what a user passes to `fit` into a `Table`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -27,6 +27,7 @@ Summarise: TypeAlias = Callable[[Array], Cells | None]
 MIN_SUMMARIES = 6
 # A weight under this share of the largest counts as 0. Its square would underflow.
 NEGLIGIBLE_WEIGHT = 1e-150
+MAX_ERRORS = 50  # nobody would read about more columns than this
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,14 @@ class Reading:
     def overrides(self) -> dict[str, Any]:
         """Return the settings that are not at their defaults, by name."""
         categorical = self.categorical_features
-        markers = Markers(self.missing_values).values
+        markers = self.missing_values
+        by_column = isinstance(markers, Mapping)
+        usual = list(DEFAULT_MARKERS)
         is_auto = isinstance(categorical, str) and categorical == "auto"
         is_default = {
             "categorical_features": is_auto,
             "numeric_features": self.numeric_features is None,
-            "missing_values": markers == list(DEFAULT_MARKERS),
+            "missing_values": not by_column and Markers(markers).values == usual,
         }
         return {name: x for name, x in vars(self).items() if not is_default[name]}
 
@@ -63,12 +66,11 @@ class Reading:
         """Fit an encoder on `source`, and return the table that it encodes.
 
         A row of weight 0 is left out, and has no say in a column's type. `summarise`
-        is used only if there are no weights, and no number marks a gap.
+        is used only if there are no weights, and where no number marks a gap.
         """
-        markers = Markers(self.missing_values)
+        encoder = self.blank_encoder(source.names)
         declared = self.declared(source.names)
-        all_numbers = (ColumnType("number"),) * source.n_columns
-        encoder = TableEncoder(source.names, all_numbers, markers)
+        source.check_order(y=y, sample_weight=sample_weight, groups=groups)
         table, rows = _read_rows(
             encoder,
             source.n_rows,
@@ -78,21 +80,21 @@ class Reading:
             target_type=target_type,
         )
         if source.is_sparse:
-            if any(declared) or markers.is_gap(0):
+            if any(declared):
                 raise ValueError(
-                    "The columns of a sparse matrix are numbers, and its zeros are "
-                    "values. Leave categorical_features at 'auto', and 0 out of "
-                    "missing_values."
+                    "The columns of a sparse matrix are numbers. Leave "
+                    "categorical_features at 'auto'."
                 )
-            return replace(table, sparse=read_sparse(source.data, markers, rows))
+            return replace(table, sparse=read_sparse(source.data, encoder, rows))
 
         summarised = []
-        if sample_weight is not None or markers.has_numbers:
+        if sample_weight is not None:
             summarise = None
 
         def read_column(j: int, summarise: Summarise | None = summarise) -> Column:
             cells = None
-            if summarise is not None and not declared[j]:
+            markers = encoder.markers_of(j)
+            if summarise is not None and not declared[j] and not markers.has_numbers:
                 floats = source.floats(j)
                 cells = None if floats is None else summarise(floats)
             if cells is None:
@@ -104,12 +106,22 @@ class Reading:
             return infer_column(cells, source.names[j], markers, declared[j])
 
         work = column_work(source.n_rows, source.n_columns)
-        columns = threads.map(read_column, range(source.n_columns), work=work)
+        columns = read_every_column(read_column, source.n_columns, threads, work)
         if 0 < len(summarised) < MIN_SUMMARIES:
             columns[min(summarised)] = read_column(min(summarised), None)
         is_identifier = find_identifiers(columns, [x is None for x in declared])
-        types = tuple(map(ColumnType.of, columns, is_identifier))
-        return replace(table, encoder=replace(encoder, types=types), columns=columns)
+        encoder = encoder.describing(columns, is_identifier)
+        return replace(table, encoder=encoder, columns=columns)
+
+    def blank_encoder(self, names: ColumnNames) -> TableEncoder:
+        """Return an encoder that knows only the markers, and takes all for numbers."""
+        types = [ColumnType("number")] * len(names)
+        if not isinstance(self.missing_values, Mapping):
+            return TableEncoder(names, tuple(types), Markers(self.missing_values))
+        for name, markers in self.missing_values.items():
+            own = ColumnType("number", own_markers=tuple(Markers(markers).values))
+            types[names.by_name(name, "missing_values")] = own
+        return TableEncoder(names, tuple(types), Markers(DEFAULT_MARKERS))
 
     def declared(self, names: ColumnNames) -> list[bool | None]:
         """Return whether each column is to be categorical; None leaves it open."""
@@ -129,6 +141,29 @@ class Reading:
                 f"{both} are in categorical_features and numeric_features."
             )
         return [pair[0] if any(pair) else None for pair in pairs]
+
+
+def read_every_column(
+    read: Callable[[int], Column],
+    n_columns: int,
+    threads: Threads = SERIAL,
+    work: int = 0,
+) -> list[Column]:
+    """Return the columns, or raise one error about all those that cannot be read."""
+
+    def attempt(position: int) -> Column | ValueError:
+        try:
+            return read(position)
+        except ValueError as error:
+            return error
+
+    outcomes = threads.map(attempt, range(n_columns), work=work)
+    errors = [str(x) for x in outcomes if isinstance(x, ValueError)]
+    if len(errors) > MAX_ERRORS:
+        errors[MAX_ERRORS:] = [f"{len(errors) - MAX_ERRORS:,} more columns fail too."]
+    if errors:
+        raise ValueError("\n".join(errors))
+    return [x for x in outcomes if isinstance(x, Column)]
 
 
 def _read_rows(

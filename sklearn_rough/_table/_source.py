@@ -6,9 +6,10 @@ from typing import Any
 
 import narwhals as nw
 import numpy as np
-from narwhals.dependencies import is_into_dataframe, is_pandas_dataframe
+from narwhals.dependencies import get_pandas, is_into_dataframe, is_pandas_dataframe
 from scipy.sparse import issparse
 
+from .._params import warn
 from .._typing import Array
 from . import _cells, _output
 from ._names import ColumnNames
@@ -38,6 +39,22 @@ class Source:
         else:
             labels = X.columns if self.is_pandas else range(self.n_columns)
         self.names = ColumnNames(labels, from_frame=self.is_frame)
+
+    def check_order(self, **by_row: Any) -> None:
+        """Warn if y, or the like, has the labels of these rows in another order."""
+        if not self.is_pandas:
+            return
+        own = self.data.index
+        for name, values in by_row.items():
+            index = getattr(values, "index", None)
+            if not isinstance(index, get_pandas().Index) or index.equals(own):
+                continue
+            if len(index) == len(own) and set(index) == set(own):
+                warn(
+                    f"X and {name} have the same index in another order, but rows "
+                    f"are paired by position. Pass {name}.loc[X.index] to pair them by "
+                    f"the index, or {name}.to_numpy() if the positions are right."
+                )
 
     def cells(self, position: int) -> _cells.Cells:
         """Factorize one column."""

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_array
 
 from .._observations import SparseCodes
 from .._typing import Array
+from ._encoder import TableEncoder
 from ._values import Markers
 
 
@@ -37,9 +38,9 @@ class SparseColumns:
         return SparseCodes(stored[:, varying], self.codes.usual[varying])
 
 
-def read_sparse(X: Any, markers: Markers, rows: Array | None) -> SparseColumns:
+def read_sparse(X: Any, encoder: TableEncoder, rows: Array | None) -> SparseColumns:
     """Code the cells of a SciPy matrix, or of some of its rows."""
-    matrix = _as_floats(X, markers)
+    matrix = _as_floats(X, encoder)
     matrix = matrix if rows is None else matrix[rows]
     n_rows, n_columns = matrix.shape
     n_stored = np.diff(matrix.indptr)
@@ -64,13 +65,17 @@ def read_sparse(X: Any, markers: Markers, rows: Array | None) -> SparseColumns:
     )
 
 
-def _as_floats(X: Any, markers: Markers) -> csc_array:
+def _as_floats(X: Any, encoder: TableEncoder) -> csc_array:
     """Return a copy of the matrix in floats, with no stored zeros, and NaN for gaps."""
     checked = check_array(X, accept_sparse="csc", ensure_all_finite=False)
     matrix = csc_array(checked, dtype=np.float64, copy=True)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
-    matrix.data[markers.among(matrix.data)] = np.nan
+    _blank_out(matrix.data, encoder.markers)
+    for j, fitted in enumerate(encoder.types):
+        if fitted.own_markers:
+            stored = matrix.data[matrix.indptr[j] : matrix.indptr[j + 1]]
+            _blank_out(stored, encoder.markers_of(j))
     infinite = np.flatnonzero(np.isinf(matrix.data))
     if len(infinite):
         column = matrix.indptr.searchsorted(infinite[0], side="right") - 1
@@ -78,3 +83,11 @@ def _as_floats(X: Any, markers: Markers) -> csc_array:
             f"Column {column} contains infinity. Replace it with a number."
         )
     return matrix
+
+
+def _blank_out(stored: Array, markers: Markers) -> None:
+    if markers.is_gap(0):
+        raise ValueError(
+            "The zeros of a sparse matrix are values. Leave 0 out of missing_values."
+        )
+    stored[markers.among(stored)] = np.nan

@@ -21,9 +21,12 @@ GAP_WORDS = frozenset(
 class Spelling(NamedTuple):
     """The conventions of a column, learned at fit since one value may not show them."""
 
-    decimal: Literal[".", ","] = "."
+    decimal: Literal[".", ",", ""] = "."  # "" for money in which no mark was seen
     unit: str = ""  # a currency, a percent sign, or a word that the numbers carry
     date_order: Literal["", "dmy", "mdy", "ymd"] = ""  # of dates like 03/04/05
+    has_short_years: bool = False  # whether some years had two digits
+    has_short_months: bool = False  # whether Mar-16 is a month, as Mar-55 shows
+    first_year: int = 1969  # a two-digit year is one of the hundred from this one on
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,8 @@ class Parsed:
     values: Array | None  # one for each value, or None if any could not be read
     spelling: Spelling = Spelling()
     utc: bool = False
-    are_times: bool = False
+    is_clock: bool = False  # whether the values are times of day
+    guessed_year: int | None = None  # the earliest that was written with two digits
     # Quantities that are written in another way than the rest, such as €5 among dollars
     misfits: list[Any] = field(default_factory=list)
     words: list[Any] = field(default_factory=list)  # values that are no such quantity

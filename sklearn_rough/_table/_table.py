@@ -10,7 +10,7 @@ from .._observations import Observations
 from .._params import warn
 from .._typing import Array
 from ._categories import case_variants
-from ._columns import Column
+from ._columns import Column, show_some
 from ._encoder import TableEncoder
 from ._labels import Labels
 from ._names import ColumnNames
@@ -19,6 +19,7 @@ from ._target import refuse_distinct_text
 
 # Work on shorter columns is mostly Python, which threads do not speed up.
 MIN_THREADED_ROWS = 4000
+EARLIEST_USUAL_YEAR = 1969  # most programs read no two-digit year as an earlier one
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ class Table:
         self.warn_of_doubts()
 
     def warn_of_doubts(self) -> None:
-        """Name the identifiers, and the categories that may be misspelled."""
+        """Name the identifiers, and what the user should check in the others."""
         identifiers = list(compress(self.names, self.encoder.is_ignored))
         if identifiers:
             warn(
@@ -120,6 +121,7 @@ class Table:
                 f"{identifiers}. To keep one, name it in categorical_features or in "
                 "numeric_features."
             )
+        self._warn_of_guesses()
         variants = {
             column.name: found[:5]
             for column in self._used_columns()
@@ -129,6 +131,26 @@ class Table:
             warn(
                 f"Values that differ only in case are separate categories: {variants}. "
                 "If they mean the same, give them one spelling."
+            )
+
+    def _warn_of_guesses(self) -> None:
+        columns = self._used_columns()
+        words = [f"{x.name!r} has {show_some(x.words)}" for x in columns if x.words]
+        if words:
+            warn(
+                f"Words among numbers or dates are read as gaps: {'; '.join(words)}. "
+                "If that is right, list them in missing_values. If such a column "
+                "holds codes, name it in categorical_features."
+            )
+        early = [
+            f"{x.name!r} from {x.guessed_year} on"
+            for x in columns
+            if x.guessed_year and x.guessed_year < EARLIEST_USUAL_YEAR
+        ]
+        if early:
+            warn(
+                f"Two-digit years are read as past ones: {'; '.join(early)}. If that "
+                "is wrong, write them in full."
             )
 
     def _used_columns(self) -> list[Column]:

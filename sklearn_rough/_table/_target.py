@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from .._params import warn
 from .._typing import Array
 from ._cells import from_array
 from ._columns import Column, infer_column
-from ._labels import MANY_CLASSES, Labels, as_vector, read_labels
+from ._labels import MANY_CLASSES, Labels, as_label, as_vector, read_labels
 from ._values import Markers, as_quantities, plain
 
 MIN_CLASS_ROWS = 5  # codes with fewer rows each are counts or ranks
@@ -27,18 +28,33 @@ def read_target(
     are_whole = column.kind == "number" and levels.dtype.kind != "f"
     if target_type == "auto" and are_whole and len(levels) <= 2:
         return read_labels(y, n_rows, markers), None
-    if column.has_gaps:
-        gaps = np.flatnonzero(column.codes == 0)
-        raise ValueError(
-            f"y contains NaN or another missing label in {len(gaps)} row(s), first "
-            f"nan at position {gaps[0]}. Drop those rows."
-        )
-    codes = column.codes - np.uint32(1)
     is_frequent = column.counts >= MIN_CLASS_ROWS
     values_repeat = len(levels) <= MANY_CLASSES or is_frequent.mean() >= 0.5
     may_be_classes = target_type == "auto" and are_whole and values_repeat
+    are_time_slots = column.kind == "time" and len(levels) <= MANY_CLASSES
+    if (column.words and may_be_classes) or (are_time_slots and target_type == "auto"):
+        return read_labels(y, n_rows, markers), None
+    if column.has_gaps:
+        gaps = np.flatnonzero(column.codes == 0)
+        first = as_label(as_vector(y, n_rows)[gaps[0]])
+        raise ValueError(
+            f"y contains NaN or another missing label in {len(gaps)} row(s), first "
+            f"{first!r} at position {gaps[0]}. Drop those rows."
+        )
+    _warn_of_markers(levels, markers)
+    codes = column.codes - np.uint32(1)
     labels = Labels(levels, codes) if may_be_classes else None
     return labels, as_quantities(levels)[codes]
+
+
+def _warn_of_markers(levels: Array, markers: Markers) -> None:
+    """Name the values of a numeric target that mark a gap in X."""
+    found = levels[markers.among(levels)].tolist()
+    if found:
+        warn(
+            f"y holds {found}, which missing_values lists. In y it is read as an "
+            "ordinary value. If it marks a gap there too, drop those rows."
+        )
 
 
 def _as_quantity(y: Any, n_rows: int, target_type: str) -> Column | None:

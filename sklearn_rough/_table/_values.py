@@ -100,7 +100,7 @@ def has_zone(value: Any) -> bool:
 
 
 class Markers:
-    """The values that count as gaps, as given by `missing_values`."""
+    """Some values that count as gaps, as listed in `missing_values`."""
 
     def __init__(self, missing_values: Any) -> None:
         is_text = isinstance(missing_values, str | bytes)
@@ -116,6 +116,10 @@ class Markers:
         self._texts.update(_NAN_AS_TEXT)
         self._numbers = {as_number(x) for x in self.values} - {None}
         self.has_numbers = bool(self._numbers)
+
+    def beside(self, own: tuple[Any, ...]) -> "Markers":
+        """Return these markers together with a column's own."""
+        return Markers([*self.values, *own]) if own else self
 
     def is_gap(self, value: Any) -> bool:
         """Tell whether a plain value is missing."""

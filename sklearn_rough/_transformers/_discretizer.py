@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._estimator import INPUT_ATTRIBUTES, fill_docstring, with_parameters
 from .._params import check_count, check_option, check_tol, warn
 from .._rules.induction import midpoint
-from .._table import Source, Table
+from .._table import Column, Source, Table, write_clock_time
 from .._threads import Threads, count_threads
 from .._typing import Array
 from ._base import ColumnConverter, Converted
@@ -44,8 +44,9 @@ class DiscernibilityDiscretizer(ColumnConverter):
         Names, positions or a mask of columns to pass through as categorical.
     numeric_features : array-like, default=None
         Names, positions or a mask of columns to cut, whatever they look like.
-    missing_values : scalar or sequence, default=("?", "*", "")
-        What counts as a gap besides NaN, None, ``pd.NA``, NaT and null.
+    missing_values : scalar, sequence or dict, default=("?", "*", "")
+        What counts as a gap besides NaN, None, ``pd.NA``, NaT and null. A dict by
+        name gives some columns markers beside the default ones.
     n_jobs : int, default=None
         The number of threads, with joblib's meaning.
 
@@ -111,7 +112,7 @@ class DiscernibilityDiscretizer(ColumnConverter):
             table.check_for_learning()
             self._adopt_encoder(table.encoder)
             self.cuts_ = self._cut(table, threads)
-            self.labels_ = list(map(_name_intervals, self.cuts_))
+            self.labels_ = list(map(_name_intervals, self.cuts_, table.columns))
         return self
 
     def _cut(self, table: Table, threads: Threads) -> list[Array]:
@@ -160,11 +161,13 @@ class DiscernibilityDiscretizer(ColumnConverter):
         return Converted(np.append(np.nan, places)[column.codes], names)
 
 
-def _name_intervals(cuts: Array) -> list[str]:
+def _name_intervals(cuts: Array, column: Column) -> list[str]:
     if not len(cuts):
         return []
     if cuts.dtype.kind == "M":
         shown = np.datetime_as_string(cuts, "auto").tolist()
+    elif column.kind == "time":
+        shown = list(map(write_clock_time, cuts))
     else:
         shown = [str(x).removesuffix(".0") for x in cuts]
     if cuts.dtype.kind == "f":

@@ -18,8 +18,9 @@ class ColumnTyper(ColumnConverter):
     """Give each column of a raw table the type that the selectors read it as.
 
     Categories get a category dtype, in which an unseen value is a gap. Numbers, also
-    those in text, become floats, and so do dates, as seconds since 1970. Identifiers
-    are dropped. A frame gives a frame, ready for an encoder or for gradient boosting.
+    those in text, become floats, and so do dates and times of day, as seconds since
+    1970 or since midnight. Identifiers are dropped. A frame gives a frame, ready for
+    an encoder or for gradient boosting.
 
     Parameters
     ----------
@@ -27,8 +28,10 @@ class ColumnTyper(ColumnConverter):
         Names, positions or a mask of columns to read as categorical.
     numeric_features : array-like, default=None
         Names, positions or a mask of columns to read as numbers or dates.
-    missing_values : scalar or sequence, default=("?", "*", "")
-        What counts as a gap besides NaN, None, ``pd.NA``, NaT and null.
+    missing_values : scalar, sequence or dict, default=("?", "*", "")
+        What counts as a gap besides NaN, None, ``pd.NA``, NaT and null. A dict by
+        name, such as ``{"glucose": [0]}``, gives some columns markers beside the
+        default ones.
 
     Attributes
     ----------

@@ -60,7 +60,7 @@ def test_auto_epsilon():
     found = radii(
         ten, ten * 100.0, eleven, ten / 2, mostly_zero, rng.normal(0, 8, 1000)
     )
-    assert [x > 0 for x in found] == [False, False, True, True, True, True]
+    assert [x > 0 for x in found] == [False, False, True, False, False, True]
     assert found[-1] == approx(0.5 * 8, rel=0.1)
 
 
@@ -83,6 +83,17 @@ def test_a_skewed_column_separates_rows_about_as_well_as_its_logarithm(spread):
     tables = map(DecisionTable, (np.exp(logarithm), logarithm))
     skewed, plain = (table.entropy(kind="liang") for table in tables)
     assert skewed == approx(plain, abs=0.08)
+
+
+@pytest.mark.parametrize("unit", [0.01, 1 / 3, 2.54, 1000])
+@pytest.mark.parametrize(
+    ("n_rows", "n_values"), [(8, 50), (40, 9), (40, 30), (300, 11)]
+)
+def test_units_change_no_relation(unit, n_rows, n_values):
+    X = np.random.default_rng(0).integers(0, n_values, (n_rows, 10))
+    for column in X.T[:, :, None]:
+        whole, scaled = (DecisionTable(x).relation() for x in (column, column * unit))
+        assert (whole != scaled).nnz == 0
 
 
 def test_scales():

@@ -12,7 +12,13 @@ from numpy.testing import assert_array_equal
 from pytest import approx
 from scipy.sparse import csr_array
 
-from sklearn_rough import DecisionTable, MetricReductSelector, RoughRuleClassifier
+from sklearn_rough import (
+    ColumnTyper,
+    DecisionTable,
+    GranularSelector,
+    MetricReductSelector,
+    RoughRuleClassifier,
+)
 
 from tables import mixed_frame
 
@@ -145,6 +151,64 @@ def test_missing_values(marker, dtype):
     X = np.array([[1], [marker], [2]], object).astype(dtype)
     relation = DecisionTable(X, missing_values=marker).relation()
     assert relation.sum(axis=1).tolist() == [2, 3, 2]
+
+
+def test_markers_of_single_columns():
+    X = pd.DataFrame({"a": [0, 9, 5], "b": [0, 1, 5], "c": ["$0.00", "?", "$5"]})
+    markers = {"a": 0, "c": [0, "none"]}
+    typed = ColumnTyper(missing_values=markers).fit_transform(X)
+    assert typed.isna().to_numpy().T.tolist() == [[1, 0, 0], [0, 0, 0], [1, 1, 0]]
+    by_position = ColumnTyper(missing_values={1: 5}).fit_transform(X.to_numpy())
+    assert np.isnan(by_position[2]).tolist() == [False, True, False]
+
+
+def test_markers_of_single_columns_are_stored_and_reach_the_selector():
+    X = pd.DataFrame({"a": [0, 1, 2, 3] * 30})
+    model = RoughRuleClassifier(selector=GranularSelector(), missing_values={"a": [0]})
+    model.fit(X, X["a"] == 0)
+    assert model.selector_.missing_values == {"a": [0]}
+    stored = model.from_json(model.to_json())
+    assert stored.missing_values == {"a": [0]}
+    assert "a is missing -> True" in stored.export_text()
+    assert stored.score(X, X["a"] == 0) == 1
+
+
+def test_markers_of_single_columns_of_a_sparse_matrix():
+    X = np.random.default_rng(0).integers(0, 9, (500, 2)) * 1.0
+    y = (X == 4).any(axis=1)
+    selector = GranularSelector(missing_values={1: [4]})
+    expected = selector.fit(X, y).score_path_
+    assert selector.fit(csr_array(X), y).score_path_ == approx(expected, rel=1e-4)
+    with pytest.raises(ValueError, match="zeros of a sparse matrix"):
+        GranularSelector(missing_values={1: [0]}).fit(csr_array(X), y)
+
+
+def test_a_marker_in_a_numeric_target_is_named(recwarn):
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    selector = GranularSelector(missing_values=[-1])
+    selector.fit(X, np.where(X[:, 0] > 0, 1, -1))
+    assert not recwarn
+    with pytest.warns(UserWarning, match=r"y holds \[-1.0\]"):
+        selector.fit(X, np.where(X[:, 1] > 1, -1, X[:, 0]))
+
+
+def test_a_word_in_a_numeric_target_is_named():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    with pytest.raises(ValueError, match="first 'ask' at position 199"):
+        GranularSelector().fit(X, [*map(str, X[1:, 0]), "ask"])
+
+
+def test_the_same_index_in_another_order_is_named(recwarn):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 2)), columns=[*"ab"])
+    y, moved = X["a"] > 0, X.sort_values("b")
+    model = RoughRuleClassifier().fit(moved, y.loc[moved.index])
+    model.fit(X.set_axis(X.index + 1), y)
+    assert not recwarn
+    for call in (model.score, model.evaluate, model.fit):
+        with pytest.warns(UserWarning, match="X and y have the same index"):
+            call(moved, y)
+    with pytest.warns(UserWarning, match="X and groups have the same index"):
+        model.fit(X, y, groups=moved["b"].round(1))
 
 
 def test_default_markers_can_be_values():

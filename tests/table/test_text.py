@@ -1,16 +1,25 @@
 """Numbers, dates and categories written as text."""
 
-import ast
+import datetime
 import re
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from sklearn_rough import RoughRuleClassifier
+from sklearn_rough import (
+    ColumnTyper,
+    Condition,
+    DiscernibilityDiscretizer,
+    RoughRuleClassifier,
+    RoughScorecardClassifier,
+    Rule,
+)
 from sklearn_rough._table import Reading, Source
 
 
@@ -37,6 +46,12 @@ def read_later(at_fit, values):
         {"8.9%": 8.9, "100 %": 100, "-.5%": -0.5},
         {"1.234,5": 1234.5, "1.234": 1234, "0,125": 0.125, "2,1E+04": 21000},
         {"1.234": 1.234, "2.500": 2.5},  # as float reads them
+        {"850 €": 850, "1.200 €": 1200, "12.500 €": 12500, "7": 7},
+        {"R$1.200": 1200, "R$ 3": 3},
+        {"$1.200": 1.2, "$0.125": 0.125},
+        {"$1.200": 1.2, "$1.25": 1.25},
+        {"$1,200": 1200, "$3": 3},
+        {"1.200%": 1.2, "3%": 3},
         {"1,234": 1234, "12": 12},
         {"1,234": 1.234, "1,5": 1.5},
         {"1,234": 1.234, "0,234": 0.234},
@@ -72,7 +87,9 @@ def test_any_amount_in_any_style(cents, data):
         ["3-5", "6-8", "10-12"],
         ["1.2.3", "1.2.10", "2.11.12"],
         ["2011-12", "2012-13"],
-        ["12:30", "14:00"],
+        ["1:2", "3:1"],
+        ["59:30", "1:02:10"],
+        ["Mar-16", "Apr-20"],
         ["May", "June"],
         ["NA", "EU", "AS"],
         ["NA", "n/a"],
@@ -127,14 +144,9 @@ DAYS = [f"2024-01-{day:02}" for day in range(1, 29)]
         (["01/02/2024", "03/04/2024"], "day and month cannot be told apart"),
         (["24-01-15", "23-02-16"], "day and year cannot be told apart"),
         (["13/01/2024", "01/13/2024"], "cannot be read in the same way"),
-        (["13/01/67", "13/01/70"], "century"),
         (["2024-01-01 10:00Z", "2024-01-01 10:00"], "with a time zone"),
-        ([*DAYS, "never"], "dates, but holds 'never'"),
-        ([*DAYS, "2024-02-30"], "'2024-02-30'"),
-        ([*DAYS, "2024-02-01 29:00"], "but holds '2024-02-01 29:00'"),
         (["$5", "€5", "$6"], "'€5' cannot be read"),
         (["1.5", "2.25", "1,5"], "'1,5' cannot be read"),
-        ([*map(str, range(20)), "withheld", "?", "ask"], "holds 'ask', 'withheld'"),
     ],
 )
 def test_what_has_no_one_reading_is_refused_with_remedies_that_work(values, message):
@@ -142,8 +154,6 @@ def test_what_has_no_one_reading_is_refused_with_remedies_that_work(values, mess
         read(values)
     assert "add 'c' to categorical_features" in str(caught.value)
     assert read(values, categorical_features=["c"]).kind == "categorical"
-    if markers := re.search(r"missing_values=(\[.*\])", str(caught.value)):
-        assert read(values, missing_values=ast.literal_eval(markers[1])).has_gaps
 
 
 def test_a_marker_of_ones_own_does_not_fail_on_the_usual_ones():
@@ -170,6 +180,147 @@ def test_a_marker_of_ones_own_does_not_fail_on_the_usual_ones():
 def test_a_new_value_that_does_not_fit_is_an_error(at_fit, value):
     with pytest.raises(ValueError, match=r"Column 'c' held .* at fit, but"):
         read_later(at_fit, [value])
+
+
+def test_money_that_showed_no_marks_at_fit_has_no_thousandths():
+    later = ["1.200 €", "1,200 €", "1,50 €", "1.50 €"]
+    assert read_later(["850 €", "999 €"], later) == [1200, 1200, 1.5, 1.5]
+
+
+def years(dates):
+    return [x.astype("M8[Y]").astype(int) + 1970 for x in dates]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "16-Mar-{}",
+        "03/16/{}",
+        "16.03.{} 08:30",
+        "16Mar{}",
+        "Mar 16, {}",
+        "Tue 16 Mar {}",
+    ],
+)
+@pytest.mark.parametrize(
+    "span",
+    [(1940, 1985), (1941, 1950), (1935, 2015), (1995, 2035), (2030, 2040)],
+    ids=str,
+)
+def test_two_digit_years_stay_together_and_end_by_2040(form, span):
+    full = list(range(span[0], span[1] + 1))
+    texts = [form.format(f"{year % 100:02}") for year in full]
+    assert years(cells(read(texts))) == full
+    beyond = [span[0] - 5, span[1] + 5]
+    later = [form.format(f"{year % 100:02}") for year in beyond]
+    assert years(read_later(texts, later)) == beyond
+
+
+def test_full_years_have_a_say_in_the_century():
+    assert years(cells(read(["16/03/1921", "16/03/25"]))) == [1921, 1925]
+    assert years(read_later(["1921-03-16"], ["16-Mar-25"])) == [1925]
+    assert years(read_later([np.datetime64("1960-03-16")], ["16-Mar-55"])) == [1955]
+
+
+def test_months_with_two_digit_years():
+    assert years(cells(read(["Jan-85", "Dec-11"]))) == [1985, 2011]
+    assert years(read_later(["Jan-85", "Dec-11"], ["Mar-16"])) == [2016]
+    with pytest.raises(ValueError, match="'Mar-16'"):
+        read_later(DAYS, ["Mar-16"])
+
+
+def test_an_early_century_is_named_and_stored(recwarn):
+    def fit(first):
+        X = pd.DataFrame({"born": [f"16-Mar-{first + k}" for k in range(20)] * 5})
+        return RoughRuleClassifier().fit(X, np.arange(100) % 20 < 10)
+
+    fit(69)
+    assert not recwarn
+    with pytest.warns(UserWarning, match="'born' from 1950 on"):
+        model = fit(50)
+    assert "born <= 1959" in model.export_text()
+    new = pd.DataFrame({"born": ["16-Mar-35", "16-Mar-85"]})
+    assert model.from_json(model.to_json()).predict(new).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y"])
+def test_the_first_days_of_months_show_their_order(form):
+    months = pd.date_range("2022-01-01", periods=30, freq="MS")
+    assert_array_equal(cells(read(months.strftime(form))), months)
+
+
+def test_times_of_day():
+    seconds = {"00:00": 0, "8:30": 30600, "08:30:15.5": 30615.5, "24:10": 87000}
+    seconds |= {"12:05 AM": 300, "12:05 pm": 43500, "9 PM": 75600, "9:05a.m.": 32700}
+    seconds[datetime.time(6, 1, 2)] = 21662
+    column = read(seconds)
+    assert column.kind == "time"
+    assert [x / np.timedelta64(1, "s") for x in cells(column)] == list(seconds.values())
+
+
+@pytest.mark.parametrize("container", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_time_of_day_is_printed_written_and_stored_as_one(container):
+    times = [datetime.time(k // 2, 30 * (k % 2)) for k in range(48)] * 3
+    X, y = container({"start": times}), np.arange(144) % 48 < 12
+    card = RoughScorecardClassifier().fit(X, y)
+    card = card.from_json(card.to_json())
+    assert re.search("start (<=|>) 05:45\n.*start = 11:30", card.export_text(), re.S)
+    assert "start = 00:30" in str(card.explain(X)[1])
+    rule = Rule([Condition.on("start", "<", "6:00 AM")], True)
+    card = card.with_rules([rule], X, y)
+    assert "start < 06:00" in card.export_text()
+    assert card.score(X, y) == 1
+    labels = DiscernibilityDiscretizer().fit(X, y).labels_
+    assert labels == [["<= 05:45", "> 05:45"]]
+
+
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [
+        (DAYS, ["never", "2024-02-30", "2024-02-01 29:00", "0000-00-00"]),
+        ([f"{k},5 hp" for k in range(20)], ["hp", "<0,2", "not given"]),
+        ([f"{k}:15" for k in range(20)], ["closed"]),
+        (list(range(20)), [">90", pd.Timestamp("2024-01-01")]),
+    ],
+)
+def test_a_few_words_are_gaps(values, words, recwarn):
+    at_fit = [*values, *words]
+    expected = cells(read(values)) + [None] * len(words)
+    assert cells(read(at_fit)) == read_later(at_fit, at_fit) == expected
+    assert read_later(at_fit, words) == [None] * len(words)
+    assert not recwarn
+    with pytest.warns(UserWarning, match="New words in column 'c' are gaps: 'ask'"):
+        assert read_later(at_fit, ["ask"]) == [None]
+    with pytest.raises(ValueError, match=r"'ask'.*missing_values"):
+        read_later(values, ["ask"])
+
+
+def test_one_warning_names_the_words_of_all_columns():
+    X = pd.DataFrame({"a": [*range(20), "ask"], "b": [*range(20), "low"]})
+    with pytest.warns(UserWarning, match="'a' has 'ask'; 'b' has 'low'") as seen:
+        ColumnTyper().fit(X)
+    assert len(seen) == 1
+
+
+@given(st.data())
+def test_no_part_of_a_table_is_refused_for_its_share_of_words(data):
+    spell = data.draw(
+        st.sampled_from(["{}", "${}.50", "{} kg", "13-Mar-{:02}", "{}:30"])
+    )
+    values = [spell.format(k) for k in range(data.draw(st.integers(1, 60)))]
+    values += [f"word {k}" for k in range(data.draw(st.integers(0, 20)))]
+    part = data.draw(st.lists(st.sampled_from(values), min_size=1, unique=True))
+    for some in (values, part, values[::2], values[3:] or values):
+        column = read(some)
+        assert column.kind == "categorical" or len(column.levels) == len(some) - sum(
+            x.startswith("word") for x in some
+        )
+
+
+def test_one_error_names_every_unreadable_column():
+    X = pd.DataFrame({"a": ["$5", "€5"], "b": [1, 2], "c": [1, np.inf]})
+    with pytest.raises(ValueError, match=r"'a' looks numeric.*\n.*'c' contains inf"):
+        ColumnTyper().fit(X)
 
 
 def test_spellings_of_one_character_are_one_category():

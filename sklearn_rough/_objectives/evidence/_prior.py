@@ -20,6 +20,7 @@ SLOPE_VARIANCE = 0.5
 BUMP_VARIANCE = 0.28
 GAP_VARIANCE = 0.5
 CATEGORY_VARIANCE = 0.36
+SPECIAL_VARIANCE = GAP_VARIANCE  # a special value is often the code of a gap
 BUMP_CENTRES = np.array([-1.5, -0.5, 0.5, 1.5])  # in deviations; they span the bulk
 BUMP_WIDTH = 0.75  # neighbours overlap, so that their sum is smooth
 # Nobody knows the size of an effect, so the prior is an even mixture of these multiples
@@ -96,18 +97,23 @@ class Prior:
         return self._directions[column]
 
     def _principal_directions(self, column: int) -> list[Feature]:
-        """Turn a column's basis to its principal axes, and drop the faint ones."""
+        """Turn a column's basis to its principal axes, and drop the faint ones.
+
+        The directions of special values stay as they are.
+        """
         own = self.bins.of(column)
         basis = self.of_bins.basis[own]
         n_directions = self.of_bins.n_directions[column]
         basis = basis[:, :n_directions] if n_directions else np.diag(basis[:, 0])
         shares = self.bins.weights[own] / self.bins.weights[own].sum()
         basis = basis - shares @ basis
+        n_shared = basis.shape[1] - np.count_nonzero(self.bins.is_special[own])
+        basis, of_special = np.hsplit(basis, [n_shared])
         # The bins are not weighted here, so that a rare one counts too.
         filled = basis[shares > 0] - basis[shares > 0].mean(axis=0)
         variances, axes = np.linalg.eigh(filled.T @ filled)
         kept = (basis @ axes).T[variances > MIN_DIRECTION_SHARE * variances.sum()]
-        return [(Factor(column, values),) for values in kept]
+        return [(Factor(column, values),) for values in [*kept, *of_special.T]]
 
 
 def pack(features: Sequence[Feature]) -> Design:
@@ -142,11 +148,25 @@ def _numeric_basis(
     n_directions = basis.shape[1] - 1 + (has_gaps & gap_is_value)
     # Two bins differ in one direction only. This saves time on counts of words.
     is_binary = bins.is_numeric & (bins.sizes == 3) & ~has_gaps
+    is_binary &= ~bins.by_column(bins.is_special).astype(bool)
     second = bins.starts[:-1][is_binary] + 2
     basis[second, 0] = np.linalg.norm(basis[second] - basis[second - 1], axis=1)
     basis[second - 1, 0] = 0
     n_directions[is_binary] = 1
-    return basis, n_directions
+    return _with_special_values(bins, basis, n_directions)
+
+
+def _with_special_values(
+    bins: Bins, basis: Array, n_directions: Array
+) -> tuple[Array, Array]:
+    """Give each special value one more direction, after its column's others."""
+    special = np.flatnonzero(bins.is_special)
+    columns = bins.starts.searchsorted(special, "right") - 1
+    ranks = np.arange(len(special)) - columns.searchsorted(columns)
+    n_special = np.bincount(columns, minlength=len(n_directions))
+    basis = np.pad(basis, [(0, 0), (0, n_special.max())])
+    basis[special, n_directions[columns] + ranks] = SPECIAL_VARIANCE**0.5
+    return basis, n_directions + n_special
 
 
 def _positions(bins: Bins, is_gap: Array) -> Array:

@@ -12,6 +12,6 @@ def to_sql(model: Model, table: str | Sequence[str], dialect: str) -> str:
     """Return a query that predicts as the model does."""
     if find_spec("sqlglot") is None:
         raise ImportError("to_sql needs sqlglot. Install it, or the 'sql' extra.")
-    from ._sql import write_query
+    from .sql import write_query
 
     return write_query(model, table, dialect)

@@ -59,6 +59,7 @@ def _feature(name: Any, fitted: ColumnType) -> dict[str, Any]:
         # The format has no "unknown". The reader restores it from `widens_float32`.
         "stored_as": "mixed" if fitted.stored_as == "unknown" else fitted.stored_as,
         "order": encode(fitted.order),
+        "own_markers": encode(fitted.own_markers),
     }
 
 

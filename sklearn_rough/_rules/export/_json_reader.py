@@ -38,6 +38,7 @@ from ..model import (
     Vote,
     by_column,
     comparable,
+    condition_on,
 )
 from ._json_values import decode
 
@@ -51,6 +52,7 @@ _VALUE_TYPES = {
     "number": (int, float),
     "date": (np.datetime64,),
     "duration": (np.timedelta64,),
+    "time": (np.timedelta64,),
 }
 
 
@@ -191,7 +193,16 @@ def _upgrade_1_to_2(document: Node) -> None:
 
 
 def _upgrade_2_to_3(document: Node) -> None:
-    """Add the settings under which a gap fails every comparison, and all rules vote."""
+    """Add the settings under which rules in format 2 read rows and gaps, and vote."""
+    for feature in document["features"].items():
+        spelling = feature["spelling"].of_type(dict)
+        is_plain = spelling == {"decimal": ".", "unit": "", "date_order": ""}
+        if not is_plain and feature["stored_as"].value == "other":
+            feature.value.update(stored_as="text")
+        spelling.update(has_short_years=False, has_short_months=False, first_year=1969)
+        feature.value.update(
+            own_markers=[], marks_amounts=False, words=[], is_float32=False
+        )
     document["combiner"].of_type(dict).update(shrinkage=1, certain_first=False)
     document.value.update(fills_gaps=False, typical=[], backgrounds=None)
 
@@ -211,14 +222,18 @@ def _encoder(document: Node) -> TableEncoder:
         document["features"].refuse("columns with different names")
     if not features:
         document["features"].refuse("at least one column")
-    markers = document["missing_values"]
-    for marker in markers.items():
-        _check_fits_float(marker, marker.value)
     return TableEncoder(
         names=names,
         types=tuple(map(_column_type, features)),
-        markers=markers.read(Markers, "a list of text and numbers"),
+        markers=_markers(document["missing_values"]),
     )
+
+
+def _markers(node: Node) -> Markers:
+    for marker in node.items():
+        _check_fits_float(marker, marker.value)
+    markers: Markers = node.read(Markers, "a list of text and numbers")
+    return markers
 
 
 def _column_type(node: Node) -> ColumnType:
@@ -230,15 +245,22 @@ def _column_type(node: Node) -> ColumnType:
         kind=node["kind"].one_of(*get_args(Kind)),
         utc=node["utc"].of_type(bool),
         spelling=Spelling(
-            decimal=node["spelling"]["decimal"].one_of(".", ","),
+            decimal=node["spelling"]["decimal"].one_of(".", ",", ""),
             unit=node["spelling"]["unit"].of_type(str),
             date_order=node["spelling"]["date_order"].one_of("", "dmy", "mdy", "ymd"),
+            has_short_years=node["spelling"]["has_short_years"].of_type(bool),
+            has_short_months=node["spelling"]["has_short_months"].of_type(bool),
+            first_year=node["spelling"]["first_year"].whole(-(2**31)),
         ),
         is_identifier=node["is_identifier"].of_type(bool),
         stored_as=stored_as,
         order=tuple(x.decoded() for x in node["order"].items()),
         texts=tuple(x.of_type(str) for x in node["texts"].items()),
         padded_gaps=tuple(x.of_type(str) for x in node["padded_gaps"].items()),
+        own_markers=tuple(_markers(node["own_markers"]).values),
+        marks_amounts=node["marks_amounts"].of_type(bool),
+        words=tuple(x.of_type(str) for x in node["words"].items()),
+        is_float32=node["is_float32"].of_type(bool),
         words_are_gaps=node["words_are_gaps"].of_type(bool),
         widens_float32=widens_float32,
     )
@@ -348,7 +370,7 @@ def _condition(node: Node, encoder: TableEncoder, typical: dict[int, Any]) -> Co
     fitted = encoder.types[position]
     name = encoder.names.display()[position]
     condition: Condition = node["value"].read(
-        lambda value: Condition(name, position, operator, value, fitted.utc),
+        lambda value: condition_on(fitted, name, position, operator, value),
         f"what {operator!r} takes",
     )
     if fitted.kind != "categorical":

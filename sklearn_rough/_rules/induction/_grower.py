@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from ..._chance import MOVED_THRESHOLD_NATS, RulePrices
-from ..._relations import as_floats, cut_at_quantiles
+from ..._relations import as_floats, cut_at_quantiles, special_levels
 from ..._table import Column, category_lookup, plain
 from ..._typing import Array
 from ..model import Condition
@@ -45,12 +45,14 @@ class Grower:
         self._codes: dict[int, Array] = {}  # of ordered categories, in their own order
         self._levels: dict[int, Array] = {}
         self._ends: dict[int, Array] = {}  # the last code of each bin; 0 is the gaps
+        special: list[Array] = []  # for each column, the bins of its special values
         positions = training.columns.tolist()
         columns = [training.table.columns[j] for j in positions]
         bins = np.empty((len(columns), training.table.n_rows), np.uint32)
         for slot, (j, column) in enumerate(zip(positions, columns, strict=True)):
             self._codes[j], self._levels[j] = _in_order(column)
-            ends = _bin_ends(training, j, None if exact else n_bins)
+            ends, is_special = _bin_ends(training, j, None if exact else n_bins)
+            special.append(is_special)
             self._ends[j] = ends
             n_codes = np.diff(ends, prepend=-1)
             bin_of = np.arange(len(ends), dtype=np.uint32).repeat(n_codes)
@@ -58,21 +60,23 @@ class Grower:
         sizes = np.array([len(ends) for ends in self._ends.values()], np.int64)
         is_nominal = np.array([x.kind == "categorical" for x in columns], bool)
         is_ordered = np.array([bool(x.order) for x in columns], bool)
-        may_name = [
-            self._may_name(j, size) for j, size in zip(positions, sizes, strict=True)
-        ]
+        has_special = np.array([x.any() for x in special], bool)
+        may_name = list(map(self._may_name, positions, special))
         self._table = Coded(
             may_name=np.concatenate([np.empty(0, bool), *may_name]),
             codes=bins,
             starts=np.append(0, sizes.cumsum()),
             has_ranges=(~is_nominal | is_ordered) & (sizes > 2),
-            has_sets=is_nominal | (sizes <= 2),
+            has_sets=is_nominal | (sizes <= 2) | has_special,
             gap_is_value=training.gap_is_value[training.columns],
         )
         self._make_scratch()
 
-    def _may_name(self, column: int, n_bins: int) -> Array:
+    def _may_name(self, column: int, is_special: Array) -> Array:
         """Return the mask of a column's bins that a set may have."""
+        n_bins = len(is_special)
+        if is_special.any():
+            return is_special
         if column not in self.training.may_name:
             return np.ones(n_bins, bool)
         given = self.training.may_name[column]
@@ -128,7 +132,8 @@ class Grower:
             if len(self._ends[column]) <= 2 < self._n_codes(column):  # a single bin
                 return Test(column, Op.KNOWN)
             members = self._members[self._table.starts[slot] :][low:high]
-            return Test(column, Op(op), tuple(sorted(members.tolist())))
+            codes = self._ends[column][members]
+            return Test(column, Op(op), tuple(sorted(codes.tolist())))
         return Test(column, Op(op))
 
     def _n_codes(self, column: int) -> int:
@@ -282,18 +287,26 @@ def _in_order(column: Column) -> tuple[Array, Array]:
     return code_of.take(column.codes), column.levels[order]
 
 
-def _bin_ends(training: Training, position: int, n_bins: int | None) -> Array:
-    """Return the last code of each bin of a column; without `n_bins`, every code."""
+def _bin_ends(
+    training: Training, position: int, n_bins: int | None
+) -> tuple[Array, Array]:
+    """Return the last code of each bin of a column, and which bins are special values.
+
+    Without `n_bins`, every code is a bin.
+    """
     column, step = training.table.columns[position], training.radii[position]
     n_levels = len(column.levels)
-    is_numeric = column.kind != "categorical"
-    if is_numeric and step > 0:
+    bins = np.arange(n_levels)
+    is_special = np.zeros(n_levels, bool)
+    if column.kind != "categorical" and step > 0:
         values = as_floats(column.levels)
         bins = np.floor((values - values[:1]) / step + 1e-9)
-    elif is_numeric and n_bins is not None and n_levels > max(n_bins, FEW_LEVELS):
-        weights = np.bincount(column.codes, training.row_counts)[1:]
-        values = as_floats(column.levels)
-        bins = cut_at_quantiles(values, weights, n_quantiles=2 * n_bins).bin_of
-    else:
-        return np.arange(n_levels + 1)
-    return np.unique([0, *(np.flatnonzero(np.diff(bins)) + 1), n_levels])
+    elif column.kind != "categorical":
+        counts = np.bincount(column.codes, training.row_counts, n_levels + 1)[1:]
+        is_special = special_levels(column, counts)
+        if n_bins is not None and n_levels > max(n_bins, FEW_LEVELS):
+            values = as_floats(column.levels)
+            cut = cut_at_quantiles(values, counts, is_special, n_quantiles=2 * n_bins)
+            bins = cut.bin_of
+    last_levels = np.flatnonzero(np.diff(bins, append=-1))
+    return np.append(0, last_levels + 1), np.append(False, is_special[last_levels])

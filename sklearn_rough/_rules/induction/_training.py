@@ -13,7 +13,7 @@ from ..._observations import Observations
 from ..._relations import build_relation
 from ..._table import Table, plain
 from ..._typing import Array
-from ..model import Condition, Operator
+from ..model import Condition, Operator, condition_on
 from ._typical import filled, typical_values
 
 
@@ -146,14 +146,9 @@ class Training:
         self, position: int, operator: Operator, value: Any = None
     ) -> Condition:
         """Return a condition under its column's name."""
-        return Condition(
-            feature=self._names[position],
-            position=int(position),
-            operator=operator,
-            value=value,
-            utc=self.table.columns[position].utc,
-            fill_value=self.typical.get(position),
-        )
+        column, name = self.table.columns[position], self._names[position]
+        condition = condition_on(column, name, int(position), operator, value)
+        return replace(condition, fill_value=self.typical.get(position))
 
     def equals(self, position: int, code: int) -> Condition:
         """Return the condition that a column has the value with this code."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._params import warn
 from ..._table import Column, Source, TableEncoder, category_lookup, plain
-from ..model import Condition, Model, Rule
+from ..model import Condition, Model, Rule, condition_on
 from ._training import Draft
 
 MAX_NAMED = 5  # more rules in one warning would not be read
@@ -98,10 +98,8 @@ def _placed(condition: Condition, encoder: TableEncoder) -> Condition:
         position = names.index(feature)
     else:
         position = encoder.names.by_name(feature, "A rule")
-    utc = encoder.types[position].utc
-    return replace(
-        condition, feature=names[position], position=position, utc=utc, fill_value=None
-    )
+    fitted, name = encoder.types[position], names[position]
+    return condition_on(fitted, name, position, condition.operator, condition.value)
 
 
 def _typed(condition: Condition, encoder: TableEncoder, known: list[Any]) -> Condition:

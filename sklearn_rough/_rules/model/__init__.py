@@ -1,7 +1,7 @@
 """The rule model: conditions, rules, and how they predict."""
 
 from ._combiners import DIGITS, Combiner, FirstMatch, Points, Vote
-from ._condition import Condition, Operator, conjunction, note_on_gaps
+from ._condition import Condition, Operator, condition_on, conjunction, note_on_gaps
 from ._contributions import Background, by_column, columns_passed
 from ._explaining import contributions, explain
 from ._explanation import Explanation

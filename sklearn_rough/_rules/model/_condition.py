@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from ..._params import check_option
 from ..._records import shortened, show
+from ..._table import Column, ColumnType, write_clock_time
 
 Operator: TypeAlias = Literal[
     "==", "!=", "<", "<=", ">", ">=", "in", "not in", "is missing", "is known"
@@ -37,6 +38,8 @@ class Condition:
     fill_value : object
         The value that a gap counts as, if any: the column's typical one. It is set by
         `fit` and `with_rules`, and plays no part in comparing conditions.
+    is_time_of_day : bool
+        Whether the value is the time since midnight, and is shown as a clock has it.
     """
 
     feature: Hashable
@@ -45,6 +48,7 @@ class Condition:
     value: Any = None
     utc: bool = field(default=False, repr=False)
     fill_value: Any = field(default=None, repr=False, compare=False)
+    is_time_of_day: bool = field(default=False, repr=False)
 
     def __post_init__(self) -> None:
         if isinstance(self.position, str):
@@ -103,7 +107,8 @@ class Condition:
 
     @property
     def _shown_value(self) -> str:
-        shown = ", ".join(map(show, self.values))
+        write = write_clock_time if self.is_time_of_day else show
+        shown = ", ".join(map(write, self.values))
         if self.operator in _SET_TESTS:
             return "{" + shown + "}"
         return f"{shown} UTC" if self.utc else shown
@@ -111,6 +116,24 @@ class Condition:
     def __str__(self) -> str:
         operator = "=" if self.operator == "==" else self.operator
         return f"{show(self.feature)} {operator} {self._shown_value}".rstrip()
+
+
+def condition_on(
+    column: Column | ColumnType,
+    name: Hashable,
+    position: int,
+    operator: Operator,
+    value: Any = None,
+) -> Condition:
+    """Return a condition that shows its value as the column's type asks."""
+    return Condition(
+        name,
+        position,
+        operator,
+        value,
+        utc=column.utc,
+        is_time_of_day=column.kind == "time",
+    )
 
 
 def conjunction(conditions: Sequence[Condition], if_none: str = "otherwise") -> str:

@@ -9,7 +9,7 @@ from ..._table import Column, Source, as_label, plain
 from ..._threads import Threads
 from ..._typing import Array
 from ._combiners import Outcome, Points
-from ._condition import Condition, note_on_gaps
+from ._condition import Condition, condition_on, note_on_gaps
 from ._contributions import by_column, columns_passed
 from ._explanation import Explanation
 from ._model import Model
@@ -98,7 +98,7 @@ def _cell(column: Column, position: int, row: int) -> Condition:
     if not code:
         return Condition(column.name, position, "is missing")
     value = plain(column.levels[code - 1])
-    return Condition(column.name, position, "==", value, column.utc)
+    return condition_on(column, column.name, position, "==", value)
 
 
 def _by_rules(

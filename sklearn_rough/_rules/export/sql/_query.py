@@ -1,8 +1,8 @@
-"""A model as one SQL query. sqlglot does the quoting, and speaks the dialects.
+"""A model as nested SELECTs, or *layers*.
 
-The query is made of nested SELECTs, or *layers*. Each adds columns to the one inside
-it: the rules, then a scorecard's points or a vote's means, then the probabilities, and
-last the prediction. A sqlglot expression has one parent, hence the copies.
+Each adds columns to the one inside it: the values as they are read, the rules, then a
+scorecard's points or a vote's means, then the probabilities, and last the prediction.
+A sqlglot expression has one parent, hence the copies.
 """
 
 from collections import Counter
@@ -10,28 +10,26 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from sqlglot import Dialect, ErrorLevel, exp
+from sqlglot import ErrorLevel, exp
 
-from ..._table import as_label
-from ..._typing import Array
-from ..model import DIGITS, FirstMatch, Model, Points, Vote
-from ._sql_conditions import ALIAS, ConditionWriter, column, literal, refuse
+from ...._table import as_label
+from ...._typing import Array
+from ...model import DIGITS, FirstMatch, Model, Points, Vote
+from ._conditions import ConditionWriter
+from ._dialects import ALIAS, Dialect, case, column, find_dialect, literal, refuse
 
 MAX_RULES = 1000  # each is a column; PostgreSQL allows 1,600, and SQLite 2,000
 MAX_CLASSES = 20  # a query's length grows with their cube
-_CASE_INSENSITIVE_DIALECTS = ("mysql", "tsql", "fabric", "singlestore")
 
 
-def write_query(model: Model, table: str | Sequence[str], dialect: str) -> str:
+def write_query(model: Model, table: str | Sequence[str], dialect_name: str) -> str:
     """Return a query that predicts as the model does, or say why there is none."""
-    Dialect.get_or_raise(dialect)
+    dialect = find_dialect(dialect_name)
     parts = [table] if isinstance(table, str) else list(table)
     if not 1 <= len(parts) <= 3 or not all(isinstance(x, str) and x for x in parts):
         raise ValueError(
             f"table must be a name, or up to three parts of one; got {table!r}."
         )
-    if dialect in _CASE_INSENSITIVE_DIALECTS:
-        refuse(f"{dialect} compares text without its case")
     if isinstance(model.combiner, Vote) and model.combiner.nearest is not None:
         refuse(
             "rules from rows, and those stored in format 1, let only the nearest few "
@@ -40,7 +38,7 @@ def write_query(model: Model, table: str | Sequence[str], dialect: str) -> str:
     if len(model.rules) > MAX_RULES or len(model.classes) > MAX_CLASSES:
         refuse(f"a query takes at most {MAX_RULES:,} rules and {MAX_CLASSES} classes")
 
-    layers = _Query(model, ConditionWriter(model, dialect)).layers()
+    layers = _Query(model, dialect).layers()
     names = [str(name) for name in model.encoder.names.display()]
     names += [name for layer in layers for name in layer]
     counts = Counter(name.casefold() for name in names)
@@ -50,7 +48,8 @@ def write_query(model: Model, table: str | Sequence[str], dialect: str) -> str:
     if any("\0" in name for name in [*names, *parts]):
         refuse("a name holds a NUL character")
 
-    identifiers = [exp.to_identifier(part, quoted=True) for part in reversed(parts)]
+    stored = map(dialect.stored_name, reversed(parts))
+    identifiers = [exp.to_identifier(part, quoted=True) for part in stored]
     levels = dict(zip(("this", "db", "catalog"), identifiers, strict=False))
     source: Any = exp.Table(**levels)
     source.set("alias", exp.TableAlias(this=exp.to_identifier(ALIAS)))
@@ -59,23 +58,28 @@ def write_query(model: Model, table: str | Sequence[str], dialect: str) -> str:
             exp.Alias(this=x, alias=exp.to_identifier(name, quoted=True))
             for name, x in layer.items()
         )
-        query = exp.Select(expressions=[exp.Star(), *added]).from_(source, copy=False)
+        others = exp.Column(this=exp.Star(), table=exp.to_identifier(ALIAS))
+        query = exp.Select(expressions=[others, *added]).from_(source, copy=False)
         # Without an OFFSET, these two merge layers and compute a column at every use.
-        fenced = query.offset(0) if dialect in ("sqlite", "postgres") else query
+        fenced = query.offset(0) if dialect.name in ("sqlite", "postgres") else query
         source = fenced.subquery(ALIAS, copy=False)
     # Not pretty-printed, which would indent the lines of a user's text too.
-    return query.sql(dialect, unsupported_level=ErrorLevel.RAISE)
+    return query.sql(dialect_name, unsupported_level=ErrorLevel.RAISE)
 
 
 class _Query:
     """Writes the layers of a model's query. `k` is always a position in the classes."""
 
-    def __init__(self, model: Model, conditions: ConditionWriter) -> None:
+    def __init__(self, model: Model, dialect: Dialect) -> None:
         self.model = model
-        self.conditions = conditions
+        self.conditions = ConditionWriter(model, dialect)
         self.effects = model.effects()
         self.rules = [column(f"rule_{i}") for i in range(len(model.rules))]
         self.labels = [str(as_label(label)) for label in model.classes]
+        are_distinct = len({x.casefold() for x in self.labels}) == len(self.labels)
+        are_allowed = all(dialect.allows(f"probability_{x}") for x in self.labels)
+        if not (are_distinct and are_allowed):  # as parts of the columns' names
+            self.labels = list(map(str, range(len(self.labels))))
 
     def layers(self) -> list[dict[str, Any]]:
         """Return the columns that each layer adds, by name, the innermost first."""
@@ -93,12 +97,15 @@ class _Query:
             probabilities = [_dot(self.effects[:, k], self.rules) for k in classes]
         results = {"rules_fired": self._rules_fired()}
         results |= self._named("probability", probabilities)
-        layers = [rules, sums, results, {"prediction": self._prediction()}]
+        layers = [*self.conditions.layers(), rules, sums, results]
+        layers.append({"prediction": self._prediction()})
         return [layer for layer in layers if layer]
 
     def _named(self, prefix: str, values: list[Any]) -> dict[str, Any]:
-        """Name a column for each class."""
-        return {f"{prefix}_{x}": values[k] for k, x in enumerate(self.labels)}
+        """Name a column of floats for each class."""
+        return {
+            f"{prefix}_{x}": _as_float(values[k]) for k, x in enumerate(self.labels)
+        }
 
     def _columns(self, prefix: str) -> list[Any]:
         """Refer to the columns that `_named` made in an inner layer."""
@@ -112,11 +119,11 @@ class _Query:
             tests = [self.conditions.write(x) for x in rule.conditions]
             if isinstance(self.model.combiner, Vote):
                 n_met = _fold(exp.Add, [_flag(x) for x in tests], empty=literal(1))
-                columns.append(_ratio(n_met, _real(len(tests) or 1)))
+                columns.append(_ratio(_as_float(n_met), _real(len(tests) or 1)))
                 continue
             fires = _fold(exp.And, tests, empty=literal(1).eq(1))
             preempted = [(x.copy(), literal(0)) for x in earlier]
-            columns.append(_case([*preempted, (fires, literal(1))], literal(0)))
+            columns.append(case([*preempted, (fires, literal(1))], literal(0)))
             if isinstance(self.model.combiner, FirstMatch):
                 earlier.append(fires)
         return columns
@@ -124,7 +131,7 @@ class _Query:
     def _rules_fired(self) -> Any:
         """Return the numbers of the rules that fired, as text such as "0 3"."""
         numbers = [
-            _case([(rule.eq(1), literal(f" {i}"))], literal(""))
+            case([(rule.eq(1), literal(f" {i}"))], literal(""))
             for i, rule in enumerate(self.rules)
         ]
         return exp.Trim(this=_fold(exp.DPipe, numbers, empty=literal("")))
@@ -135,7 +142,7 @@ class _Query:
         for i in np.flatnonzero(self.model.decisions == k):
             units = literal(Points.n_units(self.effects[i, k]))
             terms.append(exp.Mul(this=units, expression=self.rules[i].copy()))
-        return _ratio(_fold(exp.Add, terms), _real(Points.UNITS_PER_POINT))
+        return _ratio(_as_float(_fold(exp.Add, terms)), _real(Points.UNITS_PER_POINT))
 
     def _softmax(self, k: int) -> Any:
         totals = self._columns("points")
@@ -174,7 +181,7 @@ class _Query:
         mixed = [_dot(shares, pair) for pair in zip(fired, near, strict=True)]
         codes = [literal(code) for code in range(len(self.labels))]
         agree = exp.EQ(this=_argmax(fired, codes), expression=_argmax(mixed, codes))
-        full_match = _case([(agree, mixed[k])], fired[k])
+        full_match = case([(agree, mixed[k])], fired[k])
 
         shares = [1 - vote.uncovered_share, vote.uncovered_share * vote.uncovered[k]]
         partial_match = _dot(shares, [near[k], literal(1)])
@@ -188,7 +195,7 @@ class _Query:
             (exp.not_(near[k].is_(exp.Null())), partial_match),
             (_fold(exp.And, gaps, empty=literal(1).eq(1)), prior),
         ]
-        return _case(branches, _real(vote.untouched[k]))
+        return case(branches, _real(vote.untouched[k]))
 
     def _any_fired(self, mask: Array) -> Any:
         tests = [self.rules[i].eq(1) for i in np.flatnonzero(mask)]
@@ -208,7 +215,7 @@ class _Query:
         scores = self._columns("points" if has_points else "probability")
         if model.target is not None and len(labels) > 1:
             del scores[model.target], labels[model.target]
-        return _case(branches, _argmax(scores, labels))
+        return case(branches, _argmax(scores, labels))
 
 
 def _argmax(scores: list[Any], labels: list[Any]) -> Any:
@@ -220,22 +227,21 @@ def _argmax(scores: list[Any], labels: list[Any]) -> Any:
         (score + tolerance >= highest, label)
         for score, label in zip(scores[:-1], labels[:-1], strict=True)
     ]
-    return _case(branches, labels[-1])
+    return case(branches, labels[-1])
 
 
 def _flag(test: Any) -> Any:
     """Return 1 where a test is true, and 0 where it is false or NULL."""
-    return _case([(test, literal(1))], literal(0))
+    return case([(test, literal(1))], literal(0))
 
 
 def _real(value: float) -> Any:
-    """Write a float with an exponent, so that no database takes it as a decimal."""
+    """Write a float with an exponent, so that most databases take it as one."""
     return exp.Literal.number(np.format_float_scientific(value, trim="0"))
 
 
-def _case(branches: list[tuple[Any, Any]], otherwise: Any) -> Any:
-    ifs = [exp.If(this=test, true=value.copy()) for test, value in branches]
-    return exp.Case(ifs=ifs, default=otherwise.copy()) if ifs else otherwise.copy()
+def _as_float(value: Any) -> Any:
+    return exp.Cast(this=value, to=exp.DataType.build("double"))
 
 
 def _fold(operation: Any, terms: list[Any], empty: Any = None) -> Any:

@@ -1,0 +1,3 @@
+"""A model as one SQL query. Only this package imports sqlglot."""
+
+from ._query import write_query
