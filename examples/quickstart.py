@@ -35,6 +35,9 @@ FLAGS = {
     "to categorical_features": "after --categorical",
     "in numeric_features": "after --numeric",
     "in missing_values": "after --missing",
+    "Convert it with pd.to_datetime and": "After --date, give its name and",
+    "Drop those rows": "Give that label after --missing, to leave those rows out",
+    "Could not determine delimiter": "Line 1 must hold the column names",
     "Pass groups to fit, with": "Name a column after --groups that has",
 }
 
@@ -131,12 +134,18 @@ def read(args):
     target = column(X, args.target)
     y = X[target].str.strip()
     has_none = y.isna() | y.isin([*MARKERS, *args.missing])
+    numbers = pd.to_numeric(pd.Series(args.missing), errors="coerce").dropna()
+    has_none |= pd.to_numeric(y, errors="coerce").isin(numbers)
     if has_none.any():
         line = has_none.idxmax() + 2
         say(
             f"Left out {has_none.sum():,} row(s) with no {target!r}, as in line {line}."
         )
     X, y = X[~has_none], y[~has_none]
+    for given, form in args.date:
+        name = column(X, given)
+        is_gap = X[name].isin([*MARKERS, *args.missing])
+        X = X.assign(**{name: pd.to_datetime(X[name].mask(is_gap), format=form)})
     groups = X[column(X, args.groups)] if args.groups else None
     unused = [column(X, name) for name in [target, *args.drop, args.groups] if name]
     return X.drop(columns=unused).dropna(axis=1, how="all"), y, groups
@@ -149,8 +158,8 @@ def column(X, given):
     ]
     if len(names) != 1:
         raise ValueError(
-            f"There is no single column {given!r}. Line 1 must hold the column names, "
-            f"but gave {list(X)[:20]}. If a title or notes are above them, remove that."
+            f"There is no single column {given!r} among {list(X)[:20]}. Line 1 must "
+            "hold the column names. If a title or notes are above them, remove that."
         )
     return names[0]
 
@@ -173,6 +182,14 @@ def parse_arguments():
     parser.add_argument("--numeric", help="columns to read as numbers", **lists)
     lists["metavar"] = "VALUE"
     parser.add_argument("--missing", help="further values that mark a gap", **lists)
+    parser.add_argument(
+        "--date",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "FORMAT"),
+        help="a column of dates, and a format such as %%d/%%m/%%y",
+    )
     parser.add_argument("--groups", metavar="NAME", help="each row's person or period")
     parser.add_argument("--max-rules", type=int, help="a limit on the scorecard")
     parser.add_argument("--encoding", default="utf-8-sig", help="such as cp1252")
@@ -204,8 +221,10 @@ def main():
                 missing_values=[*MARKERS, *args.missing],
             )
     except UnicodeError:
-        sys.exit(f"{args.csv} is not in {args.encoding}. Try --encoding cp1252.")
-    except (OSError, ValueError, csv.Error) as error:
+        sys.exit(
+            f"{args.csv} is not in {args.encoding}. Try --encoding cp1252 or utf-16."
+        )
+    except (OSError, LookupError, ValueError, csv.Error) as error:
         say(f"{args.csv}: {error}")
         if "Column " in str(error):
             say("To leave a column out, name it after --drop.")

@@ -79,7 +79,7 @@ def test_quickstart_gives_an_untidy_file_the_rules_of_the_clean_one(run, spell):
 def test_quickstart_shows_the_line_that_is_in_the_way(run, capsys):
     with pytest.raises(SystemExit, match="1"):
         run(*write("Report,,,\n" + customers().to_csv(index=False)))
-    assert "gave ['Report', " in capsys.readouterr().err
+    assert "among ['Report', " in capsys.readouterr().err
 
 
 def test_quickstart_leaves_out_a_line_of_totals(run):
@@ -105,3 +105,14 @@ def test_quickstart_scores_a_numeric_target(run):
     printed = run(*write(X.assign(outcome=rent).to_csv(index=False)))
     assert "R2 of 0.9" in printed
     assert "points" not in printed
+
+
+def test_quickstart_takes_the_format_of_dates_and_the_markers_of_a_target(run, capsys):
+    X = customers().assign(joined=[f"0{k % 9 + 1}/0{k % 7 + 1}/24" for k in range(200)])
+    X["outcome"] = (X["age"] / 3).mask(X.index < 20, -200)
+    arguments = write(X.to_csv(index=False))
+    with pytest.raises(SystemExit, match="1"):
+        run(*arguments)
+    assert "After --date, give its name and its format" in capsys.readouterr().err
+    printed = run(*arguments, "--date", "joined", "%d/%m/%y", "--missing", "-200")
+    assert "180 rows" in printed

@@ -81,7 +81,9 @@ def catalogue_columns(
 
     def read(j: int) -> Column:
         cells, name = sketches[j].cells, blank.names[j]
-        return infer_column(cells, name, blank.markers_of(j), declared[j])
+        return infer_column(
+            cells, name, blank.markers_of(j), declared[j], sketches[j].counts
+        )
 
     columns = read_every_column(read, len(sketches))
     is_identifier = [

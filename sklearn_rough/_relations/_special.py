@@ -73,13 +73,38 @@ def _is_peak(counts: Array, first: int, stop: int, least: float) -> bool:
 
 
 @helper
-def _is_gap(levels: Array, at: int, first: int, stop: int) -> bool:
+def _is_wide_step(levels: Array, at: int, first: int, stop: int) -> bool:
     """Tell whether the step up to level `at` is wide, against the others in a range."""
     gap = levels[at] - levels[at - 1]
     for i in range(first + 1, stop):
         if i != at and gap < GAP_RATIO * (levels[i] - levels[i - 1]):
             return False
     return True
+
+
+@helper
+def _stands_out(
+    levels: Array, counts: Array, i: int, least: float, total: float
+) -> bool:
+    """Tell whether some short run around level i is a peak, or a detached end."""
+    n = len(levels)
+    for first in range(max(i - MAX_RUN + 1, 0), i + 1):
+        for stop in range(i + 1, min(first + MAX_RUN, n) + 1):
+            share = _total(counts[first:stop]) / total
+            if share > MAX_DETACHED_SHARE:
+                break
+            if share <= MAX_SHARE and _is_peak(counts, first, stop, least):
+                return True
+            # The step to the rest is compared with the run's own, and with one more.
+            if (
+                first == 0
+                and stop + 2 <= n
+                and _is_wide_step(levels, stop, 0, stop + 2)
+            ):
+                return True
+            if stop == n and first >= 2 and _is_wide_step(levels, first, first - 2, n):
+                return True
+    return False
 
 
 @kernel
@@ -89,26 +114,12 @@ def _mark(
     starts: Array,  # (n_columns + 1,) int64: where each column's levels begin
     is_special: Array,  # (n_levels,) bool, all false; output
 ) -> None:
-    """Mark the shared values in each short run that is a peak, or a detached end."""
+    """Mark each value that enough rows share, if it stands out."""
     for j in range(len(starts) - 1):
         levels = all_levels[starts[j] : starts[j + 1]]
         counts = all_counts[starts[j] : starts[j + 1]]
-        n = len(levels)
         total = _total(counts)
         least = max(MIN_ROWS, MIN_SHARE * total)
-        for i in range(n):
-            if not least <= counts[i] <= MAX_SHARE * total:
-                continue
-            stands_out = False
-            for first in range(max(i - MAX_RUN + 1, 0), i + 1):
-                for stop in range(i + 1, min(first + MAX_RUN, n) + 1):
-                    share = _total(counts[first:stop]) / total
-                    if share > MAX_DETACHED_SHARE:
-                        break
-                    if share <= MAX_SHARE:
-                        stands_out |= _is_peak(counts, first, stop, least)
-                    if first == 0 and stop + 2 <= n:
-                        stands_out |= _is_gap(levels, stop, 0, stop + 2)
-                    if stop == n and first >= 2:
-                        stands_out |= _is_gap(levels, first, first - 2, n)
-            is_special[starts[j] + i] = stands_out
+        for i in range(len(levels)):
+            if least <= counts[i] <= MAX_SHARE * total:
+                is_special[starts[j] + i] = _stands_out(levels, counts, i, least, total)

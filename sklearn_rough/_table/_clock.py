@@ -35,8 +35,9 @@ def read_clock_times(values: list[Any], fitted: Spelling | None = None) -> Parse
 
 def _mixes_minutes_and_hours(matches: list[re.Match[str]]) -> bool:
     """Tell whether the values are like 59:30 and 1:02:10, which are no clock's."""
-    has_minutes_first = any(int(x["hours"]) > 24 and not x["seconds"] for x in matches)
-    return has_minutes_first and any(x["seconds"] for x in matches)
+    short = [int(x["hours"]) for x in matches if x["minutes"] and not x["seconds"]]
+    long = [int(x["hours"]) for x in matches if x["seconds"]]
+    return bool(short and long) and (max(short) > 24 or min(short) > max(long))
 
 
 def _microseconds(match: re.Match[str]) -> int | None:

@@ -19,7 +19,7 @@ from ._clock import read_clock_times
 from ._dates import century_around, read_times
 from ._numbers import read_numbers
 from ._spelling import GAP_WORDS, MANY_VALUES, Parsed, Spelling
-from ._values import Markers, normal_forms, plain, unwidened
+from ._values import DEFAULT_MARKERS, Markers, normal_forms, plain, unwidened
 
 Kind: TypeAlias = Literal["categorical", "number", "date", "duration", "time"]
 Reader: TypeAlias = Callable[[list[Any], Spelling | None], Parsed]
@@ -30,11 +30,14 @@ READERS: dict[Kind, Reader] = {
     "time": read_clock_times,
 }
 
-# Among many quantities, up to this many distinct words, or this share of the distinct
+# Among quantities, up to this many distinct words, or this share of the distinct
 # values, are gaps. With less, a few typos would turn numbers into categories. With
 # more, codes such as 12, 13 and 14B would be taken for numbers.
 _MAX_STRAY_WORDS = 5
 _MAX_STRAY_SHARE = 0.2
+# Among a few quantities, words that fill many rows are values of the same scale, as 3+
+# is after 0, 1 and 2. For up to so many quantities, this share of the rows may be gaps.
+_MAX_SHARE_OF_ROWS = {MANY_VALUES: 0.05, 2 * MANY_VALUES: 0.25}
 # To save parsing every value, a sample is tried first. At this size, a share of words
 # over three times the limit above is not sampling error.
 _SAMPLE_SIZE = 100
@@ -63,7 +66,7 @@ class Column:
     padded_gaps: tuple[str, ...] = ()  # other spellings of the markers, such as ?\t
     from_text: bool = False  # whether quantities were read from text
     words: tuple[str, ...] = ()  # the other text among those, which was read as gaps
-    guessed_year: int | None = None  # the earliest that was written with two digits
+    guess: str = ""  # a reading that may be wrong, and what to do then
     # If some levels stand for intervals: the special values, found among all values.
     special: Array | None = None
 
@@ -83,8 +86,11 @@ class Column:
         return not self.codes.all()
 
     def without_markers(self, markers: Markers) -> "Column":
-        """Return the column with gaps in place of the numbers that mark one."""
-        cells = Cells(self.levels, self.codes).keep(~markers.among(self.levels))
+        """Return the column with gaps in place of the quantities that mark one."""
+        is_marker = markers.among(self.levels)
+        for time in times_among(markers, self.kind, self.spelling):
+            is_marker |= self.levels == time
+        cells = Cells(self.levels, self.codes).keep(~is_marker)
         return replace(self, levels=cells.levels, codes=cells.codes)
 
     def take(self, rows: Array) -> "Column":
@@ -93,19 +99,36 @@ class Column:
         return replace(self, levels=cells.levels, codes=cells.codes)
 
 
+def times_among(markers: Markers, kind: Kind, spelling: Spelling) -> list[Any]:
+    """Return the markers that are dates or times of day, as a column's would be."""
+    if kind not in ("date", "time"):
+        return []
+    texts = (
+        x for x in markers.values if isinstance(x, str) and x not in DEFAULT_MARKERS
+    )
+    parsed = (READERS[kind]([text], spelling).values for text in texts)
+    return [values[0] for values in parsed if values is not None]
+
+
 def infer_column(
-    cells: Cells, name: Hashable, markers: Markers, categorical: bool | None = None
+    cells: Cells,
+    name: Hashable,
+    markers: Markers,
+    categorical: bool | None = None,
+    weights: Array | None = None,
 ) -> Column:
     """Type a column. If `categorical` is None, its dtype and values decide."""
     if cells.levels.dtype != object and not categorical:
         column = quantity_column(cells.keep(~markers.among(cells.levels)), name)
-        return _with_century(column)
+        if column.kind == "date":
+            return _with_century(column.without_markers(markers))
+        return column
     known, values = known_values(cells, name, markers)
     if categorical is None and (cells.typed_categorical or _is_surely_text(values)):
         categorical = True
     if not categorical:
         is_declared = categorical is False or not values
-        if read := _as_quantities(known, values, name, is_declared):
+        if read := _as_quantities(known, values, name, is_declared, weights):
             return _with_century(read.without_markers(markers))
 
     _refuse_infinity(values, name)
@@ -124,7 +147,11 @@ def infer_column(
 
 
 def _as_quantities(
-    cells: Cells, values: list[Any], name: Hashable, is_declared: bool
+    cells: Cells,
+    values: list[Any],
+    name: Hashable,
+    is_declared: bool,
+    weights: Array | None,
 ) -> Column | None:
     """Read values as quantities, or return None if they are categories.
 
@@ -141,7 +168,11 @@ def _as_quantities(
         return None
     words = parsed.words
     if 0 < len(words) < len(values):
+        filled = np.average(cells.codes > 0, weights=weights)
         cells, values = without(frozenset(words), cells, values)
+        share = 1 - np.average(cells.codes > 0, weights=weights) / filled
+        if not is_declared and _are_categories(len(values), share):
+            return None
         parsed = READERS[kind](values, None)
     if parsed.values is None:
         raise ValueError(_why_unreadable(name, kind, parsed))
@@ -156,7 +187,11 @@ def as_sorted_texts(values: Iterable[Any]) -> tuple[str, ...]:
 
 def _with_century(column: Column) -> Column:
     """Let later two-digit years be read as the nearest to dates that had none."""
-    if column.kind != "date" or column.guessed_year or not len(column.levels):
+    if (
+        column.kind != "date"
+        or column.spelling.has_short_years
+        or not len(column.levels)
+    ):
         return column
     spelling = column.spelling._replace(first_year=century_around(column.levels))
     return replace(column, spelling=spelling)
@@ -222,7 +257,7 @@ def parsed_column(cells: Cells, name: Hashable, parsed: Parsed) -> Column:
         kind="time" if parsed.is_clock else column.kind,
         utc=parsed.utc,
         spelling=parsed.spelling,
-        guessed_year=parsed.guessed_year,
+        guess=parsed.guess,
     )
 
 
@@ -252,10 +287,14 @@ def _is_text(parsed: Parsed, values: list[Any]) -> bool:
     if parsed.values is not None:
         is_not_int64 = parsed.values.dtype.kind in "fO"
         return not values or (is_not_int64 and any(map(_is_long_code, values)))
-    n_words = len(parsed.words)
-    are_stray = n_words <= max(_MAX_STRAY_WORDS, _MAX_STRAY_SHARE * len(values))
-    are_gaps = are_stray and len(values) - n_words > MANY_VALUES
-    return n_words > 0 and not are_gaps
+    most = max(_MAX_STRAY_WORDS, _MAX_STRAY_SHARE * len(values))
+    return len(parsed.words) > most or len(parsed.words) == len(values)
+
+
+def _are_categories(n_quantities: int, share_of_words: float) -> bool:
+    """Tell whether words fill too many rows to be gaps among so few quantities."""
+    limits = _MAX_SHARE_OF_ROWS.items()
+    return any(n_quantities <= n and share_of_words > most for n, most in limits)
 
 
 def _is_long_code(value: Any) -> bool:

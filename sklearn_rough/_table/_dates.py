@@ -8,6 +8,7 @@ import datetime
 import re
 from contextlib import suppress
 from dataclasses import replace
+from statistics import median_low
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,8 +26,8 @@ _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _UNAMBIGUOUS_DATE = re.compile(
     rf"""\d{{4}}([-/.])\d\d?\1\d\d?
     | (?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{{0,6}},?\ )?
-      (?: {_DAY}[-\ /]?{_MONTH},?[-\ /]?(?:\d\d){{1,2}}
-        | {_MONTH}[-\ ]{_DAY}(?:,\ ?|[-\ ])(?:\d\d){{1,2}}
+      (?: {_DAY}[-\ /]?{_MONTH},?[-\ /]?(?:'?\d\d|\d{{4}})
+        | {_MONTH}[-\ ]{_DAY}(?:,\ ?|[-\ ])(?:'?\d\d|\d{{4}})
         | \d{{4}}[-\ ]{_MONTH}[-\ ]\d\d? )
     | {_YEAR}[-/](?:0\d|1[0-2]) | (?:0?\d|1[0-2])/{_YEAR} | {_MONTH},?[-\ ]{_YEAR}""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
@@ -37,7 +38,7 @@ _AMBIGUOUS_DATE = re.compile(
     r"(?=\d+/|.*\d{4}$|.{8}$)(\d\d?)([-/.])(\d\d?)\2(\d\d|\d{4})", re.ASCII
 )
 # Mar-55 is a month. Mar-16 may be a day, so the column must show that these are months.
-_SHORT_MONTH = re.compile(rf"{_MONTH}[-\ ](\d\d)", re.IGNORECASE | re.ASCII)
+_SHORT_MONTH = re.compile(rf"{_MONTH}[-\ ]?'?(\d\d)", re.IGNORECASE | re.ASCII)
 _FULL_YEAR = re.compile(r"\d{4}")
 _BEFORE_CLOCK = re.compile(r"(?:,? +(?:at )?|T)(?=\d\d?:\d\d)")
 _CLOCK = re.compile(
@@ -48,6 +49,8 @@ _EPOCH = datetime.datetime(1970, 1, 1)
 _MICROSECOND = datetime.timedelta(microseconds=1)
 # Two-digit years end by this one. It leaves room for contracts that end in the future.
 _LATEST_SHORT_YEAR = 2040
+_EARLIEST_USUAL_YEAR = 1969  # most programs read no two-digit year as an earlier one
+_CONVERT = "Convert it with pd.to_datetime and its format, such as %d/%m/%y"
 _MIXED = (
     "it mixes dates with a time zone, dates without one, or durations. Convert it to "
     "one of them, for example with pd.to_datetime(column, utc=True, format='mixed')"
@@ -127,8 +130,7 @@ def _read_texts(texts: list[str], fitted: Spelling | None) -> Parsed:
         has_short_months=calendar.has_short_months,
         first_year=calendar.first_year,
     )
-    guessed_year = min(map(calendar.full_year, calendar.short_years), default=None)
-    return Parsed(values, spelling, utc=zoned.pop(), guessed_year=guessed_year)
+    return Parsed(values, spelling, utc=zoned.pop(), guess=calendar.guess())
 
 
 class _Calendar:
@@ -145,9 +147,13 @@ class _Calendar:
         self.has_short_months |= bool(fitted and fitted.has_short_months)
         self._months = {match[0] for match in months if self.has_short_months}
         self._years = {day: self._written_year(day) for day in days}
-        years = set(filter(None, self._years.values()))
-        self.short_years = {int(x) for x in years if len(x) == 2}
-        full_years = {int(x) for x in years if len(x) == 4}
+        short = [int(x) for x in self._years.values() if len(x) == 2]
+        full = [int(x) for x in self._years.values() if len(x) == 4]
+        self.short_years = set(short)
+        # A few full years may be placeholders, such as 1900 and 9999, and have no say.
+        full_years = (
+            {median_low(full)} if full and 2 * len(full) >= len(short) else set()
+        )
         self.first_year = (
             fitted.first_year if fitted else _first_year(self.short_years, full_years)
         )
@@ -160,6 +166,27 @@ class _Calendar:
         if full := _FULL_YEAR.search(day):
             return full[0]
         return day[:2] if self.order == "ymd" and day in self._ambiguous else day[-2:]
+
+    def guess(self) -> str:
+        """Say what the user should check, if anything."""
+        earliest = min(
+            map(self.full_year, self.short_years), default=_LATEST_SHORT_YEAR
+        )
+        if earliest < _EARLIEST_USUAL_YEAR:
+            return (
+                f"its two-digit years are read from {earliest} on. If that is wrong, "
+                "write them in full"
+            )
+        dates = list(self._ambiguous.values())
+        if self.order != "dmy" or not all(_day_and_month(x, "ymd") for x in dates):
+            return ""
+        days, years = ({x[k] for x in dates} for k in (1, 4))
+        if 1 < len(days) < len(years):  # most columns have more days than years
+            return (
+                f"dates such as {dates[0][0]!r} are read with the day first, but could "
+                f"start with the year. {_CONVERT}"
+            )
+        return ""
 
     def full_year(self, short: int) -> int:
         """Return the year that two digits stand for."""
@@ -177,8 +204,9 @@ class _Calendar:
                 fields = _day_and_month(self._ambiguous[day], order)
                 date = fields and datetime.datetime(full, fields[1], fields[0])
             else:
-                text = day if len(year) == 4 else f"{day[:-2]}{full}"
-                date = parser.parse(text, default=_EPOCH, dayfirst=day[:4] != year)
+                text = day if len(year) == 4 else day[:-2].rstrip("'") + str(full)
+                starts_with_year = day[:4] == year
+                date = parser.parse(text, default=_EPOCH, dayfirst=not starts_with_year)
         except (ValueError, OverflowError):
             return None
         return (date - _EPOCH) // _MICROSECOND if date else None
@@ -209,8 +237,8 @@ def _first_year(short_years: set[int], full_years: set[int]) -> int:
     def span(years: list[int]) -> int:
         return max([*years, *full_years]) - min([*years, *full_years])
 
-    latest = max(_LATEST_SHORT_YEAR, *full_years, 0)
-    years = min(map(placed, range(latest, latest - 200, -1)), key=span)
+    last_years = range(_LATEST_SHORT_YEAR, _LATEST_SHORT_YEAR - 200, -1)
+    years = min(map(placed, last_years), key=span)
     return min(years) - (99 - max(years) + min(years)) // 2
 
 
@@ -230,6 +258,9 @@ def _infer_order(dates: list[re.Match[str]]) -> tuple[Any, str]:
         order: sum(_day_and_month(date, order) is None for date in dates)
         for order in ("dmy", "mdy", "ymd")
     }
+    if any(date[2] != "-" for date in dates):
+        # A short year seldom comes first without dashes, so many dates must show that.
+        n_misfits["ymd"] += len(dates) // 5 + 1
     best, *tied = (x for x in n_misfits if n_misfits[x] == min(n_misfits.values()))
     if tied == ["mdy"] and (monthly := _order_of_monthly(dates)):
         return monthly, ""
@@ -239,7 +270,7 @@ def _infer_order(dates: list[re.Match[str]]) -> tuple[Any, str]:
                 what = "year" if other == "ymd" else "month"
                 return "", (
                     f"day and {what} cannot be told apart in {date[0]!r} and the rest. "
-                    "Convert it with pd.to_datetime(column, dayfirst=True), or False"
+                    f"{_CONVERT}"
                 )
     return ("", "") if tied else (best, "")
 
@@ -254,8 +285,8 @@ def _order_of_monthly(dates: list[re.Match[str]]) -> str:
 
 def _day_and_month(date: re.Match[str], order: str) -> tuple[int, int] | None:
     """Return the day and the month, if they are possible in this order."""
-    if order == "ymd" and (date[2] != "-" or len(date[4]) != 2):
-        return None  # a short year comes first only in the form 24-03-04
+    if order == "ymd" and not len(date[1]) == len(date[4]) == 2:
+        return None
     field = dict(zip(order, map(int, date.group(1, 3, 4)), strict=True))
     possible = 1 <= field["d"] <= 31 and 1 <= field["m"] <= 12
     return (field["d"], field["m"]) if possible else None

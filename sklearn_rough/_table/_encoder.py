@@ -48,10 +48,10 @@ class ColumnType:
     texts: tuple[str, ...] = ()  # the categories to recognise, as they were spelled
     padded_gaps: tuple[str, ...] = ()  # other spellings of the markers, for SQL
     own_markers: tuple[Any, ...] = ()  # of a gap, beside those of the whole table
-    marks_amounts: bool = True  # whether the marker 0 also makes $0.00 a gap
-    words: tuple[str, ...] = ()  # text among quantities; if any, all words are gaps
+    marks_amounts: bool = True  # a marker holds in any spelling or type, as in $0.00
+    words: tuple[str, ...] = ()  # the text among its quantities; new words are gaps too
     is_float32: bool = False  # new numbers are rounded to float32 too
-    words_are_gaps: bool = False  # any text that `float` cannot read is a gap
+    words_are_gaps: bool = False  # even $5 is a gap, since `float` cannot read it
     widens_float32: bool = False  # a widened float32 0.1 stays 0.10000000149011612
 
     def described(self, column: Column, is_identifier: bool) -> "ColumnType":
@@ -161,13 +161,13 @@ class TableEncoder:
             if fitted.kind == "categorical":
                 return _read_categories(cells, values, name, fitted)
             column = _read_quantities(cells, values, name, fitted)
-            if fitted.marks_amounts:
-                column = column.without_markers(markers)
         if len(column.levels) and _describe(column) != _describe(fitted):
             raise ValueError(
                 f"Column {name!r} held {_describe(fitted)} at fit, but now holds "
                 f"{_describe(column)}. Convert it to the same type."
             )
+        if fitted.marks_amounts and len(column.levels):
+            column = replace(column, spelling=fitted.spelling).without_markers(markers)
         return _as_float32(column) if fitted.is_float32 else column
 
     def quantity(self, position: int, value: Any) -> Any:

@@ -38,6 +38,7 @@ DIGITS = {
 GROUP_MARKS = {".": ",' ", ",": ".' "}
 _IS_VALID = {mark: re.compile(digits).fullmatch for mark, digits in DIGITS.items()}
 _AS_PYTHON = {x: str.maketrans(x, ".", marks) for x, marks in GROUP_MARKS.items()}
+_THOUSANDS_OR_NOT = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 _AS_ASCII = str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'")
 
 
@@ -87,7 +88,8 @@ def read_numbers(values: list[Any], fitted: Spelling | None = None) -> Parsed:
     for spelling in spellings:
         numbers = read(spelling.decimal)
         if None not in numbers:
-            return Parsed(_exact_array(numbers), spelling)
+            guess = _guess_about_money(spelling, [x for x in amounts if x])
+            return Parsed(_exact_array(numbers), spelling, guess=guess)
         readings.append(numbers)
     best = min(readings, key=lambda numbers: numbers.count(None))
     misfits: list[Any] = []
@@ -119,6 +121,20 @@ def _decimal_of_money(amounts: list[_Amount]) -> str:
     fits_comma = all(_IS_VALID[","](x.digits) for x in amounts)
     has_thousandths = any(x.digits[-4:-3] == "," for x in amounts)
     return "," if fits_comma and not has_thousandths else "."
+
+
+def _guess_about_money(spelling: Spelling, amounts: list[_Amount]) -> str:
+    """Warn of amounts such as 1.200, unless the rest show that they are thousands."""
+    if not is_currency(spelling.unit):
+        return ""
+    doubtful = [x.digits for x in amounts if _THOUSANDS_OR_NOT.fullmatch(x.digits)]
+    if not doubtful or (spelling.decimal == "," and len(doubtful) < len(amounts)):
+        return ""
+    reading = "thousands" if spelling.decimal == "," else "decimals"
+    return (
+        f"the point in amounts such as {min(doubtful)} is taken to mark {reading}. If "
+        "that is wrong, write them as plain numbers"
+    )
 
 
 def _is_misfit(amount: _Amount | None, unit: str) -> bool:

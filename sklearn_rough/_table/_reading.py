@@ -103,7 +103,9 @@ class Reading:
                 summarised.append(j)
             if rows is not None:
                 cells = cells.take(rows)
-            return infer_column(cells, source.names[j], markers, declared[j])
+            return infer_column(
+                cells, source.names[j], markers, declared[j], table.weights
+            )
 
         work = column_work(source.n_rows, source.n_columns)
         columns = read_every_column(read_column, source.n_columns, threads, work)

@@ -46,7 +46,8 @@ class Source:
             return
         own = self.data.index
         for name, values in by_row.items():
-            index = getattr(values, "index", None)
+            index: Any = getattr(values, "index", None)
+            index = index.compute() if hasattr(index, "compute") else index  # Dask's
             if not isinstance(index, get_pandas().Index) or index.equals(own):
                 continue
             if len(index) == len(own) and set(index) == set(own):

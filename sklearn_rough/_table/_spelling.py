@@ -37,7 +37,7 @@ class Parsed:
     spelling: Spelling = Spelling()
     utc: bool = False
     is_clock: bool = False  # whether the values are times of day
-    guessed_year: int | None = None  # the earliest that was written with two digits
+    guess: str = ""  # a reading that may be wrong, and what to do then
     # Quantities that are written in another way than the rest, such as €5 among dollars
     misfits: list[Any] = field(default_factory=list)
     words: list[Any] = field(default_factory=list)  # values that are no such quantity

@@ -19,7 +19,6 @@ from ._target import refuse_distinct_text
 
 # Work on shorter columns is mostly Python, which threads do not speed up.
 MIN_THREADED_ROWS = 4000
-EARLIEST_USUAL_YEAR = 1969  # most programs read no two-digit year as an earlier one
 
 
 @dataclass(frozen=True)
@@ -142,16 +141,9 @@ class Table:
                 "If that is right, list them in missing_values. If such a column "
                 "holds codes, name it in categorical_features."
             )
-        early = [
-            f"{x.name!r} from {x.guessed_year} on"
-            for x in columns
-            if x.guessed_year and x.guessed_year < EARLIEST_USUAL_YEAR
-        ]
-        if early:
-            warn(
-                f"Two-digit years are read as past ones: {'; '.join(early)}. If that "
-                "is wrong, write them in full."
-            )
+        guesses = [f"In column {x.name!r}, {x.guess}." for x in columns if x.guess]
+        if guesses:
+            warn("\n".join(guesses))
 
     def _used_columns(self) -> list[Column]:
         return list(compress(self.columns, ~self.encoder.is_ignored))

@@ -99,6 +99,12 @@ def has_zone(value: Any) -> bool:
     return isinstance(value, datetime.datetime) and value.tzinfo is not None
 
 
+def _as_marker(value: Any) -> Any:
+    """Return a date or a time of day as its text, and any other marker as it is."""
+    is_time = isinstance(value, datetime.date | datetime.time | np.datetime64)
+    return str(value) if is_time else value
+
+
 class Markers:
     """Some values that count as gaps, as listed in `missing_values`."""
 
@@ -106,11 +112,13 @@ class Markers:
         is_text = isinstance(missing_values, str | bytes)
         if is_text or not isinstance(missing_values, Iterable):
             missing_values = [missing_values]
-        self.values = [x for x in map(plain, missing_values) if x is not None]
+        self.values = [
+            _as_marker(x) for x in map(plain, missing_values) if x is not None
+        ]
         for value in self.values:
             if not isinstance(value, str | int | float):
                 raise TypeError(
-                    f"missing_values must hold text or numbers; got {value!r}."
+                    f"missing_values must hold text, numbers or dates; got {value!r}."
                 )
         self._texts = {x.strip() for x in self.values if isinstance(x, str)}
         self._texts.update(_NAN_AS_TEXT)

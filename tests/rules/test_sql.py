@@ -203,7 +203,7 @@ SPELLED = {
     "long": [str(2**60 + k) for k in range(3)],
     "day first": [*DAYS.dt.strftime("%d/%m/%Y"), "1/2/2003", "01.2.2003", "NULL"],
     "month first": DAYS.dt.strftime("%m-%d-%y"),
-    "named months": [*DAYS.dt.strftime("%d-%b-%y"), "1-MAY-1999"],
+    "named months": [*DAYS.dt.strftime("%d-%b-%y"), "1-MAY-1999", "02 Jan 1950 9:05"],
     "year first": DAYS.dt.strftime("%Y/%m/%d"),
     "with a clock": FINE.dt.strftime("%d.%m.%Y %H:%M:%S.%f"),
     "ISO": ["2024-03-01", "2024-03-01T10:00:00", "2024-03-01 10:00:00.5"],
@@ -282,6 +282,33 @@ def test_markers_hold_in_any_spelling(dialect):
     assert_array_equal(*model.predict_proba(X)[[0, 4]])
     check(model, X, dialect)
     check(model, frame([0.0, 5, 7]), dialect)
+
+
+@each_dialect
+@pytest.mark.parametrize("values", [["2024-01-31", "2099-12-31"], ["8:30", "23:59"]])
+def test_a_time_can_mark_a_gap(dialect, values):
+    model, X = ladder([*values, values[0][:-1] + "0"], missing_values=values[1:])
+    other_spelling = values[1] + (" 00:00:00" if "-" in values[1] else ":00")
+    X = frame([*X["c"], other_spelling, None])
+    assert_array_equal(*model.predict_proba(X)[-2:])
+    check(model, X, dialect)
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "postgres"])
+def test_categories_that_the_database_made_times(dialect):
+    model, X = ladder(["2024-01-31", "2024-02-01"], categorical_features="all")
+    for kind in ("TEXT", "DATE", "TIMESTAMP"):
+        check(model, X, dialect, types={"c": kind})
+    model, X = ladder(["06:00", "14:00"], categorical_features="all")
+    check(model, X, dialect)
+    with pytest.raises(Exception, match="cannot be read"):
+        scored(model, X, dialect, types={"c": "TIME"})
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "sqlite", "postgres", "spark"])
+def test_new_padding_and_markers_of_categories(dialect):
+    model, _ = ladder(["a", "b", "9"], missing_values=[9])
+    check(model, frame([" a", "b\r", "b\t", "a\xa0", "9.0", "tan"]), dialect)
 
 
 @each_dialect

@@ -89,6 +89,7 @@ def test_any_amount_in_any_style(cents, data):
         ["2011-12", "2012-13"],
         ["1:2", "3:1"],
         ["59:30", "1:02:10"],
+        ["18:30", "23:59", "1:02:10"],
         ["Mar-16", "Apr-20"],
         ["May", "June"],
         ["NA", "EU", "AS"],
@@ -198,6 +199,7 @@ def years(dates):
         "03/16/{}",
         "16.03.{} 08:30",
         "16Mar{}",
+        "16 Mar '{}",
         "Mar 16, {}",
         "Tue 16 Mar {}",
     ],
@@ -222,6 +224,62 @@ def test_full_years_have_a_say_in_the_century():
     assert years(read_later([np.datetime64("1960-03-16")], ["16-Mar-55"])) == [1955]
 
 
+@pytest.mark.parametrize("placeholder", ["31-Dec-9999", "01-Jan-1900"])
+def test_a_placeholder_has_no_say_in_the_century(placeholder):
+    texts = [f"16-Mar-{year}" for year in range(10, 24)]
+    assert years(cells(read([*texts, placeholder])))[:-1] == list(range(2010, 2024))
+
+
+@pytest.mark.parametrize("mark", "-/.")
+def test_a_short_year_comes_first_if_nothing_else_fits(mark):
+    texts = [f"{year}{mark}03{mark}16" for year in range(70, 90)]
+    assert years(cells(read(texts))) == list(range(1970, 1990))
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        (
+            [f"{23 + k % 2}/01/{k + 1:02}" for k in range(28)],
+            "could start with the year",
+        ),
+        (["$3.459", "$2.999"], "2.999 is taken to mark thousands"),
+        (["850 €", "1.200 €", "12.50 €"], "1.200 is taken to mark decimals"),
+    ],
+)
+def test_a_reading_that_may_be_wrong_is_named(values, message):
+    with pytest.warns(UserWarning, match=message):
+        ColumnTyper().fit(pd.DataFrame({"c": values}))
+
+
+@pytest.mark.parametrize("typed", [False, True])
+@pytest.mark.parametrize("marker", ["2099-12-31", pd.Timestamp("2099-12-31")], ids=repr)
+def test_a_date_can_mark_a_gap(typed, marker):
+    texts = ["30/01/2024", "31/12/2099"]
+    values = pd.to_datetime(texts, dayfirst=True) if typed else texts
+    X = pd.DataFrame({"c": values})
+    read = ColumnTyper(missing_values={"c": marker}).fit_transform(X)
+    assert read["c"].isna().tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("n_numbers", "share", "kind"),
+    [
+        (5, 0.01, "number"),
+        (5, 0.1, "categorical"),
+        (12, 0.1, "number"),
+        (12, 0.3, "categorical"),
+        (40, 0.9, "number"),
+    ],
+)
+def test_a_word_in_many_rows_is_a_value_among_few_numbers(n_numbers, share, kind):
+    n_words = round(1000 * share)
+    values = [str(k % n_numbers) for k in range(1000 - n_words)] + ["more"] * n_words
+    assert read(values).kind == kind
+    distinct, counts = np.unique(values, return_counts=True)
+    assert Reading().read(frame(distinct), None, counts).columns[0].kind == kind
+
+
 def test_months_with_two_digit_years():
     assert years(cells(read(["Jan-85", "Dec-11"]))) == [1985, 2011]
     assert years(read_later(["Jan-85", "Dec-11"], ["Mar-16"])) == [2016]
@@ -236,7 +294,7 @@ def test_an_early_century_is_named_and_stored(recwarn):
 
     fit(69)
     assert not recwarn
-    with pytest.warns(UserWarning, match="'born' from 1950 on"):
+    with pytest.warns(UserWarning, match="'born', its two-digit .* from 1950 on"):
         model = fit(50)
     assert "born <= 1959" in model.export_text()
     new = pd.DataFrame({"born": ["16-Mar-35", "16-Mar-85"]})

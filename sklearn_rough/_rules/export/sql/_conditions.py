@@ -1,16 +1,27 @@
 """Write conditions in SQL. A row that fails one gives false or NULL."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from sqlglot import exp
 
-from ...._table import normal_form
+from ...._table import TableEncoder, as_time, normal_form
 from ...model import Condition, Model, categories_of, passes_a_gap
-from ._dialects import Dialect, column
-from ._reading import reader_of
+from ._dialects import Dialect, column, refuse
+from ._numbers import NumberReader
+from ._reading import BooleanReader, ColumnReader
+from ._times import ClockReader, DateReader, DurationReader
 
 _COMPARISONS = {"<": exp.LT, "<=": exp.LTE, ">": exp.GT, ">=": exp.GTE}
+_READERS = {
+    "categorical": ColumnReader,
+    "number": NumberReader,
+    "boolean": BooleanReader,
+    "date": DateReader,
+    "duration": DurationReader,
+    "time": ClockReader,
+}
 
 
 class ConditionWriter:
@@ -23,7 +34,7 @@ class ConditionWriter:
             for condition in rule.conditions:
                 values.setdefault(condition.position, []).extend(condition.values)
         self.readers = {
-            j: reader_of(model.encoder, j, values[j], dialect) for j in sorted(values)
+            j: _reader_of(model.encoder, j, values[j], dialect) for j in sorted(values)
         }
 
     def layers(self) -> list[dict[str, Any]]:
@@ -90,3 +101,23 @@ def _float32_edge(value: float, upper: bool) -> float:
             return value
         is_inside = np.float32(middle) == rounded
     return middle if is_inside else float(np.nextafter(middle, float(rounded)))
+
+
+def _reader_of(
+    encoder: TableEncoder, position: int, values: Sequence[Any], dialect: Dialect
+) -> ColumnReader:
+    """Return the reader for a column that is compared with some values."""
+    fitted = encoder.types[position]
+    kind: str = fitted.kind
+    if kind == "categorical" and fitted.stored_as in ("mixed", "unknown"):
+        name = encoder.names.display()[position]
+        refuse(f"column {name!r} mixes text and other values")
+    if kind == "categorical" and fitted.stored_as == "other" and values:
+        time = as_time(values[0])
+        if time is not None:
+            kind = "duration" if isinstance(time, np.timedelta64) else "date"
+        elif isinstance(values[0], bool) and not dialect.reads_text:
+            kind = "boolean"
+        else:
+            kind = "number"
+    return _READERS[kind](encoder, position, values, dialect)

@@ -72,12 +72,13 @@ class Dialect:
     # Whether a column holds text. Without this test, quantities must have their types.
     is_text: str = ""
     as_text: str = "CAST(X AS TEXT)"
-    # Stops the query with the message S. By default, the cast that follows does that.
-    fail: str = "S"
+    fail: str = ""  # stops the query with the message S
     as_number: str = "CAST(S AS DOUBLE)"
     as_long_number: str = "CAST(S AS DECIMAL(38, 9))"
     as_timestamp: str = "CAST(S AS TIMESTAMP)"
     as_zoned_timestamp: str = "CAST(S AS TIMESTAMPTZ)"
+    padding: str = " "  # the characters that TRIM can take off a category
+    casts_quietly: bool = False  # whether a cast of February 30 may give NULL
     floats_print_whole: bool = True  # whether a float's text has all its digits
     prints_zones: bool = True  # whether a timestamp's text shows if it has a zone
     has_intervals: bool = False
@@ -85,6 +86,11 @@ class Dialect:
     folds_names: bool = False  # to upper case, unless they are quoted
     max_name_bytes: int = 127
     name_pattern: str = ".*"
+
+    @property
+    def reads_text(self) -> bool:
+        """Whether quantities may be text."""
+        return bool(self.is_text)
 
     def fill(self, template: str, **parts: Any) -> Any:
         """Fill in one of this dialect's templates."""
@@ -101,9 +107,12 @@ class Dialect:
         return is_short and bool(re.fullmatch(self.name_pattern, name, re.DOTALL))
 
 
+_SPACES = " \t\r\n\xa0"
 _SPARK = Dialect(
     is_text="TYPEOF(X) RLIKE 'string|char'",
     fail="RAISE_ERROR(S)",
+    padding=_SPACES,
+    casts_quietly=True,
     as_timestamp="CAST(S AS TIMESTAMP_NTZ)",
     as_zoned_timestamp="CAST(S AS TIMESTAMP)",
     prints_zones=False,
@@ -115,24 +124,31 @@ _TRINO = Dialect(
 )
 DIALECTS = {
     "duckdb": Dialect(
-        is_text="TYPEOF(X) = 'VARCHAR' OR TYPEOF(X) LIKE 'ENUM%'", has_intervals=True
+        is_text="TYPEOF(X) = 'VARCHAR' OR TYPEOF(X) LIKE 'ENUM%'",
+        fail="ERROR(S)",
+        padding=_SPACES,
+        has_intervals=True,
     ),
     "sqlite": Dialect(
         is_text="TYPEOF(X) = 'text'",
         fail="JSON_TYPE('{}', S)",  # a message is no valid path
+        padding=_SPACES,
         as_number="S + 0",
         as_long_number="S + 0",
         floats_print_whole=False,
     ),
     "postgres": Dialect(
         is_text="CAST(PG_TYPEOF(X) AS TEXT) ~ 'text|char'",
+        fail="CAST(CAST(S AS INT) AS TEXT)",  # a message is no number
+        padding=_SPACES,
         has_intervals=True,
         max_name_bytes=63,
     ),
     "mysql": Dialect(
         is_text="COLLATION(X) <> 'binary'",
         as_text="CAST(X AS CHAR)",
-        fail="UUID_TO_BIN(S)",  # a cast would only warn
+        fail="UUID_TO_BIN(S)",  # a message is no UUID
+        casts_quietly=True,
         as_timestamp="CAST(S AS DATETIME(6))",
         as_zoned_timestamp="CAST(S AS DATETIME(6))",
         floats_print_whole=False,
