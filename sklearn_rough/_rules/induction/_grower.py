@@ -20,6 +20,9 @@ from ._training import Training
 # then moved to its exact place.
 MAX_BINS = 255
 FEW_LEVELS = 100  # such as ages or percentages, each of which is worth trying
+# Thresholds find a special value that has more of the rows, and on the benchmark's
+# tables they then predict better than a test for the value does.
+MAX_NAMED_SHARE = 0.05
 
 
 class Test(NamedTuple):
@@ -290,9 +293,9 @@ def _in_order(column: Column) -> tuple[Array, Array]:
 def _bin_ends(
     training: Training, position: int, n_bins: int | None
 ) -> tuple[Array, Array]:
-    """Return the last code of each bin of a column, and which bins are special values.
+    """Return the last code of each bin of a column, and the bins that a rule may name.
 
-    Without `n_bins`, every code is a bin.
+    Those are its rarer special values. Without `n_bins`, every code is a bin.
     """
     column, step = training.table.columns[position], training.radii[position]
     n_levels = len(column.levels)
@@ -308,5 +311,6 @@ def _bin_ends(
             values = as_floats(column.levels)
             cut = cut_at_quantiles(values, counts, is_special, n_quantiles=2 * n_bins)
             bins = cut.bin_of
+        is_special &= counts <= MAX_NAMED_SHARE * counts.sum()
     last_levels = np.flatnonzero(np.diff(bins, append=-1))
     return np.append(0, last_levels + 1), np.append(False, is_special[last_levels])
