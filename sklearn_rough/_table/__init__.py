@@ -3,9 +3,10 @@
 from ._categories import category_lookup
 from ._cells import EXACT_FLOAT, Cells, from_array
 from ._clock import write_clock_time
-from ._columns import Column, Kind, infer_column, times_among
+from ._columns import Column, Kind, times_among
 from ._encoder import BOOLEAN_WORDS, ColumnType, TableEncoder
 from ._identifiers import identifies
+from ._inference import infer_column
 from ._labels import Labels, as_label, read_labels
 from ._names import ColumnNames
 from ._numbers import DIGITS, GROUP_MARKS, is_currency

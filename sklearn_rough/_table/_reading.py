@@ -10,9 +10,10 @@ from sklearn.utils.validation import check_array
 from .._threads import SERIAL, Threads
 from .._typing import Array
 from ._cells import Cells
-from ._columns import Column, infer_column
+from ._columns import Column
 from ._encoder import ColumnType, TableEncoder
 from ._identifiers import find_identifiers
+from ._inference import infer_column
 from ._names import ColumnNames
 from ._source import Source
 from ._sparse import read_sparse

@@ -7,7 +7,8 @@ import numpy as np
 from .._params import warn
 from .._typing import Array
 from ._cells import from_array
-from ._columns import Column, infer_column
+from ._columns import Column
+from ._inference import infer_column
 from ._labels import MANY_CLASSES, Labels, as_label, as_vector, read_labels
 from ._values import Markers, as_quantities, plain
 
