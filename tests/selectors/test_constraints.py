@@ -8,6 +8,7 @@ import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 
@@ -148,9 +149,12 @@ def test_weights_and_groups_are_routed():
     with sklearn.config_context(enable_metadata_routing=True):
         selector = GranularSelector().set_fit_request(sample_weight=True)
         model = LogisticRegression().set_fit_request(sample_weight=True)
-        pipeline = make_pipeline(selector, model.set_score_request(sample_weight=True))
+        pipeline = make_pipeline(selector, model)
+        scorer = get_scorer("accuracy").set_score_request(sample_weight=True)
         grid = {"granularselector__epsilon": ["auto"]}
-        search = GridSearchCV(pipeline, grid, cv=GroupKFold(2), error_score="raise")
+        search = GridSearchCV(
+            pipeline, grid, scoring=scorer, cv=GroupKFold(2), error_score="raise"
+        )
         search.fit(X, y, sample_weight=weights, groups=person)
     expected = GranularSelector().fit(X[:2400], y[:2400], groups=person[:2400])
     assert_allclose(search.best_estimator_[0].score_path_, expected.score_path_)

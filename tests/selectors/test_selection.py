@@ -74,6 +74,8 @@ def test_a_many_valued_noise_column_does_not_end_the_search():
 @given(cases(st.integers(30, 49)))
 def test_auto_tol_follows_its_definition(case):
     assume(max(len(np.unique(x[~np.isnan(x)])) for x in case.X.T) > 1)
+    observations = Reading().read(Source(case.X), case.y).observations
+    assume(observations.counts.sum() == len(case.y))  # the definition has no copies
     t, B = case.naive(drop_blank_rows=True), []
     while left := [a for a in t.usable if a not in B]:
         bar = t.held_out_loss(B) - math.log(len(left) / 0.05)
