@@ -49,6 +49,7 @@ class ClusterGranulation:
     """The `GranuleCounts` of a Dask table, in which every gap is a value."""
 
     is_equivalence = True
+    is_quadratic = False
 
     def __init__(self, table: ClusterTable, usable: Array) -> None:
         self.n_rows = table.n_rows
@@ -109,6 +110,7 @@ class ClusterGranules:
     granulation: ClusterGranulation
     columns: tuple[int, ...]
     drops_pure = is_deferred = True
+    is_dense = False
 
     def add(self, columns: Sequence[int] | Array) -> "ClusterGranules":
         """Return the granules with `columns` added."""
@@ -120,7 +122,7 @@ class ClusterGranules:
         size, same = np.ascontiguousarray(counts, np.uint32)
         labels = np.zeros(len(n_rows), np.uint32)  # no measure here depends on them
         out = np.empty(len(n_rows), np.int64)
-        evaluate_rows(term, size, same, self.granulation.n_rows, labels, out)
+        evaluate_rows(term, size, same, size, labels, out)
         return out * n_rows
 
     def totals(self, candidates: Sequence[int] | Array, term: Term) -> Array:

@@ -7,4 +7,5 @@ included. Its size is g, and s is the number of its members that have the row's 
 from ._base import Granules
 from ._granulation import Granulation, GranuleCounts
 from ._terms import IMPURE_TERM, Form, Term, evaluate_rows
+from ._tiles import Tiles, longest_lists
 from .vectors import popcount

@@ -41,6 +41,11 @@ class Granules(ABC):
         """Whether asking for the counts would start a costly pass."""
         return False
 
+    @property
+    def is_dense(self) -> bool:
+        """Whether these are `Tiles` on which it pays to count many sets in one pass."""
+        return False
+
     @cached_property
     def labels(self) -> Array:
         """The class of each open row."""
@@ -57,13 +62,12 @@ class Granules(ABC):
     def terms(self, term: Term, reference: Array | None = None) -> Array:
         """Return `term` for each open row.
 
-        A `reference` has a count for every row of the table, which is used for s.
+        The `reference` count of every row of the table is given if the term needs it.
         """
         rows, size, same = self.counts
         out = np.empty(len(rows), np.int64)
-        if reference is not None:
-            same = reference[rows]
-        evaluate_rows(term, size, same, self.layout.n_rows, self.labels, out)
+        reference = size if reference is None else reference[rows]
+        evaluate_rows(term, size, same, reference, self.labels, out)
         return out
 
     def of_all_rows(self, values: Array, default: int) -> Array:

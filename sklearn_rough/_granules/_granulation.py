@@ -1,6 +1,7 @@
 """The entry to this layer. It chooses the counting method and the rows to count."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -27,6 +28,10 @@ class GranuleCounts(Protocol):
     class_sizes: Array
     is_equivalence: bool
 
+    @property
+    def is_quadratic(self) -> bool:
+        """Whether counting under a few columns compares nearly all pairs of rows."""
+
     def start(self, term: Term) -> Any:
         """Return the granules of the empty set, which are used as `Granules` are."""
 
@@ -46,6 +51,7 @@ class Granulation:
         self.labels, self.class_sizes = self._layout.labels, self._layout.class_sizes
         self.n_rows = relation.n_rows
         self.is_equivalence = bool(relation.is_equivalence.all())
+        self.counted_rows: Array | None = None  # all of them
         self._empty: dict[bool, Granules] = {}  # by `drops_pure`
 
     @cached_property
@@ -61,9 +67,15 @@ class Granulation:
         """Whether counting under a few columns compares nearly all pairs of rows."""
         return self._method is Tiles
 
-    def start_sampled(self, term: Term, rows: Array) -> Granules:
-        """Like `start`, but count only the granules of `rows`, among all the rows."""
-        return Tiles.whole(self._layout, self.start(term).drops_pure, rows)
+    def counting_only(self, rows: Array | None) -> "Granulation":
+        """Return the granulation that counts the granules of `rows`, among all rows.
+
+        A measure of it is the share of the whole measure that those rows add.
+        """
+        sample = copy(self)
+        sample.counted_rows = rows
+        sample._empty = {}
+        return sample
 
     def start(self, term: Term) -> Granules:
         """Return the granules of the empty set, with the rows that `term` needs.
@@ -72,7 +84,11 @@ class Granulation:
         """
         drops_pure = self.n_rows > 1 and term.is_zero_when_pure()
         if drops_pure not in self._empty:
-            self._empty[drops_pure] = self._method.whole(self._layout, drops_pure)
+            self._empty[drops_pure] = (
+                self._method.whole(self._layout, drops_pure)
+                if self.counted_rows is None
+                else Tiles.whole(self._layout, drops_pure, self.counted_rows)
+            )
         return self._empty[drops_pure]
 
     def granules(self, columns: Sequence[int]) -> Granules:

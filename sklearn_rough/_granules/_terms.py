@@ -13,13 +13,13 @@ from .._typing import Array
 
 
 class Form(IntEnum):
-    """The formula of a term. `before` is g before the last column was added."""
+    """The formula of a term. Two of them compare g with a row's `reference` count."""
 
     TABLES = 0  # size_table[g] - same_table[class_offsets[class] + s]
     IS_IMPURE = 1  # 1 if s < g, else 0
-    SHRINKAGE = 2  # -unit * (1 - g / before)
+    SHRINKAGE = 2  # -unit * (1 - g / reference), which is g before the last column
     IMPURITY = 3  # unit * (1 - s / g)
-    EXCESS = 4  # unit * (1 - reference / g), with a reference count for each row
+    EXCESS = 4  # unit * (1 - reference / g), which is g under all columns
 
 
 class Term(NamedTuple):
@@ -45,10 +45,11 @@ IMPURE_TERM = Term(int(Form.IS_IMPURE), 1)  # its sum is the number of rows in c
 _TABLES = int(Form.TABLES)
 _IS_IMPURE = int(Form.IS_IMPURE)
 _SHRINKAGE = int(Form.SHRINKAGE)
+_EXCESS = int(Form.EXCESS)
 
 
 @helper
-def evaluate(term: Term, size: int, same: int, before: int, label: int) -> int:
+def evaluate(term: Term, size: int, same: int, reference: int, label: int) -> int:
     """Return the term of one row.
 
     Here and in the other kernels an index is cast to unsigned, which spares the test
@@ -60,8 +61,10 @@ def evaluate(term: Term, size: int, same: int, before: int, label: int) -> int:
     if term.form == _IS_IMPURE:
         return int(same < size)
     if term.form == _SHRINKAGE:
-        return -int(term.unit * ((before - size) / before))
-    return int(term.unit * ((size - same) / size))  # IMPURITY and EXCESS
+        return -int(term.unit * ((reference - size) / reference))
+    if term.form == _EXCESS:
+        return int(term.unit * ((size - reference) / size))
+    return int(term.unit * ((size - same) / size))
 
 
 @kernel
@@ -69,11 +72,11 @@ def evaluate_rows(
     term: Term,
     size: Array,  # (n_open,) uint32: g
     same: Array,  # (n_open,) uint32: s
-    before: int,  # g before the last column was added, the same for all rows
+    reference: Array,  # (n_open,) uint32: see `Form`
     labels: Array,  # (n_open,) uint32
     out: Array,  # (n_open,) int64
 ) -> None:
     """Write the term of each row to `out`."""
     for i in range(len(out)):
         g, s = np.int64(size[i]), np.int64(same[i])
-        out[i] = evaluate(term, g, s, before, np.int64(labels[i]))
+        out[i] = evaluate(term, g, s, np.int64(reference[i]), np.int64(labels[i]))

@@ -72,6 +72,7 @@ class Near(NamedTuple):
 
     positions: Array  # (n_rows + 1,) uint32
     masks: Array  # (n_rows + 1 vectors,) uint64
+    strict_masks: Array  # the same; only `count_without_each` uses them
 
 
 class SortedTable(NamedTuple):
@@ -93,13 +94,18 @@ class Scratch(NamedTuple):
     carries: Array  # (_BATCH + 1 vectors,)
     planes: Array  # (33 vectors,): vector k has bit k of each tile row's running count
     counts: Array  # (2, 512) uint32: s and g - s of each tile row
+    spare_counts: Array  # the same, for a kernel that adds up several counts
 
     @classmethod
     def allocate(cls, n_rows: int, n_codes: int, n_classes: int) -> "Scratch":
         """Return scratch memory for a table; what is never touched costs nothing."""
 
         def near() -> Near:
-            return Near(np.empty(n_rows + 1, np.uint32), aligned((n_rows + 1) * WORDS))
+            return Near(
+                positions=np.empty(n_rows + 1, np.uint32),
+                masks=aligned((n_rows + 1) * WORDS),
+                strict_masks=aligned((n_rows + 1) * WORDS),
+            )
 
         marks = np.empty(n_codes // 32 + 2, np.uint64)
         return cls(
@@ -110,6 +116,7 @@ class Scratch(NamedTuple):
             carries=aligned((_BATCH + 1) * WORDS),
             planes=aligned(33 * WORDS),
             counts=aligned(2 * BITS, np.uint32).reshape(2, BITS),
+            spare_counts=aligned(2 * BITS, np.uint32).reshape(2, BITS),
         )
 
 
@@ -171,6 +178,25 @@ def _build_index(
         store(table, entry, related)
 
 
+@helper
+def _narrow(near: Near, count: int, codes: Array, index: Index) -> Any:
+    """Narrow the masks by the indexed column; return how many rows are still near.
+
+    The list is filtered without a branch: every entry is written, and the next one
+    overwrites it unless it is to be kept.
+    """
+    positions, masks, _ = near
+    marks, table = index
+    n_kept = np.uint64(0)
+    for i in range(count):
+        position = positions[i]
+        mask = both(load(masks, i), load(table, _entry(marks, codes[position])))
+        positions[n_kept] = position
+        store(masks, n_kept, mask)
+        n_kept += np.uint64(any_bit(mask))
+    return np.int64(n_kept)
+
+
 @kernel
 def find_near(
     tile: Array,  # (at most 512,) uint32: 0, 1, 2 and so on
@@ -185,12 +211,11 @@ def find_near(
     """Put the rows near a tile in ``scratch.own`` and ``.other``; return their lengths.
 
     The list of near rows starts as the boxes that overlap the tile's windows. Each
-    chosen column then narrows the masks, and rows with an empty mask are removed.
-    Lists are filtered without a branch: every entry is written, and the next one
-    overwrites it unless it is to be kept.
+    column of `sorted_table`, which may be just the first chosen ones, then narrows the
+    masks, and rows with an empty mask are removed.
     """
     codes, sorted_labels, box_low, box_high = sorted_table
-    positions, masks = scratch.other
+    positions, masks, _ = scratch.other
     marks, table = scratch.column_index
     boxes = scratch.own.positions  # borrowed: it is not filled until the end
     n_boxes = box_low.shape[1] - first_position // BOX
@@ -213,18 +238,21 @@ def find_near(
         for k in range(min(BOX, len(sorted_labels) - start)):
             positions[np.uint64(count + k)] = start + k
         count += min(BOX, len(sorted_labels) - start)
-    for j in range(len(codes) if count else 0):
+    # There are no masks yet, so the first column's entries become them. With no column,
+    # each row gets the entry of a gap, which is the whole tile.
+    _build_index(tile, first, last, 0, np.int64(n_codes[0]), scratch.column_index)
+    n_kept = np.uint64(0)
+    for i in range(count):
+        position = positions[i]
+        code = codes[0, position] if len(codes) else np.uint32(0)
+        mask = load(table, _entry(marks, code))
+        positions[n_kept] = position
+        store(masks, n_kept, mask)
+        n_kept += np.uint64(any_bit(mask))
+    count = np.int64(n_kept)
+    for j in range(1, len(codes) if count else 0):
         _build_index(tile, first, last, j, np.int64(n_codes[j]), scratch.column_index)
-        n_kept = np.uint64(0)
-        for i in range(count):
-            position = positions[i]
-            mask = load(table, _entry(marks, codes[j, position]))
-            if j:
-                mask = both(mask, load(masks, i))
-            positions[n_kept] = position
-            store(masks, n_kept, mask)
-            n_kept += np.uint64(any_bit(mask))
-        count = np.int64(n_kept)
+        count = _narrow(scratch.other, count, codes[j], scratch.column_index)
 
     # Split each mask into the tile's rows of the near row's class, and the others.
     for bit in range(len(tile)):
@@ -246,15 +274,16 @@ def find_near(
 
 @helper
 def _add_masks(
-    near: Near, count: int, codes: Array, scratch: Scratch, out: Array
+    positions: Array, masks: Array, count: int, codes: Array, scratch: Scratch, out: Array
 ) -> None:
     """Count, for each tile row, the near rows that stay related on the indexed column.
+
+    With no `codes`, the masks are counted as they are.
 
     The 512 counts are kept as bit planes: plane k has bit k of each. A full adder adds
     two masks at a time to plane 0, and its carries are added to the next plane in the
     same way, so no popcount is needed.
     """
-    positions, masks = near
     marks, table = scratch.column_index
     carries, planes = scratch.carries, scratch.planes
     n_planes = 1
@@ -270,9 +299,10 @@ def _add_masks(
         total = load(planes, 0)
         for k in range(n_carries):
             i = np.uint64(start + 2 * k)
-            a = both(load(masks, i), load(table, _entry(marks, codes[positions[i]])))
-            i += _ONE
-            b = both(load(masks, i), load(table, _entry(marks, codes[positions[i]])))
+            a, b = load(masks, i), load(masks, i + _ONE)
+            if len(codes):
+                a = both(a, load(table, _entry(marks, codes[positions[i]])))
+                b = both(b, load(table, _entry(marks, codes[positions[i + _ONE]])))
             odd = differ(a, b)
             store(carries, k, either(both(a, b), both(odd, total)))
             total = differ(total, odd)
@@ -297,6 +327,28 @@ def _add_masks(
         store(out, vector, sums)
 
 
+@helper
+def _count_near(n_own: int, n_other: int, codes: Array, scratch: Scratch) -> None:
+    """Put s and g - s in ``scratch.counts``, with the indexed column added."""
+    own, other, counts = scratch.own, scratch.other, scratch.counts
+    _add_masks(own.positions, own.masks, n_own, codes, scratch, counts[0])
+    _add_masks(other.positions, other.masks, n_other, codes, scratch, counts[1])
+
+
+@helper
+def _sum_terms(
+    tile: Array, counts: Array, reference: Array, labels: Array, term: Term
+) -> int:
+    """Return the sum of the tile's terms, given s and g - s of each row."""
+    total = 0
+    for i in range(len(tile)):
+        same = np.int64(counts[0, i])
+        size = same + counts[1, i]
+        label = np.int64(labels[tile[i]])
+        total += evaluate(term, size, same, np.int64(reference[i]), label)
+    return total
+
+
 @kernel
 def count_tile(
     tile: Array,  # (at most 512,) uint32
@@ -307,7 +359,7 @@ def count_tile(
     first: Array,  # (n_rows, width) uint32
     last: Array,  # (n_rows, width) uint32
     n_codes: Array,  # (n_columns,) uint32
-    before: Array,  # (len(tile),) uint32: g without a candidate
+    reference: Array,  # (len(tile),) uint32: see `Form`
     labels: Array,  # (n_rows,) uint32
     term: Term,
     scratch: Scratch,  # as find_near left it
@@ -317,21 +369,114 @@ def count_tile(
 
     ``scratch.counts`` is left with the last candidate's counts: s, and g - s.
     """
-    own, other = scratch.counts[0], scratch.counts[1]
     for j in range(len(candidates)):
         column = np.int64(candidates[j])
         _build_index(
             tile, first, last, column, np.int64(n_codes[column]), scratch.column_index
         )
-        _add_masks(scratch.own, n_own, codes[j], scratch, own)
-        _add_masks(scratch.other, n_other, codes[j], scratch, other)
-        total = 0
-        for i in range(len(tile)):
-            same = np.int64(own[i])
-            size = same + other[i]
-            label = np.int64(labels[tile[i]])
-            total += evaluate(term, size, same, np.int64(before[i]), label)
-        totals[j] += total
+        _count_near(n_own, n_other, codes[j], scratch)
+        totals[j] += _sum_terms(tile, scratch.counts, reference, labels, term)
+
+
+@kernel
+def count_along(
+    tile: Array,  # (at most 512,) uint32: 0, 1, 2 and so on
+    n_own: int,
+    n_other: int,
+    codes: Array,  # (n_chosen, n_rows) uint32, in the sorted table's order
+    first: Array,  # (len(tile), n_chosen) uint32
+    last: Array,  # (len(tile), n_chosen) uint32
+    n_codes: Array,  # (n_chosen,) uint32
+    reference: Array,  # (len(tile),) uint32: see `Form`
+    labels: Array,  # (len(tile),) uint32
+    term: Term,
+    scratch: Scratch,  # as find_near left it, under all but the last n_added columns
+    totals: Array,  # (n_added,) int64, output
+) -> None:
+    """Add the last columns one after another, and sum the tile's terms after each."""
+    index = scratch.column_index
+    for k in range(len(totals)):
+        j = len(codes) - len(totals) + k
+        _build_index(tile, first, last, j, np.int64(n_codes[j]), index)
+        n_own = _narrow(scratch.own, n_own, codes[j], index)
+        n_other = _narrow(scratch.other, n_other, codes[j], index)
+        _count_near(n_own, n_other, codes[j, :0], scratch)
+        totals[k] = _sum_terms(tile, scratch.counts, reference, labels, term)
+
+
+@helper
+def _narrow_leniently(near: Near, count: int, codes: Array, index: Index) -> Any:
+    """Like `_narrow`, but let a pair stay until it has failed on a second column.
+
+    The strict masks have the pairs that have failed on none.
+    """
+    positions, masks, strict_masks = near
+    marks, table = index
+    n_kept = np.uint64(0)
+    for i in range(count):
+        position, strict = positions[i], load(strict_masks, i)
+        entry = load(table, _entry(marks, codes[position]))
+        mask = either(strict, both(load(masks, i), entry))
+        positions[n_kept] = position
+        store(masks, n_kept, mask)
+        store(strict_masks, n_kept, both(strict, entry))
+        n_kept += np.uint64(any_bit(mask))
+    return np.int64(n_kept)
+
+
+@kernel
+def count_without_each(
+    tile: Array,  # all are as in `count_along`
+    n_own: int,
+    n_other: int,
+    codes: Array,
+    first: Array,
+    last: Array,
+    n_codes: Array,
+    reference: Array,
+    labels: Array,
+    term: Term,
+    scratch: Scratch,
+    totals: Array,
+) -> None:
+    """Add all the last columns but one, and sum the tile's terms, for each such one.
+
+    Call a pair *strict* if it is related on all these columns, and *lenient* if it
+    fails on one at most. Without column j, the related pairs are the strict ones and
+    the lenient ones that fail on j::
+
+        strict + lenient - (lenient, and related on j)
+
+    So k columns are looked up 2k times, and not k squared.
+    """
+    own, other, index = scratch.own, scratch.other, scratch.column_index
+    counts, both_kinds = scratch.counts, scratch.spare_counts
+    n_before = len(codes) - len(totals)
+    for near, count in ((own, n_own), (other, n_other)):
+        for i in range(count):
+            store(near.strict_masks, i, load(near.masks, i))
+    for j in range(n_before, len(codes)):
+        _build_index(tile, first, last, j, np.int64(n_codes[j]), index)
+        n_own = _narrow_leniently(own, n_own, codes[j], index)
+        n_other = _narrow_leniently(other, n_other, codes[j], index)
+
+    as_is = codes[0, :0]
+    _add_masks(own.positions, own.strict_masks, n_own, as_is, scratch, both_kinds[0])
+    _add_masks(
+        other.positions, other.strict_masks, n_other, as_is, scratch, both_kinds[1]
+    )
+    _count_near(n_own, n_other, as_is, scratch)
+    for side in range(2):
+        for i in range(BITS):
+            both_kinds[side, i] += counts[side, i]
+
+    for j in range(n_before, len(codes)):
+        _build_index(tile, first, last, j, np.int64(n_codes[j]), index)
+        _count_near(n_own, n_other, codes[j], scratch)
+        for side in range(2):
+            for i in range(BITS):
+                counts[side, i] = both_kinds[side, i] - counts[side, i]
+        totals[j - n_before] = _sum_terms(tile, counts, reference, labels, term)
 
 
 @kernel

@@ -4,22 +4,28 @@ Only g and s are stored. Every pass works the relation out again, so memory is
 linear in the rows however dense the relation is.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
 from sklearn import get_config
 
+from .._jit import Kernel
 from .._typing import Array
 from ._base import Counts, Granules, is_open, only_open
 from ._layout import Layout
 from ._pairs import Pairs
 from ._sweep import count_column
 from ._terms import Term, evaluate_rows
+from ._tile_kernels import count_along, count_without_each
 from ._tiling import Tiling
 
 # A listed pair takes 4 bytes, and refining or pruning holds a few lists at once.
 BYTES_PER_PAIR = 16
+# On fewer rows a pass takes about a millisecond, so the kernels that count many sets of
+# columns in one pass are not worth their time to compile.
+MIN_DENSE_ROWS = 2500
 # From this many rows, ten times the layout's sample, a pass over the table costs far
 # more than a pass over the sample that estimates its outcome.
 LARGE_TABLE = 20_000
@@ -63,12 +69,21 @@ class Tiles(Granules):
     ) -> "Tiles":
         """Return the granules of no columns. Only `rows` are counted, if given."""
         rows = np.arange(layout.n_rows) if rows is None else rows
-        return cls(Tiling(layout, ()), drops_pure, rows.astype(np.uint32))
+        return cls(Tiling(layout, (), len(rows)), drops_pure, rows.astype(np.uint32))
 
     @property
     def is_deferred(self) -> bool:
         """Whether the counts have yet to be worked out."""
         return "counts" not in vars(self) and len(self.columns) > 1
+
+    @property
+    def is_dense(self) -> bool:
+        return self.layout.n_rows >= MIN_DENSE_ROWS
+
+    @property
+    def _open_rows(self) -> Array:
+        """The rows that may be open, as far as is known without a pass."""
+        return self._rows if self.is_deferred else self.counts.rows
 
     @cached_property
     def counts(self) -> Counts:  # type: ignore[override]
@@ -87,11 +102,39 @@ class Tiles(Granules):
     def matrix(self) -> csr_array:
         return self._as_pairs().matrix()
 
+    def totals_along(
+        self, columns: Sequence[int], term: Term, reference: Array | None = None
+    ) -> Array:
+        """Add `columns` one after another, and sum `term` after each, in one pass."""
+        shared = self.columns or (columns[0],)  # so that boxes are skipped on it
+        return self._sum_by_set(count_along, shared, columns, term, reference)
+
+    def totals_without_each(
+        self, columns: Sequence[int], term: Term, reference: Array | None = None
+    ) -> Array:
+        """For each of `columns`, sum `term` with all the others added, in one pass."""
+        return self._sum_by_set(
+            count_without_each, self.columns, columns, term, reference
+        )
+
+    def _sum_by_set(
+        self,
+        count: Kernel,
+        shared: tuple[int, ...],
+        columns: Sequence[int],
+        term: Term,
+        reference: Array | None,
+    ) -> Array:
+        tiling = Tiling(self.layout, (*shared, *columns), len(self._open_rows))
+        rows = tiling.arrange(self._open_rows)
+        of_rows = np.ones_like(rows) if reference is None else reference[rows]
+        return tiling.sum_by_set(count, len(columns), rows, of_rows, term)
+
     def _add(self, columns: tuple[int, ...]) -> Granules:
         """Add columns, and change to pair lists if the granules have become small."""
         n = self.layout.n_rows
-        rows = self._rows if self.is_deferred else self.counts.rows
-        tiling = Tiling(self.layout, self.columns + columns)
+        rows = self._open_rows
+        tiling = Tiling(self.layout, self.columns + columns, len(rows))
         refined = Tiles(tiling, self.drops_pure, rows)
         if n >= LARGE_TABLE and len(columns) > 1:
             n_pairs, n_conflicts = refined._estimate_pairs()
@@ -116,7 +159,7 @@ class Tiles(Granules):
     def _estimate_pairs(self) -> tuple[float, float]:
         """Return about how many pairs are related, and how many of them conflict."""
         sample = self.layout.sample
-        tiling = Tiling(sample, self.columns)
+        tiling = Tiling(sample, self.columns, sample.n_rows)
         size, same, _ = tiling.count(tiling.arrange(np.arange(sample.n_rows)))
         scale = (self.layout.n_rows / sample.n_rows) ** 2
         open_sizes = size[is_open(size, same, self.drops_pure)]
@@ -133,10 +176,12 @@ class Tiles(Granules):
         if self.columns:
             return self._tiling.score(rows, before, candidates, term)
 
+        labels = self.labels
+
         def score(column: int) -> int:
-            out = np.empty(layout.n_rows, np.int64)
+            out = np.empty(len(rows), np.int64)
             size, same = count_column(layout, column)
-            evaluate_rows(term, size, same, layout.n_rows, layout.labels, out)
+            evaluate_rows(term, size.take(rows), same.take(rows), before, labels, out)
             return int(out.sum())
 
         work = 10 * layout.n_rows * len(candidates)  # a sweep passes the rows often

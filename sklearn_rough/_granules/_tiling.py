@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._jit import Kernel
 from .._threads import TASK_WORK
 from .._typing import Array
 from ._base import is_open, starts_of
@@ -25,6 +26,8 @@ from .vectors import BITS, WORDS
 # The table is sorted on at most this many columns, and has boxes for just those. Later
 # columns are hardly in order, so their boxes would skip nothing.
 _MAX_SORT_COLUMNS = 12
+# Up to this many rows are not worth a sort: their tiles would be near most of the table.
+_FEW_ROWS = 2 * BITS
 _PLACES = np.arange(BITS, dtype=np.uint32)
 
 
@@ -48,9 +51,11 @@ class Tiling:
     only a part of the table, and the rest is skipped a box of rows at a time.
     """
 
-    def __init__(self, layout: Layout, columns: tuple[int, ...]) -> None:
+    def __init__(self, layout: Layout, columns: tuple[int, ...], n_wanted: int) -> None:
+        """Prepare to visit about `n_wanted` rows."""
         self.layout, self.relation = layout, layout.relation
         self.columns = np.array(columns, np.uint32)
+        self._is_sorted = n_wanted > _FEW_ROWS
 
     def _sort_key(self) -> Array:
         """Return a key that sorts the rows by class, and then by cell on each column.
@@ -82,18 +87,21 @@ class Tiling:
 
     def arrange(self, rows: Array) -> Array:
         """Return `rows` in the order that makes compact tiles."""
-        is_wanted = np.zeros(self.layout.n_rows, bool)
-        is_wanted[rows] = True
-        return self._order[is_wanted.take(self._order)]
+        if not self._is_sorted:
+            return rows[np.argsort(self.layout.labels.take(rows), kind="stable")]
+        repeats = np.bincount(rows, minlength=self.layout.n_rows)  # a sample has some
+        return self._order.repeat(repeats.take(self._order))
 
     @cached_property
     def _order(self) -> Array:
-        if self.layout.n_rows <= 2 * BITS:  # there would be nothing to skip
+        if not self._is_sorted:
             return np.arange(self.layout.n_rows, dtype=np.uint32)
         return np.argsort(self._sort_key()).astype(np.uint32)
 
     def _sorted_codes(self, columns: Array) -> Array:
         """Return the codes of some columns, with the rows in the sorted order."""
+        if not self._is_sorted:
+            return self.relation.codes[columns]
         order = self._order
         out = np.empty((len(columns), len(order)), np.uint32)
         step = max(1, TASK_WORK // 16 // len(order))  # a cache miss is 16 operations
@@ -172,14 +180,13 @@ class Tiling:
         class of its first row ends.
         """
         labels = self._sorted_table.labels
-        is_wanted, found = np.zeros((2, self.layout.n_rows), bool)
-        is_wanted[rows] = True
+        found = np.zeros(self.layout.n_rows, bool)
         class_ends = np.append(np.flatnonzero(np.diff(labels)) + 1, len(labels))
         tile_starts = np.arange(0, len(labels), BITS)
         compare_from = class_ends[class_ends.searchsorted(tile_starts, side="right")]
 
         def task(tile: _Tile) -> None:
-            positions, masks = tile.scratch.other
+            positions, masks, _ = tile.scratch.other
             found[self._order[positions[: tile.n_other]]] = True
             masks = masks[: tile.n_other * WORDS].reshape(-1, WORDS)
             union = np.bitwise_or.reduce(masks, axis=0).view(np.uint8)
@@ -187,7 +194,7 @@ class Tiling:
             found[self._order[tile.part][bits > 0]] = True
 
         self._each_tile(self._order, task, cost=2, compare_from=compare_from)
-        return np.flatnonzero(found & is_wanted).astype(np.uint32)
+        return rows[found.take(rows)]
 
     def score(self, rows: Array, before: Array, candidates: Array, term: Term) -> Array:
         """Sum `term` over `rows`, whose g is `before`, for each added candidate."""
@@ -220,6 +227,38 @@ class Tiling:
         parts = self._each_tile(rows, task, cost=4 + len(candidates))
         return sum(parts, np.zeros(len(candidates), np.int64))
 
+    def sum_by_set(
+        self, count: Kernel, n_sets: int, rows: Array, reference: Array, term: Term
+    ) -> Array:
+        """Sum `term` over `rows` under several sets of columns, in one pass.
+
+        The kernel `count` makes one set for each of the last `n_sets` columns. All sets
+        have the columns before those.
+        """
+        n_codes = self.relation.n_codes[self.columns]
+
+        def task(tile: _Tile) -> Array:
+            totals = np.empty(n_sets, np.int64)
+            count(
+                tile.places,
+                tile.n_own,
+                tile.n_other,
+                self._sorted_table.codes,
+                tile.first,
+                tile.last,
+                n_codes,
+                reference[tile.part],
+                tile.labels,
+                term,
+                tile.scratch,
+                totals,
+            )
+            return totals
+
+        n_shared = len(self.columns) - n_sets
+        parts = self._each_tile(rows, task, cost=4 + n_sets, n_columns=n_shared)
+        return sum(parts, np.zeros(n_sets, np.int64))
+
     @cached_property
     def _sorted_table(self) -> SortedTable:
         codes = self._sorted_codes(self.columns)
@@ -237,16 +276,20 @@ class Tiling:
         task: Callable[[_Tile], Any],
         cost: int,
         compare_from: Array | None = None,
+        n_columns: int | None = None,
     ) -> list[Any]:
         """Cut `rows` into tiles, find the rows near each, and return ``task(tile)``.
 
         `cost` estimates the operations per tile and row of the table. `compare_from`
         has, for each tile, the position in the sorted table where its search starts.
+        Rows are near by the first `n_columns`, if that is given.
         """
         if not len(rows):
             return []
         layout, relation = self.layout, self.relation
-        table = self._sorted_table
+        codes, sorted_labels, low, high = self._sorted_table
+        some = slice(n_columns)
+        table = SortedTable(codes[some], sorted_labels, low[some], high[some])
         n_codes = relation.n_codes[self.columns]
         column_offsets = self.columns.astype(np.intp) * layout.n_rows
 

@@ -38,6 +38,18 @@ class Objective(ABC):
         """Tell whether a state's loss can be had without a costly pass."""
         return True
 
+    def is_dense(self, state: Any) -> bool:
+        """Tell whether the next two methods are the quick way on from a state."""
+        return False
+
+    def losses_along(self, state: Any, columns: Sequence[int]) -> Array:
+        """Return the loss after adding each of `columns` in turn to a dense state."""
+        raise NotImplementedError(f"The {self.name} has no dense states.")
+
+    def losses_without_each(self, state: Any, columns: Sequence[int]) -> Array:
+        """Return, for each column, the loss of a dense state with the others added."""
+        raise NotImplementedError(f"The {self.name} has no dense states.")
+
     def gains(self, state: Any, losses: Array) -> Array:
         """Return how far some candidates' losses are below the state's own."""
         return self.loss(state) - losses

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._granules import Form, GranuleCounts, Granules, Term
+from .._granules import Form, GranuleCounts, Granules, Term, Tiles
 from .._typing import Array
 from ._base import Objective
 
@@ -29,7 +29,7 @@ class Measure(Objective):
 
     empty: Granules
     is_zero_only_when_pure = False  # whether a loss of 0 means all granules are pure
-    reference: Array | None = None  # for each row, a count that stands in for s
+    reference: Array | None = None  # each row's count, if the term's `Form` needs one
 
     def __init__(self, granulation: GranuleCounts) -> None:
         self.granulation = granulation
@@ -53,6 +53,15 @@ class Measure(Objective):
 
     def is_at_hand(self, state: Granules) -> bool:
         return not state.is_deferred
+
+    def is_dense(self, state: Granules) -> bool:
+        return state.is_dense
+
+    def losses_along(self, state: Tiles, columns: Sequence[int]) -> Array:
+        return state.totals_along(columns, self.term, self.reference)
+
+    def losses_without_each(self, state: Tiles, columns: Sequence[int]) -> Array:
+        return state.totals_without_each(columns, self.term, self.reference)
 
     def is_monotone_within(self, limit: float) -> bool:
         """Tell whether a loss within `limit` stays so when columns are added.

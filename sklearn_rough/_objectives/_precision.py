@@ -20,7 +20,7 @@ MAX_CLASSES = 50
 def against_the_rest(granulation: Granulation, is_member: Array) -> Granules:
     """Return the granules of no columns, with one class set against all others."""
     two_classes = Granulation(granulation.relation, is_member, granulation.threads)
-    return two_classes.start(IMPURE_TERM)
+    return two_classes.counting_only(granulation.counted_rows).start(IMPURE_TERM)
 
 
 def approximate(granules: Granules, beta: float) -> tuple[Array, Array]:

@@ -107,7 +107,7 @@ class Search:
         if self.constraints.core_first:
             self.progress("finding the core", 0)
             goal = self.empty.add(columns).loss(self.enough)
-            core = [column for column, _ in find_core(self.enough, columns, goal)]
+            core = find_core(self.enough, columns, goal)
         path = _last(start, self.steps(start, columns, rule, first=core))
         chosen, limit = rule.settle(path)
         self.progress("pruning", 0)
@@ -119,9 +119,9 @@ class Search:
         kept = [*forced, *(column for column in free if column in needed)]
         return Reduct(kept, rule.reason(kept), core)
 
-    def grow(self, columns: Sequence[int]) -> Path:
-        """Return the forced columns and those that follow them, with no pruning."""
-        start = self.empty.add(self.constraints.forced)
+    def grow(self, columns: Sequence[int], proposed: Sequence[int] = ()) -> Path:
+        """Return the forced and `proposed` columns and those that follow, unpruned."""
+        start = self.empty.add(dict.fromkeys([*self.constraints.forced, *proposed]))
         rule = self.stop(self.enough, self.empty, columns)
         return _last(start, self.steps(start, columns, rule))
 

@@ -3,54 +3,38 @@
 Halving the set shares the work: every column of one half is tested against a state
 that already holds the other half. That takes k log k additions, not k squared, and
 under a monotone objective a half is settled at once if the other half is enough.
+
+Where the other half leaves the relation dense, an addition would have to compare all
+pairs of rows again. One pass then gives the loss without each column of the half.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from .._objectives import Objective, State
+from .._typing import Array
 
 
-def without_each(
-    rest: State,
-    columns: Sequence[int],
-    dispensable: Callable[[State, int], bool] = lambda *_: False,
-    *,
-    drop: bool = False,
-) -> Iterator[tuple[int, Any]]:
-    """Yield each column in turn, with the state of `rest` and all the others.
-
-    ``dispensable(state, k)`` is asked of a state that lacks k of the columns. If it is
-    true, those k are not yielded. With `drop`, they are also left out of later states.
-    """
-    if not columns or dispensable(rest, len(columns)):
-        return
+def without_each(rest: State, columns: Sequence[int]) -> Iterator[tuple[int, Any]]:
+    """Yield each column in turn, with the state of `rest` and all the others."""
     if len(columns) == 1:
         yield columns[0], rest
-        return
-    half = len(columns) // 2
-    early, late = columns[:half], columns[half:]
-    needed = []
-    for column, others in without_each(rest.add(late), early, dispensable, drop=drop):
-        needed.append(column)
-        yield column, others
-    rest = rest.add(needed if drop else early)
-    yield from without_each(rest, late, dispensable, drop=drop)
+    elif columns:
+        early, late = _halves(columns)
+        yield from without_each(rest.add(late), early)
+        yield from without_each(rest.add(early), late)
 
 
-def _within(objective: Objective, limit: float) -> Callable[[State, int], bool]:
-    """Return a `dispensable` that tests whether the loss is within `limit`.
-
-    Several columns are tested at once only if the answer holds for each of them, as it
-    does under a monotone objective, and only if the loss is cheap.
-    """
-    is_monotone = objective.is_monotone_within(limit)
-
-    def is_within(rest: State, n_lacking: int) -> bool:
-        can_tell = n_lacking == 1 or (is_monotone and objective.is_at_hand(rest))
-        return can_tell and objective.loss(rest) <= limit
-
-    return is_within
+def losses_without_each(
+    objective: Objective, rest: State, columns: Sequence[int]
+) -> Array:
+    """Return, for each column, the loss of `rest` and all the others."""
+    if columns and objective.is_dense(rest):
+        return objective.losses_without_each(rest, columns)
+    return np.array([objective.loss(x) for _, x in without_each(rest, columns)])
 
 
 def prune(
@@ -63,18 +47,67 @@ def prune(
 
     The `forced` columns are there throughout, and are not returned.
     """
-    start = objective.empty.add(forced)
-    within = _within(objective, limit)
-    kept = [column for column, _ in without_each(start, columns, within, drop=True)]
+    trial = _Trial(objective, limit, drops=True)
+    kept = trial.needed(objective.empty.add(forced), columns)
     if not objective.is_monotone_within(limit) and len(kept) < len(columns):
         # A column that was needed may not be, since others have been dropped.
         return prune(objective, kept, limit, forced)
     return kept
 
 
-def find_core(
-    objective: Objective, columns: Sequence[int], goal: float
-) -> Iterator[tuple[int, Any]]:
-    """Yield each column that is needed to reach `goal`, and the state without it."""
-    within = _within(objective, goal + objective.slack)
-    return without_each(objective.empty, columns, within)
+def find_core(objective: Objective, columns: Sequence[int], goal: float) -> list[int]:
+    """Return the columns without any one of which the others do not reach `goal`."""
+    trial = _Trial(objective, goal + objective.slack, drops=False)
+    return trial.needed(objective.empty, columns)
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """Tests columns in turn. One is needed if without it the loss is over `limit`."""
+
+    objective: Objective
+    limit: float
+    drops: bool  # whether a column that is not needed is left out of the later tests
+
+    def needed(self, rest: State, columns: Sequence[int]) -> list[int]:
+        """Return those of `columns` that are needed beside `rest` and the others."""
+        if not columns or self._is_enough(rest, n_lacking=len(columns)):
+            return []
+        if len(columns) == 1:
+            return list(columns)
+        # With under half of the columns in hand, halving may yet make the state sparse.
+        if len(rest.columns) >= len(columns) and self.objective.is_dense(rest):
+            return self._needed_if_dense(rest, columns)
+        early, late = _halves(columns)
+        kept = self.needed(rest.add(late), early)
+        return kept + self.needed(rest.add(kept if self.drops else early), late)
+
+    def _is_enough(self, rest: State, n_lacking: int) -> bool:
+        """Tell whether `rest` shows that none of the columns that it lacks is needed.
+
+        It can show that for several only under a monotone objective, and is then asked
+        only if its loss is cheap.
+        """
+        objective = self.objective
+        is_monotone = objective.is_monotone_within(self.limit)
+        can_tell = n_lacking == 1 or (is_monotone and objective.is_at_hand(rest))
+        return can_tell and objective.loss(rest) <= self.limit
+
+    def _needed_if_dense(self, rest: State, columns: Sequence[int]) -> list[int]:
+        """Test all columns in one pass, which holds until the first one is dropped."""
+        is_needed = self.objective.losses_without_each(rest, columns) > self.limit
+        needed = [j for j, verdict in zip(columns, is_needed, strict=True) if verdict]
+        if not self.drops or is_needed.all():
+            return needed
+        dropped = int(is_needed.argmin())
+        if not self.objective.is_monotone_within(self.limit):
+            needed = needed[:dropped]  # otherwise the later ones stay needed too
+        undecided = [j for j in columns[dropped + 1 :] if j not in needed]
+        if undecided:
+            needed += self.needed(rest.add(needed), undecided)
+        return [j for j in columns if j in needed]
+
+
+def _halves(columns: Sequence[int]) -> tuple[Sequence[int], Sequence[int]]:
+    half = len(columns) // 2
+    return columns[:half], columns[half:]

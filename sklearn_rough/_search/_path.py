@@ -61,6 +61,13 @@ class Path:
 
     def losses_along(self, objective: Objective, columns: Sequence[int]) -> list[float]:
         """Return this path's loss, and the loss after adding each column in turn."""
+        keys = [
+            (objective, (*self.columns, *columns[: k + 1])) for k in range(len(columns))
+        ]
+        n_unknown = sum(key not in self._losses for key in keys)
+        if n_unknown > 1 and objective.is_dense(self.state(objective)):
+            found = objective.losses_along(self.state(objective), columns)
+            self._losses.update(zip(keys, found.tolist(), strict=True))
         path = self
         losses = [path.loss(objective)]
         for column in columns:

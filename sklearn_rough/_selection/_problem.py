@@ -114,6 +114,14 @@ class Problem:
         sample = observations.sample(n_rows + MAX_COPIES, favour_rare=False)
         return self._granulation_of(sample.one_row_each())
 
+    def sampled_granulation(self, count: int) -> Granulation:
+        """Return the granules of about `count` of the weighted rows, among all rows."""
+        assert isinstance(self.granulation, Granulation)
+        rows = self.table.observations.rows_by_weight(count)
+        if self.copies is not None:
+            rows = self.copies.searchsorted(rows)
+        return self.granulation.counting_only(rows)
+
     def _granulation_of(self, rows: Array | None) -> Granulation:
         relation = self.relation.select(range(self.relation.n_columns), rows)
         labels = None if self.table.labels is None else self.labels

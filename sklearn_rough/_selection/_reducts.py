@@ -14,6 +14,7 @@ from .._objectives.evidence import EvidenceState
 from .._search import AtChance, AtCount, AtGoal, Order, Search
 from .._typing import Array
 from ._by_evidence import findings_of, search_by_evidence, to_predict
+from ._guided import complete
 from ._problem import MAX_COPIES, Problem, as_copies
 from ._result import Findings, Selection, measure_path, why_filled, why_stopped
 
@@ -76,7 +77,13 @@ def reduct_by_evidence(
         columns, kept = to_predict(problem, state)
         reason = "chance"
     else:
-        reduct = search.run(_usable(problem), proposed=[*columns, *_related(state)])
+        reduct = complete(
+            problem,
+            search,
+            make_guide=partial(strategy.search, problem),
+            columns=_usable(problem),
+            proposed=[*columns, *_related(state)],
+        )
         columns = kept = reduct.columns
         why_added = "completes the reduct" if columns else why_filled(size, columns)
         reason = reduct.reason

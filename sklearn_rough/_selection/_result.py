@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._granules import Granulation
 from .._objectives import Measure, Objective
 from .._search import Path
 from .._typing import Array
@@ -101,14 +100,10 @@ def measure_path(
     if (
         may_estimate
         and isinstance(measure, Measure)
-        and isinstance(granulation, Granulation)
         and granulation.is_quadratic
         and granulation.n_rows > EXACT_PATH_ROWS
     ):
-        rows = problem.table.observations.rows_by_weight(ESTIMATING_ROWS)
-        if problem.copies is not None:
-            rows = problem.copies.searchsorted(rows)
-        losses = _estimated_losses(measure, granulation, rows, columns)
+        losses = _estimated_losses(problem, measure, columns)
         losses[0] = empty.loss(measure)
         whole = empty.add(columns)
         if not whole.is_costly(measure):
@@ -127,12 +122,14 @@ def measure_path(
 
 
 def _estimated_losses(
-    measure: Measure, granulation: Granulation, rows: Array, columns: list[int]
+    problem: Problem, measure: Measure, columns: list[int]
 ) -> list[float]:
     """Estimate the loss of each prefix from the exact granules of some rows."""
-    granules = granulation.start_sampled(measure.term, rows)
+    sample = problem.sampled_granulation(ESTIMATING_ROWS)
+    assert sample.counted_rows is not None
+    scale = sample.n_rows / len(sample.counted_rows)
+    granules = sample.start(measure.term)
     losses = [measure.loss(granules)]
-    for column in columns:
-        granules = granules.add([column])
-        losses.append(measure.loss(granules))
-    return [loss * granulation.n_rows / len(rows) for loss in losses]
+    if columns:
+        losses += measure.losses_along(granules, columns).tolist()
+    return [loss * scale for loss in losses]

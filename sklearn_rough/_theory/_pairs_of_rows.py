@@ -9,7 +9,7 @@ from sklearn import get_config
 from .._granules import Granulation
 from .._objectives import Measure
 from .._relations import Relation
-from .._search import find_core
+from .._search import find_core, without_each
 from .._threads import Threads
 from .._typing import Array
 
@@ -28,7 +28,11 @@ def core_witnesses(measure: Measure, columns: list[int]) -> dict[int, tuple[int,
     full_terms = measure.row_losses(full)
     with_all = full.of_all_rows(full_terms, 0)
     witnesses = {}
-    for column, rest in find_core(measure, columns, int(full_terms.sum())):
+    core = find_core(measure, columns, int(full_terms.sum()))
+    if not core:
+        return {}
+    outside = measure.empty.add([j for j in columns if j not in core])
+    for column, rest in without_each(outside, core):
         rows = rest.counts.rows
         row = int(rows[measure.row_losses(rest) > with_all[rows]].min())
         others = np.arange(relation.n_rows)

@@ -19,7 +19,7 @@ ONE_KERNEL = """
 import numpy as np
 from sklearn_rough._granules._terms import Form, Term, evaluate_rows
 ones, out = np.ones(1, np.uint32), np.empty(1, np.int64)
-evaluate_rows(Term(int(Form.IS_IMPURE), 1), 2 * ones, ones, 2, 0 * ones, out)
+evaluate_rows(Term(int(Form.IS_IMPURE), 1), 2 * ones, ones, ones, 0 * ones, out)
 print(out[0], len(evaluate_rows.compiled.stats.cache_hits))
 """
 COMPILED, LOADED = "1 0", "1 1"

@@ -1,0 +1,113 @@
+"""Complete some columns to a reduct, with a sample as the guide on a dense relation.
+
+While granules are large, each exact step of a search compares nearly all pairs of
+rows. A few rows, each against all rows, choose about as well at a small part of the
+cost. A few exact passes then decide which of their columns to keep.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .._granules import IMPURE_TERM, Granulation, longest_lists
+from .._search import Reduct, Search, losses_without_each
+from ._problem import Problem
+
+# Two tiles, so that two threads share them.
+GUIDING_ROWS = 1024
+# On fewer rows than this, the exact search takes a fraction of a second.
+MIN_GUIDED_ROWS = 5000
+
+
+def complete(
+    problem: Problem,
+    search: Search,
+    make_guide: Callable[[Granulation], Search],
+    columns: list[int],
+    proposed: list[int],
+) -> Reduct:
+    """Return an exact, minimal reduct of `columns`, starting from the `proposed`."""
+    granulation = problem.granulation
+    if granulation.is_quadratic and granulation.n_rows >= MIN_GUIDED_ROWS:
+        sample = problem.sampled_granulation(GUIDING_ROWS)
+        if _is_dense(sample, proposed):
+            guide = make_guide(sample)
+            proposed = list(guide.grow(columns, proposed).columns)
+            if _is_dense(sample, proposed):  # not even the last steps would be cheap
+                return _without_steps(search, guide, columns, proposed)
+    return search.run(columns, proposed)
+
+
+def _is_dense(sample: Granulation, columns: list[int]) -> bool:
+    """Tell whether the granules that hold several classes are too large to list.
+
+    Results depend on this, so it goes by the rows' content, and not by their order or
+    by the memory at hand, as the choice of a way to count may.
+    """
+    assert sample.counted_rows is not None
+    sizes = sample.start(IMPURE_TERM).add(columns).counts.size
+    mean_size = sizes.sum(dtype=np.int64) / len(sample.counted_rows)
+    return bool(mean_size > longest_lists(sample.n_rows))
+
+
+def _without_steps(
+    search: Search, guide: Search, columns: list[int], leading: list[int]
+) -> Reduct:
+    """Put the other columns after the `leading` ones, and prune the best prefix.
+
+    All columns are one of the prefixes, so the best is at least as good as they are.
+    """
+    measure, empty = search.enough, search.empty
+    order = list(dict.fromkeys([*leading, *columns]))
+    losses = np.array(empty.losses_along(measure, order))
+    empty.add(order).lend_loss(measure, columns)
+
+    search.progress("pruning", 0)
+    n_forced = len(search.constraints.forced)
+    best = order[: n_forced + int(losses[n_forced:].argmin())]
+    rule = search.stop(measure, empty, best)
+    _, limit = rule.settle(empty.add(best))
+    length = n_forced + int((losses[n_forced:] <= limit).argmax())
+    needed = order[:n_forced]
+    if measure.monotone and limit == losses[length]:
+        needed += _needed_by_sample(guide, needed, order[n_forced:length])
+    kept = _pruned_in_bulk(search, order[:length], limit, needed)
+    return Reduct(kept, rule.reason(kept), core=[])
+
+
+def _needed_by_sample(guide: Search, forced: list[int], free: list[int]) -> list[int]:
+    """Return the free columns without which a monotone measure rises on the sample.
+
+    It then rises on the whole table too, since it falls on no row.
+    """
+    measure = guide.enough
+    losses = losses_without_each(measure, measure.empty.add(forced), free)
+    rises = losses > guide.empty.add([*forced, *free]).loss(measure)
+    return [column for column, is_needed in zip(free, rises, strict=True) if is_needed]
+
+
+def _pruned_in_bulk(
+    search: Search, columns: list[int], limit: float, needed: list[int]
+) -> list[int]:
+    """Drop columns until each is needed to keep the loss within `limit`.
+
+    Those in `needed` are known to be. Each round ranks the columns that could go, the
+    cheapest and then the most missed first, and drops as many of the last as it can.
+    """
+    measure, costs = search.enough, search.constraints.costs
+    while free := [column for column in columns if column not in needed]:
+        losses = losses_without_each(measure, measure.empty.add(needed), free)
+        loss_without = dict(zip(free, losses, strict=True))
+        spare = [column for column in free if loss_without[column] <= limit]
+        if not spare:
+            break
+        spare.sort(key=lambda j: (0 if costs is None else costs[j], -loss_without[j]))
+        others = [column for column in columns if column not in spare]
+        n_kept = 0
+        if len(spare) > 1:
+            along = search.empty.add(others).losses_along(measure, spare[:-1])
+            n_kept = int((np.array(along) <= limit).argmax())
+        columns = [column for column in columns if column not in spare[n_kept:]]
+        if measure.monotone:
+            needed = others  # and they stay needed, whatever else is dropped
+    return columns
