@@ -35,15 +35,11 @@ class Granules(ABC):
     drops_pure: bool
     columns: tuple[int, ...]
     counts: Counts
+    is_dense = False  # whether they are `Tiles`, and gain by counting many sets at once
 
     @property
     def is_deferred(self) -> bool:
         """Whether asking for the counts would start a costly pass."""
-        return False
-
-    @property
-    def is_dense(self) -> bool:
-        """Whether these are `Tiles` on which it pays to count many sets in one pass."""
         return False
 
     @cached_property

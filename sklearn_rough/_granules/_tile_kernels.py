@@ -121,9 +121,9 @@ class Scratch(NamedTuple):
 
 
 @helper
-def _window(first: Array, last: Array, row: int, column: int) -> tuple[Any, Any]:
+def _window(windows: Array, row: int) -> tuple[Any, Any]:
     """Return the first known code in a row's window, and the first one after it."""
-    return np.uint32(max(first[row, column], 1)), np.uint32(last[row, column] + 1)
+    return np.uint32(max(windows[0, row], 1)), np.uint32(windows[1, row] + 1)
 
 
 @helper
@@ -141,21 +141,20 @@ def _flip(vectors: Array, vector: int, bit: int) -> None:
 
 
 @helper
-def _build_index(
-    tile: Array, first: Array, last: Array, column: int, n_codes: int, index: Index
-) -> None:
+def _build_index(windows: Array, n_codes: int, index: Index) -> None:
     """Fill in the index of a column. Entry 0 is for gaps, and holds the whole tile.
 
     A row's bit is flipped where its window starts and where it stops, and a running
     exclusive or then fills in the entries between.
     """
     marks, table = index
-    n_words = n_codes // 32 + 1
+    n_tile_rows = windows.shape[1]
+    n_words = np.int64(n_codes) // 32 + 1
     for i in range(n_words):
         marks[i] = 0
     marks[0] = 0b10  # code 1 starts a new entry
-    for row in tile:
-        start, stop = _window(first, last, row, column)
+    for row in range(n_tile_rows):
+        start, stop = _window(windows, row)
         marks[start >> 5] |= _ONE << np.uint64(start & 31)
         marks[stop >> 5] |= _ONE << np.uint64(stop & 31)
     n_flags = np.uint64(0)
@@ -167,8 +166,8 @@ def _build_index(
     n_entries = np.int64(n_flags) + 1
     for entry in range(n_entries):
         store(table, entry, no_bits())
-    for bit in range(len(tile)):
-        start, stop = _window(first, last, tile[bit], column)
+    for bit in range(n_tile_rows):
+        start, stop = _window(windows, bit)
         _flip(table, np.uint64(0), bit)
         _flip(table, _entry(marks, start), bit)
         _flip(table, _entry(marks, stop), bit)
@@ -199,12 +198,10 @@ def _narrow(near: Near, count: int, codes: Array, index: Index) -> Any:
 
 @kernel
 def find_near(
-    tile: Array,  # (at most 512,) uint32: 0, 1, 2 and so on
     sorted_table: SortedTable,
-    first: Array,  # (len(tile), n_chosen) uint32
-    last: Array,  # (len(tile), n_chosen) uint32
+    windows: Array,  # (n_chosen, 2, n_tile_rows) uint32: the first and the last codes
     n_codes: Array,  # (n_chosen,) uint32
-    labels: Array,  # (len(tile),) uint32
+    labels: Array,  # (n_tile_rows,) uint32
     first_position: int,  # the boxes that end before this are left out
     scratch: Scratch,
 ) -> tuple[Any, Any]:
@@ -222,10 +219,10 @@ def find_near(
     for i in range(n_boxes):
         boxes[i] = first_position // BOX + i
     for j in range(len(box_low)):
-        low, high = first[tile[0], j], last[tile[0], j]
-        for row in tile:
-            low = min(low, first[row, j])
-            high = max(high, last[row, j])
+        low, high = windows[j, 0, 0], windows[j, 1, 0]
+        for row in range(len(labels)):
+            low = min(low, windows[j, 0, row])
+            high = max(high, windows[j, 1, row])
         n_overlapping = 0
         for i in range(n_boxes):
             box = boxes[n_overlapping] = boxes[i]
@@ -240,7 +237,7 @@ def find_near(
         count += min(BOX, len(sorted_labels) - start)
     # There are no masks yet, so the first column's entries become them. With no column,
     # each row gets the entry of a gap, which is the whole tile.
-    _build_index(tile, first, last, 0, np.int64(n_codes[0]), scratch.column_index)
+    _build_index(windows[0], n_codes[0], scratch.column_index)
     n_kept = np.uint64(0)
     for i in range(count):
         position = positions[i]
@@ -250,13 +247,15 @@ def find_near(
         store(masks, n_kept, mask)
         n_kept += np.uint64(any_bit(mask))
     count = np.int64(n_kept)
-    for j in range(1, len(codes) if count else 0):
-        _build_index(tile, first, last, j, np.int64(n_codes[j]), scratch.column_index)
+    for j in range(1, len(codes)):
+        if not count:
+            break
+        _build_index(windows[j], n_codes[j], scratch.column_index)
         count = _narrow(scratch.other, count, codes[j], scratch.column_index)
 
     # Split each mask into the tile's rows of the near row's class, and the others.
-    for bit in range(len(tile)):
-        _flip(scratch.class_masks, np.uint64(labels[tile[bit]]), bit)
+    for bit in range(len(labels)):
+        _flip(scratch.class_masks, np.uint64(labels[bit]), bit)
     n_own = n_other = np.uint64(0)
     for i in range(count):
         position, mask = positions[i], load(masks, i)
@@ -267,14 +266,19 @@ def find_near(
         store(masks, n_other, other)
         n_own += np.uint64(any_bit(own))
         n_other += np.uint64(any_bit(other))
-    for row in tile:
-        store(scratch.class_masks, labels[row], no_bits())
+    for label in labels:
+        store(scratch.class_masks, label, no_bits())
     return np.int64(n_own), np.int64(n_other)
 
 
 @helper
 def _add_masks(
-    positions: Array, masks: Array, count: int, codes: Array, scratch: Scratch, out: Array
+    positions: Array,
+    masks: Array,
+    count: int,
+    codes: Array,
+    scratch: Scratch,
+    out: Array,
 ) -> None:
     """Count, for each tile row, the near rows that stay related on the indexed column.
 
@@ -336,31 +340,26 @@ def _count_near(n_own: int, n_other: int, codes: Array, scratch: Scratch) -> Non
 
 
 @helper
-def _sum_terms(
-    tile: Array, counts: Array, reference: Array, labels: Array, term: Term
-) -> int:
+def _sum_terms(counts: Array, reference: Array, labels: Array, term: Term) -> int:
     """Return the sum of the tile's terms, given s and g - s of each row."""
     total = 0
-    for i in range(len(tile)):
+    for i in range(len(labels)):
         same = np.int64(counts[0, i])
         size = same + counts[1, i]
-        label = np.int64(labels[tile[i]])
+        label = np.int64(labels[i])
         total += evaluate(term, size, same, np.int64(reference[i]), label)
     return total
 
 
 @kernel
 def count_tile(
-    tile: Array,  # (at most 512,) uint32
     n_own: int,
     n_other: int,
-    candidates: Array,  # (n_candidates,) uint32
     codes: Array,  # (n_candidates, n_rows) uint32, in the sorted table's order
-    first: Array,  # (n_rows, width) uint32
-    last: Array,  # (n_rows, width) uint32
-    n_codes: Array,  # (n_columns,) uint32
-    reference: Array,  # (len(tile),) uint32: see `Form`
-    labels: Array,  # (n_rows,) uint32
+    windows: Array,  # (n_candidates, 2, n_tile_rows) uint32
+    n_codes: Array,  # (n_candidates,) uint32
+    reference: Array,  # (n_tile_rows,) uint32: see `Form`
+    labels: Array,  # (n_tile_rows,) uint32
     term: Term,
     scratch: Scratch,  # as find_near left it
     totals: Array,  # (n_candidates,) int64
@@ -369,26 +368,21 @@ def count_tile(
 
     ``scratch.counts`` is left with the last candidate's counts: s, and g - s.
     """
-    for j in range(len(candidates)):
-        column = np.int64(candidates[j])
-        _build_index(
-            tile, first, last, column, np.int64(n_codes[column]), scratch.column_index
-        )
+    for j in range(len(codes)):
+        _build_index(windows[j], n_codes[j], scratch.column_index)
         _count_near(n_own, n_other, codes[j], scratch)
-        totals[j] += _sum_terms(tile, scratch.counts, reference, labels, term)
+        totals[j] += _sum_terms(scratch.counts, reference, labels, term)
 
 
 @kernel
 def count_along(
-    tile: Array,  # (at most 512,) uint32: 0, 1, 2 and so on
     n_own: int,
     n_other: int,
     codes: Array,  # (n_chosen, n_rows) uint32, in the sorted table's order
-    first: Array,  # (len(tile), n_chosen) uint32
-    last: Array,  # (len(tile), n_chosen) uint32
+    windows: Array,  # (n_chosen, 2, n_tile_rows) uint32: the first and the last codes
     n_codes: Array,  # (n_chosen,) uint32
-    reference: Array,  # (len(tile),) uint32: see `Form`
-    labels: Array,  # (len(tile),) uint32
+    reference: Array,  # (n_tile_rows,) uint32: see `Form`
+    labels: Array,  # (n_tile_rows,) uint32
     term: Term,
     scratch: Scratch,  # as find_near left it, under all but the last n_added columns
     totals: Array,  # (n_added,) int64, output
@@ -397,11 +391,11 @@ def count_along(
     index = scratch.column_index
     for k in range(len(totals)):
         j = len(codes) - len(totals) + k
-        _build_index(tile, first, last, j, np.int64(n_codes[j]), index)
+        _build_index(windows[j], n_codes[j], index)
         n_own = _narrow(scratch.own, n_own, codes[j], index)
         n_other = _narrow(scratch.other, n_other, codes[j], index)
         _count_near(n_own, n_other, codes[j, :0], scratch)
-        totals[k] = _sum_terms(tile, scratch.counts, reference, labels, term)
+        totals[k] = _sum_terms(scratch.counts, reference, labels, term)
 
 
 @helper
@@ -426,12 +420,10 @@ def _narrow_leniently(near: Near, count: int, codes: Array, index: Index) -> Any
 
 @kernel
 def count_without_each(
-    tile: Array,  # all are as in `count_along`
-    n_own: int,
+    n_own: int,  # all are as in `count_along`
     n_other: int,
     codes: Array,
-    first: Array,
-    last: Array,
+    windows: Array,
     n_codes: Array,
     reference: Array,
     labels: Array,
@@ -456,7 +448,7 @@ def count_without_each(
         for i in range(count):
             store(near.strict_masks, i, load(near.masks, i))
     for j in range(n_before, len(codes)):
-        _build_index(tile, first, last, j, np.int64(n_codes[j]), index)
+        _build_index(windows[j], n_codes[j], index)
         n_own = _narrow_leniently(own, n_own, codes[j], index)
         n_other = _narrow_leniently(other, n_other, codes[j], index)
 
@@ -471,12 +463,12 @@ def count_without_each(
             both_kinds[side, i] += counts[side, i]
 
     for j in range(n_before, len(codes)):
-        _build_index(tile, first, last, j, np.int64(n_codes[j]), index)
+        _build_index(windows[j], n_codes[j], index)
         _count_near(n_own, n_other, codes[j], scratch)
         for side in range(2):
             for i in range(BITS):
                 counts[side, i] = both_kinds[side, i] - counts[side, i]
-        totals[j - n_before] = _sum_terms(tile, counts, reference, labels, term)
+        totals[j - n_before] = _sum_terms(counts, reference, labels, term)
 
 
 @kernel
@@ -484,7 +476,7 @@ def list_members(
     positions: Array,  # (n_near,) uint32
     masks: Array,  # (at least n_near vectors,) uint64
     order: Array,  # (n_rows,) uint32: the row at each position
-    cursors: Array,  # (at least len(tile),) int64: the end of each list so far
+    cursors: Array,  # (at least n_tile_rows,) int64: the end of each list so far
     members: Array,  # (n_pairs,) uint32, output
 ) -> None:
     """Append each near row to the lists of the tile's rows that it is related to.

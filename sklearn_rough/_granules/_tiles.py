@@ -19,7 +19,7 @@ from ._pairs import Pairs
 from ._sweep import count_column
 from ._terms import Term, evaluate_rows
 from ._tile_kernels import count_along, count_without_each
-from ._tiling import Tiling
+from ._tiling import FEW_ROWS, Tiling
 
 # A listed pair takes 4 bytes, and refining or pruning holds a few lists at once.
 BYTES_PER_PAIR = 16
@@ -60,6 +60,7 @@ class Tiles(Granules):
         self.layout = tiling.layout
         self.drops_pure = drops_pure
         self.columns = tuple(tiling.columns.tolist())
+        self.is_dense = self.layout.n_rows >= MIN_DENSE_ROWS
         self._tiling = tiling
         self._rows = rows
 
@@ -75,10 +76,6 @@ class Tiles(Granules):
     def is_deferred(self) -> bool:
         """Whether the counts have yet to be worked out."""
         return "counts" not in vars(self) and len(self.columns) > 1
-
-    @property
-    def is_dense(self) -> bool:
-        return self.layout.n_rows >= MIN_DENSE_ROWS
 
     @property
     def _open_rows(self) -> Array:
@@ -136,10 +133,11 @@ class Tiles(Granules):
         rows = self._open_rows
         tiling = Tiling(self.layout, self.columns + columns, len(rows))
         refined = Tiles(tiling, self.drops_pure, rows)
-        if n >= LARGE_TABLE and len(columns) > 1:
+        if n >= LARGE_TABLE and len(columns) > 1 and len(rows) > FEW_ROWS:
             n_pairs, n_conflicts = refined._estimate_pairs()
+            refined.is_dense = n_pairs > _most_pairs(len(rows), n)
             has_many_conflicts = n >= HUGE_TABLE and n_conflicts > MAX_CONFLICTS * n
-            if n_pairs > _most_pairs(len(rows), n) or has_many_conflicts:
+            if refined.is_dense or has_many_conflicts:
                 return refined
             # Finding the rows in conflict costs a quarter of counting all rows. It
             # pays if more than a quarter are open, and many of those will close.

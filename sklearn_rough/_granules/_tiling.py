@@ -26,18 +26,15 @@ from .vectors import BITS, WORDS
 # The table is sorted on at most this many columns, and has boxes for just those. Later
 # columns are hardly in order, so their boxes would skip nothing.
 _MAX_SORT_COLUMNS = 12
-# Up to this many rows are not worth a sort: their tiles would be near most of the table.
-_FEW_ROWS = 2 * BITS
-_PLACES = np.arange(BITS, dtype=np.uint32)
+# So few rows are not worth a sort: their tiles would still be near most of the table.
+FEW_ROWS = 2 * BITS
 
 
 class _Tile(NamedTuple):
     """A tile as a small table of the chosen columns, with the rows that are near it."""
 
     part: slice  # where it lies among the rows that are being visited
-    places: Array  # its own row numbers: 0, 1, 2 and so on
-    first: Array  # (n_tile_rows, n_chosen) uint32
-    last: Array
+    windows: Array  # (n_chosen, 2, n_tile_rows) uint32: the first and the last codes
     labels: Array
     scratch: Scratch  # holds the near rows
     n_own: int  # the length of ``scratch.own``
@@ -55,7 +52,7 @@ class Tiling:
         """Prepare to visit about `n_wanted` rows."""
         self.layout, self.relation = layout, layout.relation
         self.columns = np.array(columns, np.uint32)
-        self._is_sorted = n_wanted > _FEW_ROWS
+        self._is_sorted = n_wanted > FEW_ROWS
 
     def _sort_key(self) -> Array:
         """Return a key that sorts the rows by class, and then by cell on each column.
@@ -124,21 +121,17 @@ class Tiling:
         size, same = np.empty((2, len(rows)), np.uint32)
         # `count_tile` counts with a candidate added. It is given the last chosen column
         # again, which changes nothing, and its total of the terms is not used.
-        last_column = np.array([len(self.columns) - 1], np.uint32)
         last_codes = self._sorted_table.codes[-1:]
-        n_codes = self.relation.n_codes[self.columns]
+        n_codes = self.relation.n_codes[self.columns[-1:]]
         is_listing = most_pairs > 0
 
         def task(tile: _Tile) -> Array | None:
             nonlocal is_listing
             count_tile(
-                tile.places,
                 tile.n_own,
                 tile.n_other,
-                last_column,
                 last_codes,
-                tile.first,
-                tile.last,
+                tile.windows[-1:],
                 n_codes,
                 size[tile.part],
                 tile.labels,
@@ -146,7 +139,7 @@ class Tiling:
                 tile.scratch,
                 np.zeros(1, np.int64),
             )
-            own, other = tile.scratch.counts[:, : len(tile.places)]
+            own, other = tile.scratch.counts[:, : len(tile.labels)]
             sizes = own + other
             size[tile.part], same[tile.part] = sizes, own
             # A tile with four times its share of the pairs ends the listing. If the
@@ -190,7 +183,7 @@ class Tiling:
             found[self._order[positions[: tile.n_other]]] = True
             masks = masks[: tile.n_other * WORDS].reshape(-1, WORDS)
             union = np.bitwise_or.reduce(masks, axis=0).view(np.uint8)
-            bits = np.unpackbits(union, count=len(tile.places), bitorder="little")
+            bits = np.unpackbits(union, count=len(tile.labels), bitorder="little")
             found[self._order[tile.part][bits > 0]] = True
 
         self._each_tile(self._order, task, cost=2, compare_from=compare_from)
@@ -199,7 +192,7 @@ class Tiling:
     def score(self, rows: Array, before: Array, candidates: Array, term: Term) -> Array:
         """Sum `term` over `rows`, whose g is `before`, for each added candidate."""
         codes = self._sorted_codes(candidates)
-        first, last = self.layout.row_windows
+        n_codes = self.relation.n_codes[candidates]
 
         def task(tile: _Tile) -> Array:
             totals = np.zeros(len(candidates), np.int64)
@@ -208,16 +201,13 @@ class Tiling:
             for start in range(0, len(candidates), step):
                 batch = slice(start, start + step)
                 count_tile(
-                    rows[tile.part],
                     tile.n_own,
                     tile.n_other,
-                    candidates[batch],
                     codes[batch],
-                    first,
-                    last,
-                    self.relation.n_codes,
+                    self._windows(candidates[batch], rows[tile.part]),
+                    n_codes[batch],
                     before[tile.part],
-                    self.layout.labels,
+                    tile.labels,
                     term,
                     tile.scratch,
                     totals[batch],
@@ -240,12 +230,10 @@ class Tiling:
         def task(tile: _Tile) -> Array:
             totals = np.empty(n_sets, np.int64)
             count(
-                tile.places,
                 tile.n_own,
                 tile.n_other,
                 self._sorted_table.codes,
-                tile.first,
-                tile.last,
+                tile.windows,
                 n_codes,
                 reference[tile.part],
                 tile.labels,
@@ -270,6 +258,12 @@ class Tiling:
         labels = self.layout.labels.take(self._order)
         return SortedTable(codes, labels, low, high)
 
+    def _windows(self, columns: Array, rows: Array) -> Array:
+        """Return some rows' first and last related codes: (n_columns, 2, n_rows)."""
+        cells = columns[:, None].astype(np.intp) * self.layout.n_rows + rows
+        ends = self.relation.first.take(cells), self.relation.last.take(cells)
+        return np.stack(ends, axis=1)
+
     def _each_tile(
         self,
         rows: Array,
@@ -291,20 +285,16 @@ class Tiling:
         some = slice(n_columns)
         table = SortedTable(codes[some], sorted_labels, low[some], high[some])
         n_codes = relation.n_codes[self.columns]
-        column_offsets = self.columns.astype(np.intp) * layout.n_rows
 
         def visit(scratch: Scratch, start: int) -> Any:
             part = slice(start, start + BITS)
-            cells = rows[part, None] + column_offsets
-            first, last = relation.first.take(cells), relation.last.take(cells)
+            windows = self._windows(self.columns, rows[part])
             labels = layout.labels.take(rows[part])
-            places = _PLACES[: len(labels)]
             position = 0 if compare_from is None else int(compare_from[start // BITS])
             n_own, n_other = find_near(
-                places, table, first, last, n_codes, labels, position, scratch
+                table, windows, n_codes, labels, position, scratch
             )
-            tile = _Tile(part, places, first, last, labels, scratch, n_own, n_other)
-            return task(tile)
+            return task(_Tile(part, windows, labels, scratch, n_own, n_other))
 
         starts = range(0, len(rows), BITS)
         work = len(starts) * layout.n_rows * cost

@@ -14,6 +14,7 @@ from ._special import MIN_SHARE, find_special
 N_QUANTILES = 64
 # For a shorter column, a summary saves less time than it takes to load its kernel.
 MIN_SUMMARISED_ROWS = 20_000
+_SEARCHED_AT_ONCE = 1024  # values and codes that stay in the L1 cache
 # Sums of weights and differences of values are trusted to this relative precision.
 _ROUNDING = 1e-9
 
@@ -171,12 +172,21 @@ def _place_among(
     marks: Array,  # float64, rising, and padded with infinity to a power of two
     codes: Array,  # (n_rows,) uint32, output
 ) -> None:
-    """Give intervals the odd codes and marks the even ones, by a binary search."""
-    for i in range(len(values)):
-        value = values[i]
-        n_below = 0
-        step = len(marks) // 2
+    """Give intervals the odd codes and marks the even ones, by a binary search.
+
+    Each step of a search waits for the one before, so a batch of values takes its steps
+    together. Until the end, a value's code is the number of marks known to be below it.
+    """
+    for start in range(0, len(values), _SEARCHED_AT_ONCE):
+        batch = values[start : start + _SEARCHED_AT_ONCE]
+        n_below = codes[start : start + _SEARCHED_AT_ONCE]
+        n_below[:] = 0
+        step = np.uint32(len(marks) // 2)
         while step:  # a product in place of a branch, which could not be predicted
-            n_below += step * (marks[np.uint64(n_below + step - 1)] < value)
-            step //= 2
-        codes[i] = 2 * n_below + (marks[np.uint64(n_below)] == value) + 1
+            for i in range(len(batch)):
+                n_below[i] += step * (
+                    marks[np.uint32(n_below[i] + step - 1)] < batch[i]
+                )
+            step //= np.uint32(2)
+        for i in range(len(batch)):
+            n_below[i] = 2 * n_below[i] + (marks[n_below[i]] == batch[i]) + 1

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .._jit import kernel
 from .._params import check_option
 from .._table import EXACT_FLOAT, Column, Table, column_work
 from .._threads import SERIAL, Threads
@@ -28,6 +29,8 @@ _LOWER, _UPPER = np.triu_indices(len(_QUANTILES), 1)
 # A value is wild if it is this many times further from the median than nine tenths
 # of the others: 16 standard deviations, for a normal column.
 WILD_DISTANCE = 10
+# From this many levels, a merge saves more than it takes to load its kernel.
+_MANY_LEVELS = 50_000
 _EPS = float(np.finfo(np.float64).eps)
 
 
@@ -226,4 +229,26 @@ def last_within(levels: Array, radius: float) -> Array:
             reach = numbers + math.floor(radius)
         else:
             reach = numbers + np.floor(radius)
-    return np.searchsorted(numbers, reach, side="right") - 1
+    if numbers.dtype != np.float64 or len(numbers) < _MANY_LEVELS:
+        return np.searchsorted(numbers, reach, side="right") - 1
+    last = np.empty(len(numbers), np.intp)
+    _merge(numbers, reach, last)
+    return last
+
+
+@kernel
+def _merge(
+    numbers: Array,  # (n_levels,) float64, rising
+    reach: Array,  # (n_levels,) float64, never falling, and never below `numbers`
+    last: Array,  # (n_levels,) intp, output: the highest number within each reach
+) -> None:
+    """Walk up both arrays together, without a branch that could not be predicted."""
+    n = len(numbers)
+    level = n_within = 0
+    while level < n and n_within < n:
+        is_within = numbers[n_within] <= reach[level]
+        last[level] = n_within - 1
+        n_within += is_within
+        level += 1 - is_within
+    for rest in range(level, n):
+        last[rest] = n - 1

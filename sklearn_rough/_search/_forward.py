@@ -99,9 +99,7 @@ class Search:
         """
         self.progress("measuring all columns", 0)
         forced, costs = self.constraints.forced, self.constraints.costs
-        start = self.empty.add(dict.fromkeys([*forced, *(proposed or ())]))
-        if proposed:
-            start.lend_loss(self.enough, columns)
+        start = self._start(columns, proposed or ())
         rule = self.stop(self.enough, self.empty, columns)
         core = []
         if self.constraints.core_first:
@@ -117,13 +115,27 @@ class Search:
             to_try = sorted(to_try, key=lambda column: -costs[column])
         needed = set(prune(self.enough, to_try, limit, forced))
         kept = [*forced, *(column for column in free if column in needed)]
+        if self._is_lowest(limit, columns):
+            self.empty.add(kept).remember_loss(self.enough, limit)  # it spares a pass
         return Reduct(kept, rule.reason(kept), core)
 
     def grow(self, columns: Sequence[int], proposed: Sequence[int] = ()) -> Path:
         """Return the forced and `proposed` columns and those that follow, unpruned."""
-        start = self.empty.add(dict.fromkeys([*self.constraints.forced, *proposed]))
+        start = self._start(columns, proposed)
         rule = self.stop(self.enough, self.empty, columns)
         return _last(start, self.steps(start, columns, rule))
+
+    def _start(self, columns: Sequence[int], proposed: Sequence[int]) -> Path:
+        start = self.empty.add(dict.fromkeys([*self.constraints.forced, *proposed]))
+        if proposed:
+            start.lend_loss(self.enough, columns)
+        return start
+
+    def _is_lowest(self, limit: float, columns: Sequence[int]) -> bool:
+        """Tell whether any of `columns` that are within `limit` have just that loss."""
+        if not self.enough.is_monotone_within(limit):
+            return False
+        return limit == self.empty.add(columns).loss(self.enough)
 
     def steps(
         self,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from .._objectives import Objective, State
 from .._typing import Array
@@ -26,7 +27,7 @@ class Path:
         """Return the path with some columns added."""
         return Path((*self.columns, *columns), dict(self._states), self._losses)
 
-    def state(self, objective: Objective) -> State:
+    def state(self, objective: Objective) -> Any:
         """Return an objective's state for these columns."""
         known = self._states.get(objective.empty, objective.empty)
         state = known.add(self.columns[len(known.columns) :])
@@ -44,6 +45,10 @@ class Path:
         """Tell whether asking for the loss of these columns starts a costly pass."""
         is_known = (objective, self.columns) in self._losses
         return not (is_known or objective.is_at_hand(self.state(objective)))
+
+    def remember_loss(self, objective: Objective, loss: float) -> None:
+        """Cache a loss of these columns that is known without counting."""
+        self._losses[objective, self.columns] = loss
 
     def lend_loss(self, objective: Objective, columns: Sequence[int]) -> None:
         """Cache the loss of a superset, `columns`, starting from this path's state.

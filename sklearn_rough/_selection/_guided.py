@@ -6,15 +6,21 @@ cost. A few exact passes then decide which of their columns to keep.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from .._granules import IMPURE_TERM, Granulation, longest_lists
-from .._search import Reduct, Search, losses_without_each
+from .._granules import Granulation, Granules, longest_lists
+from .._objectives import Dependency
+from .._search import AtGoal, Path, Reduct, Search, losses_without_each
 from ._problem import Problem
 
 # Two tiles, so that two threads share them.
 GUIDING_ROWS = 1024
+# With fewer of them in conflict, the sample chooses by chance. The exact steps then
+# count only a sixteenth of the table.
+MIN_CONFLICTING = 64
 # On fewer rows than this, the exact search takes a fraction of a second.
 MIN_GUIDED_ROWS = 5000
 
@@ -30,24 +36,34 @@ def complete(
     granulation = problem.granulation
     if granulation.is_quadratic and granulation.n_rows >= MIN_GUIDED_ROWS:
         sample = problem.sampled_granulation(GUIDING_ROWS)
-        if _is_dense(sample, proposed):
-            guide = make_guide(sample)
-            proposed = list(guide.grow(columns, proposed).columns)
-            if _is_dense(sample, proposed):  # not even the last steps would be cheap
-                return _without_steps(search, guide, columns, proposed)
+        in_conflict = Dependency(sample)
+        stop = partial(_WhileSampleTells, in_conflict=in_conflict)
+        guide = replace(make_guide(sample), stop=stop)
+        path = guide.grow(columns, proposed)
+        proposed = list(path.columns)
+        if _is_dense(path.state(in_conflict)):  # not even the last steps would be cheap
+            return _without_steps(search, guide, columns, proposed)
     return search.run(columns, proposed)
 
 
-def _is_dense(sample: Granulation, columns: list[int]) -> bool:
+@dataclass(kw_only=True)
+class _WhileSampleTells(AtGoal):
+    """Stop at the goal, or once too few rows are in conflict to choose by."""
+
+    in_conflict: Dependency
+
+    def is_done(self, path: Path) -> bool:
+        return path.loss(self.in_conflict) < MIN_CONFLICTING or super().is_done(path)
+
+
+def _is_dense(sample: Granules) -> bool:
     """Tell whether the granules that hold several classes are too large to list.
 
     Results depend on this, so it goes by the rows' content, and not by their order or
     by the memory at hand, as the choice of a way to count may.
     """
-    assert sample.counted_rows is not None
-    sizes = sample.start(IMPURE_TERM).add(columns).counts.size
-    mean_size = sizes.sum(dtype=np.int64) / len(sample.counted_rows)
-    return bool(mean_size > longest_lists(sample.n_rows))
+    mean_size = sample.counts.size.sum(dtype=np.int64) / GUIDING_ROWS
+    return bool(mean_size > longest_lists(sample.layout.n_rows))
 
 
 def _without_steps(

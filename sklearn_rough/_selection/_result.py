@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._granules import Tiles
 from .._objectives import Measure, Objective
 from .._search import Path
 from .._typing import Array
@@ -129,6 +130,7 @@ def _estimated_losses(
     assert sample.counted_rows is not None
     scale = sample.n_rows / len(sample.counted_rows)
     granules = sample.start(measure.term)
+    assert isinstance(granules, Tiles)
     losses = [measure.loss(granules)]
     if columns:
         losses += measure.losses_along(granules, columns).tolist()

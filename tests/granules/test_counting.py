@@ -23,6 +23,7 @@ from sklearn_rough._granules import (
 from sklearn_rough._granules._pairs import Pairs
 from sklearn_rough._threads import Threads
 
+import naive
 from tables import BOUNDARIES, SMALL, Case, cases
 
 # The mean granule size below which tiles hand over to pair lists.
@@ -75,6 +76,28 @@ def check_totals(granulation, granules, table):
             assert totals[0] == measure.loss(granules.add(candidates[:1]))
 
 
+def check_many_sets(granulation, tiles, table, added):
+    """Check the passes that count each prefix, and each set less one column."""
+    B = list(tiles.columns)
+    definitions = {
+        measures.Metric: table.metric,
+        measures.ConditionalEntropy: table.conditional_entropy,
+    }
+    if not tiles.drops_pure:
+        definitions[measures.DistanceToTable] = table.distance_to_table
+        definitions[measures.HeldOutLoss] = table.held_out_loss
+    prefixes = [B + added[: k + 1] for k in range(len(added))]
+    less_one = [B + naive.without(added, a) for a in added]
+    for make, definition in definitions.items():
+        measure = make(granulation)
+        for count, sets in [
+            (measure.losses_along, prefixes),
+            (measure.losses_without_each, less_one),
+        ]:
+            values = [measure.value(loss) for loss in count(tiles, added).tolist()]
+            assert_allclose(values, [float(definition(x)) for x in sets], atol=1e-8)
+
+
 def check_method(method, rows, data):
     columns = st.sampled_from([1, 2, 3, 4, 6, 16, 17, 35])
     case = data.draw(cases(rows, columns, equivalence=method == "partition" or None))
@@ -90,7 +113,10 @@ def check_method(method, rows, data):
     root = kind.whole(granulation._layout, drops_pure and table.n > 1)
     order = data.draw(st.permutations(table.C))
     task_work = data.draw(st.sampled_from([3000, _threads.TASK_WORK]))
+    few_rows = data.draw(st.sampled_from([0, 5, _tiling.FEW_ROWS]))
     with (
+        mock.patch.object(_tiles, "FEW_ROWS", few_rows),
+        mock.patch.object(_tiling, "FEW_ROWS", few_rows),
         mock.patch.object(_tiles, "longest_lists", lambda n: METHODS[method]),
         mock.patch.object(_tiles, "LARGE_TABLE", large),
         mock.patch.object(_layout, "_SMALL_COPY", large),
@@ -106,6 +132,9 @@ def check_method(method, rows, data):
             check_counts(granules, table)
             if len(granules.columns) <= 5:
                 check_totals(granulation, granules, table)
+            added = order[len(granules.columns) :][:4]
+            if isinstance(granules, _tiles.Tiles) and added:
+                check_many_sets(granulation, granules, table, added)
         check_counts(root.add(order[:4]), table)
 
 
@@ -121,6 +150,24 @@ def test_small_tables(method, data):
 @given(data=st.data())
 def test_sizes_around_words_and_tiles(method, data):
     check_method(method, BOUNDARIES, data)
+
+
+@pytest.mark.parametrize("n_sampled", [30, 1500])
+def test_a_sample_counts_a_repeated_row_each_time(n_sampled):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(0, 20, (200, 4)), rng.integers(0, 3, 200)
+    case = Case(X, y, np.full(4, 5), "tolerance")
+    table, rows = case.naive(), rng.integers(0, 20, n_sampled)
+    measure = measures.Metric(Granulation(*case.encoded()).counting_only(rows))
+
+    def loss(B):
+        return (np.array(table.g(B)) - table.s(B))[rows].sum()
+
+    for B in ([], [0], [0, 1]):
+        granules = measure.empty.add(B)
+        assert measure.loss(granules) == loss(B)
+        assert_array_equal(measure.losses(granules, [2]), [loss([*B, 2])])
+    assert_array_equal(measure.losses_along(measure.empty, [3]), [loss([3])])
 
 
 def test_method_follows_the_data_and_working_memory():

@@ -10,6 +10,7 @@ from pytest import approx
 from sklearn.datasets import load_breast_cancer, load_wine
 
 from sklearn_rough import DecisionTable, MetricReductSelector
+from sklearn_rough._relations import _radius
 
 from tables import mixed_frame
 
@@ -123,3 +124,13 @@ def test_epsilon_per_column():
 def test_few_steps_stay_apart_in_any_unit(unit):
     sizes = np.array([1, 10, 20, 100, 500, 1000, 5000, 10_000]).repeat(10)
     assert radii(sizes * unit)[0] < 9 * unit
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int64])
+@pytest.mark.parametrize("radius", [0.5, 3, 200, 1e9])
+def test_many_levels_are_merged_to_the_same_windows(dtype, radius, monkeypatch):
+    levels = np.unique(np.random.default_rng(0).integers(0, 1000, 300)).astype(dtype)
+    expected = (levels[:, None] + radius >= levels).sum(axis=1) - 1
+    assert_array_equal(_radius.last_within(levels, radius), expected)
+    monkeypatch.setattr(_radius, "_MANY_LEVELS", 0)
+    assert_array_equal(_radius.last_within(levels, radius), expected)

@@ -1,6 +1,7 @@
 """Each selector against the naive search, and the papers' results."""
 
 from fractions import Fraction
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from sklearn_rough import (
     NeighborhoodEntropySelector,
     PositiveRegionSelector,
 )
+from sklearn_rough._granules import _tiles
 
 import naive
 import real
@@ -97,6 +99,16 @@ def check_selector(name, case, tol=Fraction(0)):
 @given(cases(), st.sampled_from([0, 1024]))
 def test_small_tables(name, case, working_memory):
     with sklearn.config_context(working_memory=working_memory):  # 0 keeps to tiles
+        check_selector(name, case)
+
+
+@pytest.mark.parametrize("name", SELECTORS)
+@given(cases(columns=st.integers(3, 9), equivalence=False))
+def test_counting_many_sets_at_once_changes_no_result(name, case):
+    with (
+        sklearn.config_context(working_memory=0),
+        mock.patch.object(_tiles, "MIN_DENSE_ROWS", 0),
+    ):
         check_selector(name, case)
 
 

@@ -1,0 +1,138 @@
+"""A default reduct that a sample has guided is still exact and minimal."""
+
+from unittest import mock
+
+import numpy as np
+import pytest
+import sklearn
+from numpy.testing import assert_allclose, assert_array_equal
+
+from sklearn_rough import (
+    KnowledgeDistanceSelector,
+    MetricReductSelector,
+    NeighborhoodEntropySelector,
+    PositiveRegionSelector,
+)
+from sklearn_rough._granules import _tiles
+from sklearn_rough._selection import _guided
+
+import naive
+
+LOSSES = {
+    MetricReductSelector: naive.Table.metric,
+    PositiveRegionSelector: naive.Table.boundary,
+    NeighborhoodEntropySelector: naive.Table.conditional_entropy,
+    KnowledgeDistanceSelector: naive.Table.distance_to_decision,
+}
+ROUNDING = 1e-9
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*chance:UserWarning")
+
+
+@pytest.fixture(autouse=True)
+def in_bulk():
+    """Scale the limits down to small tables, and spy on the pruning in bulk."""
+    with (
+        mock.patch.multiple(
+            _guided,
+            MIN_GUIDED_ROWS=0,
+            GUIDING_ROWS=24,
+            MIN_CONFLICTING=3,
+            longest_lists=lambda n: 4,
+        ),
+        mock.patch.object(_tiles, "MIN_DENSE_ROWS", 0),
+        mock.patch.object(
+            _guided, "_pruned_in_bulk", wraps=_guided._pruned_in_bulk
+        ) as spy,
+    ):
+        yield spy
+
+
+def table_with_near_copies(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(0, 30, (150, 7)).astype(float)
+    X = np.hstack([X, X[:, :4] + (rng.random((150, 4)) < 0.05)])
+    y = X[:, 0] + X[:, 1] + rng.normal(0, 6, 150) > 30
+    X[rng.random(X.shape) < 0.05 * (seed % 2)] = np.nan
+    return X, y
+
+
+def fitted(make, X, y, radius, sample_weight=None, **parameters):
+    selector = make(epsilon=radius, scale=None, missing="tolerance", **parameters)
+    return selector.fit(X, y, sample_weight=sample_weight)
+
+
+@pytest.mark.parametrize("make", LOSSES)
+def test_it_is_exact_and_minimal(make, in_bulk):
+    for seed, radius in enumerate([6, 10, 14, 14, 18, 18, 22, 22, 27, 27]):
+        X, y = table_with_near_copies(seed)
+        table = naive.Table(X, y, radius)
+        selector = fitted(make, X, y, radius)
+        reduct = selector.reduct_.tolist()
+
+        loss = float(LOSSES[make](table, reduct))
+        assert loss <= LOSSES[make](table, table.C) + ROUNDING
+        for column in reduct:
+            assert LOSSES[make](table, naive.without(reduct, column)) > loss + ROUNDING
+        sets = [*(reduct[:k] for k in range(len(reduct) + 1)), table.C]
+        expected = np.array([float(LOSSES[make](table, B)) for B in sets])
+        if make is PositiveRegionSelector:
+            expected = 1 - expected
+        scores = [*selector.score_path_, selector.full_score_]
+        assert_allclose(scores, expected, atol=ROUNDING)
+    assert 0 < in_bulk.call_count < 10  # both ways were taken
+
+
+@pytest.mark.parametrize("tol", [0.02, 0.3])
+@pytest.mark.parametrize("forced", [[], [5, 9]])
+def test_it_keeps_to_a_tolerance_and_to_forced_columns(tol, forced, in_bulk):
+    X, y = table_with_near_copies(0)
+    table = naive.Table(X, y, 18)
+    selector = fitted(MetricReductSelector, X, y, 18, tol=tol, force_features=forced)
+    reduct = selector.reduct_.tolist()
+    goal = table.metric(table.C)
+    limit = goal + tol * (table.metric([]) - goal)
+    assert in_bulk.called
+    assert reduct[: len(forced)] == forced
+    assert table.metric(reduct) <= limit
+    for column in reduct[len(forced) :]:
+        assert table.metric(naive.without(reduct, column)) > limit
+    assert selector.stop_reason_ == "tolerance"
+
+
+def test_of_two_equal_columns_it_keeps_the_cheaper(in_bulk):
+    X, y = table_with_near_copies(0)
+    X = np.hstack([X[:, :7], X[:, :7]])
+    for costs, kept in [([1, 5], range(7)), ([5, 1], range(7, 14))]:
+        costs = np.repeat(costs, 7)
+        selector = fitted(MetricReductSelector, X, y, 18, feature_costs=costs)
+        assert set(selector.reduct_) == set(kept)
+    assert in_bulk.call_count == 2
+
+
+def test_variable_precision_is_guided_too(in_bulk):
+    X, y = table_with_near_copies(2)
+    table = naive.Table(X, y, 17)
+
+    def dependency(B):
+        share = np.array(table.s(B)) / table.g(B)
+        return np.mean(np.minimum(share, 1 - share) <= 0.3 + ROUNDING)
+
+    reduct = fitted(PositiveRegionSelector, X, y, 17, beta=0.3).reduct_.tolist()
+    assert in_bulk.called
+    assert dependency(reduct) >= dependency(table.C) > 0
+    for column in reduct:
+        assert dependency(naive.without(reduct, column)) < dependency(reduct)
+
+
+@pytest.mark.parametrize("radius", [10, 18])
+@pytest.mark.parametrize("make", [MetricReductSelector, NeighborhoodEntropySelector])
+def test_it_depends_on_the_content_alone(make, radius):
+    X, y = table_with_near_copies(1)
+    rng = np.random.default_rng(0)
+    weights = rng.integers(1, 4, len(y))
+    expected = fitted(make, X, y, radius, weights).reduct_
+    rows = rng.permutation(np.arange(len(y)).repeat(weights))
+    assert_array_equal(fitted(make, X[rows], y[rows], radius).reduct_, expected)
+    with sklearn.config_context(working_memory=0):
+        assert_array_equal(fitted(make, X, y, radius, weights).reduct_, expected)
