@@ -105,11 +105,15 @@ def build_relation(
             low.take(codes[j], out=first[j], mode="clip")
             high.take(codes[j], out=last[j], mode="clip")
 
+    def copy_codes(j: int) -> None:
+        first[j] = last[j] = codes[j]
+
     threads.map(encode, range(n_columns), work=column_work(table.n_rows, n_columns))
     if is_equivalence.all():
         first = last = codes
     else:
-        first[is_equivalence] = last[is_equivalence] = codes[is_equivalence]
+        exact = np.flatnonzero(is_equivalence).tolist()
+        threads.map(copy_codes, exact, work=len(exact) * table.n_rows)
     return Relation(codes, first, last, n_codes, is_equivalence, separates)
 
 

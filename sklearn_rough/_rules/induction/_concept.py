@@ -2,12 +2,14 @@
 
 import math
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
 from ..._typing import Array
 from ._grower import Grower, Test
 from ._grower_kernels import Criterion
+from ._row_sets import as_set, rows_of, size_of, sums_over, without_each
 from ._training import Limits
 
 # A test is chosen on at most this many members, and as many other rows, which place a
@@ -22,6 +24,14 @@ class Kind(IntEnum):
     OTHERS = 1  # rows of other classes
     MEMBERS = 2  # all members
     WEIGHTED_OTHERS = 3  # rows of other classes, with the class weights applied
+
+
+class _Sample(NamedTuple):
+    """One in `stride` of some rows, with weights that make up for the others."""
+
+    rows: Array
+    weights: Array
+    stride: int
 
 
 class Concept:
@@ -48,7 +58,8 @@ class Concept:
                 training.weights * is_other,
             ]
         )
-        self._negatives = np.flatnonzero(self._tallies[:, Kind.WEIGHTED_OTHERS])
+        self._negatives = as_set(self._tallies[:, Kind.WEIGHTED_OTHERS] > 0)
+        self._samples: dict[int, Array] = {}  # one row in so many, as a set
         self.total = self._tallies.sum(axis=0)
         weight = self.total[Kind.MEMBERS] * self.class_weight
         self._prior = weight / ((weight + self.total[Kind.WEIGHTED_OTHERS]) or 1)
@@ -69,42 +80,43 @@ class Concept:
         self.total[Kind.UNCOVERED] -= self._tallies[rows, Kind.UNCOVERED].sum()
         self._tallies[rows, Kind.UNCOVERED] = 0
 
-    def grow(self, positives: Array) -> list[Test]:
+    def grow(self, is_positive: Array) -> list[Test]:
         """Add the best test until no row of another class is left, or none can go."""
-        grower, limits, negatives = self.grower, self.limits, self._negatives
-        lightest = grower.training.weights[positives].min()
+        grower, limits = self.grower, self.limits
+        positives, negatives = as_set(is_positive), self._negatives
+        lightest = grower.training.weights.take(rows_of(positives)).min()
         least = limits.min_support * grower.training.row_worth * self.class_weight
         min_members = max(least, lightest)
         tests: list[Test] = []
-        while len(negatives) and len(tests) != limits.max_conditions:
-            rows, values = self._growing_rows(positives, negatives)
+        while negatives.any() and len(tests) != limits.max_conditions:
+            members, others = self._sampled(positives), self._sampled(negatives)
+            values = np.zeros((len(members.rows) + len(others.rows), 2))
+            values[: len(members.rows), 0] = members.weights
+            values[len(members.rows) :, 1] = others.weights
             # A sample makes a set of values look luckier than the whole table would.
-            stride = max(self._stride(positives), self._stride(negatives))
-            set_price = limits.prices.per_nat_of_set * stride
-            found = grower.best(rows, values, Criterion.foil(set_price, min_members))
+            stride = max(members.stride, others.stride)
+            criterion = Criterion.foil(
+                limits.prices.per_nat_of_set * stride, min_members
+            )
+            found = grower.best(np.append(members.rows, others.rows), values, criterion)
             if not found:
                 break
             tests += found
-            positives = positives[grower.passes(found[0], positives)]
-            negatives = negatives[grower.passes(found[0], negatives)]
+            passing = grower.passing(found[0])
+            positives, negatives = positives & passing, negatives & passing
         return tests
 
-    def _growing_rows(self, positives: Array, negatives: Array) -> tuple[Array, Array]:
-        """Return some rows of each side, and their weights as members and as others."""
-        weights = self.grower.training.weights
-        members, others = self._sampled(positives), self._sampled(negatives)
-        values = np.zeros((len(members) + len(others), 2))
-        values[: len(members), 0] = weights[members] * len(positives) / len(members)
-        values[len(members) :, 1] = weights[others] * len(negatives) / len(others)
-        return np.append(members, others), values
-
-    def _sampled(self, rows: Array) -> Array:
-        """Return one in `_stride` of some rows, whatever the order of the table."""
-        stride, ranks = self._stride(rows), self.grower.training.ranks
-        return rows if stride == 1 else rows[ranks.take(rows) < len(ranks) / stride]
-
-    def _stride(self, rows: Array) -> int:
-        return math.ceil(len(rows) / GROWING_ROWS) if self.limits.pruning else 1
+    def _sampled(self, row_set: Array) -> _Sample:
+        """Return about `GROWING_ROWS` of a set, whatever the order of the table."""
+        training, size = self.grower.training, size_of(row_set)
+        stride = math.ceil(size / GROWING_ROWS) if self.limits.pruning else 1
+        if stride > 1:
+            if stride not in self._samples:
+                ranks = training.ranks
+                self._samples[stride] = as_set(ranks < len(ranks) / stride)
+            row_set = row_set & self._samples[stride]
+        rows = rows_of(row_set)
+        return _Sample(rows, training.weights.take(rows) * size / len(rows), stride)
 
     def precision(self, tally: Array) -> float:
         """Estimate a rule's precision on new rows; -1 if its confidence is too low.
@@ -123,36 +135,32 @@ class Concept:
         grower = self.grower
         tests = self._without_weak_tests(self._best_prefix(tests))
         tests = grower.tidied(grower.sharpened(tests, self.is_member, self.among))
-        return tests, np.flatnonzero(grower.meets(tests))
+        return tests, rows_of(grower.meeting(tests))
 
     def price(self, tests: list[Test]) -> float:
         """Return the evidence, in nats, that some tests must bring."""
         return sum(self.grower.price(test, self.limits.prices) for test in tests)
 
     def _best_prefix(self, tests: list[Test]) -> list[Test]:
-        rows = np.flatnonzero(self.grower.passes(tests[0]))
-        precisions = [self.precision(self.tally(rows))]
-        for test in tests[1:]:
-            rows = rows[self.grower.passes(test, rows)]
-            precisions.append(self.precision(self.tally(rows)))
+        prefixes = np.bitwise_and.accumulate(list(map(self.grower.passing, tests)))
+        precisions = list(map(self.precision, sums_over(prefixes, self._tallies)))
         return tests[: int(np.argmax(precisions)) + 1]
 
     def _without_weak_tests(self, tests: list[Test]) -> list[Test]:
         """Drop the weakest test for as long as one does not pay."""
         tests = list(tests)
-        fails = [~self.grower.passes(test) for test in tests]
-        n_fails = np.sum(fails, axis=0, dtype=np.uint16)
         while len(tests) > 1:
-            inside = self.tally(np.flatnonzero(n_fails == 0))
-            near_misses = np.flatnonzero(n_fails == 1)
+            passing = np.array(list(map(self.grower.passing, tests)))
+            near_misses = without_each(passing) & ~passing
+            row_sets = np.vstack([self.grower.meeting(tests), near_misses])
+            inside, *shut_out = sums_over(row_sets, self._tallies)
             merits = [
-                self._merit(test, inside, self.tally(near_misses[failed[near_misses]]))
-                for test, failed in zip(tests, fails, strict=True)
+                self._merit(test, inside, tally)
+                for test, tally in zip(tests, shut_out, strict=True)
             ]
             weakest = int(np.argmin(merits))
             if merits[weakest] >= 0:
                 break
-            n_fails -= fails.pop(weakest)
             del tests[weakest]
         return tests
 

@@ -67,7 +67,7 @@ def _cover(concept: Concept, is_wanted: Array) -> Iterator[_Found]:
     is_flagged = np.zeros(len(goal), bool)
     n_rejected = 0
     while goal.any() and (n_rejected < PATIENCE or not concept.limits.pruning):
-        tests = concept.grow(np.flatnonzero(goal))
+        tests = concept.grow(goal)
         if not tests:
             return
         tests, rows = concept.prune(tests)

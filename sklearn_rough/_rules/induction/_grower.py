@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from ..._table import Column, category_lookup, plain
 from ..._typing import Array
 from ..model import Condition
 from ._grower_kernels import MARGIN, Coded, Criterion, Op, Scratch, best_tests
+from ._row_sets import as_set, rows_of
 from ._thresholds import shortest_between
 from ._training import Training
 
@@ -23,6 +25,7 @@ FEW_LEVELS = 100  # such as ages or percentages, each of which is worth trying
 # Thresholds find a special value that has more of the rows, and on the benchmark's
 # tables they then predict better than a test for the value does.
 MAX_NAMED_SHARE = 0.05
+_REMEMBERED_TESTS = 256  # enough for any rule, at 32 bytes for each row of the table
 
 
 class Test(NamedTuple):
@@ -102,6 +105,7 @@ class Grower:
             present=np.empty(most, np.int64),
             keys=np.empty(most),
         )
+        self._passing: dict[Test, Array] = {}
         self._members = np.empty(sizes.sum(), np.int64)
 
     def best(
@@ -164,6 +168,18 @@ class Grower:
             return (codes <= test.codes[0]) & (codes > 0)
         return self.allowed(test).take(codes)
 
+    def passing(self, test: Test) -> Array:
+        """Return the set of the rows that pass a test. It must not be changed."""
+        if test not in self._passing:
+            if len(self._passing) == _REMEMBERED_TESTS:
+                del self._passing[next(iter(self._passing))]  # the oldest
+            self._passing[test] = as_set(self.passes(test))
+        return self._passing[test]
+
+    def meeting(self, tests: Sequence[Test]) -> Array:
+        """Return the set of the rows that pass one or more tests."""
+        return reduce(np.bitwise_and, map(self.passing, tests))
+
     def meets(self, tests: Sequence[Test]) -> Array:
         """Return a mask of the rows that pass all the tests."""
         mask = np.ones(self.training.table.n_rows, bool)
@@ -203,10 +219,12 @@ class Grower:
             if test.op not in _THRESHOLDS or has_given_step or not is_binned:
                 continue
             below = ends.searchsorted(test.codes[0])
-            is_near = (codes > ends[below - 1]) & (codes <= ends[below + 1])
-            near = np.flatnonzero(is_near if among is None else is_near & among)
-            for other in tests[:k] + tests[k + 1 :]:
-                near = near[self.passes(other, near)]
+            in_two_bins = [
+                Test(test.column, Op.ABOVE, (int(ends[below - 1]),)),
+                Test(test.column, Op.AT_MOST, (int(ends[below + 1]),)),
+            ]
+            near = rows_of(self.meeting([*in_two_bins, *tests[:k], *tests[k + 1 :]]))
+            near = near if among is None else near[among[near]]
             near = near[np.argsort(codes[near], kind="stable")]
             weights = self.training.row_weights[near]
             cut = _clear_change(codes[near], is_member[near], weights, test.codes[0])

@@ -134,7 +134,7 @@ def _candidates(
             for side in sorted([test, opposite(test)], key=entropy_inside):
                 yield grower.sharpened([side], is_member, among)
         concept = Concept(grower, limits, label, among)
-        tests = concept.grow(np.flatnonzero(concept.is_uncovered))
+        tests = concept.grow(concept.is_uncovered)
         if tests:
             yield concept.prune(tests)[0]
 

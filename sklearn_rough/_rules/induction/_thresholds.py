@@ -44,11 +44,12 @@ def _shortest_parting(forms: list[Array]) -> int | float | None:
     for exact in _round_numbers(Fraction(low), Fraction(high)):
         is_whole = exact.denominator == 1 and abs(exact) < 2**64
         threshold = int(exact) if is_whole else float(exact)
-        # It must do so exactly, and as NumPy compares, in each form's own dtype.
+        if not low < threshold < high or threshold == plain(forms[0][0]):
+            continue
+        # It must part them as NumPy compares, too, in each form's own dtype.
         with np.errstate(over="ignore"):
-            parts = all((x <= threshold).tolist() == [True, False] for x in forms)
-        if parts and low < threshold < high and threshold != plain(forms[0][0]):
-            return threshold
+            if all((x <= threshold).tolist() == [True, False] for x in forms):
+                return threshold
     return None
 
 
@@ -67,9 +68,13 @@ def _round_numbers(low: Fraction, high: Fraction) -> Iterator[Fraction]:
     gap = high - low
     finest = math.floor(math.log10(gap.numerator) - math.log10(gap.denominator)) - 1
     for exponent in range(coarsest, min(finest, coarsest) - 1, -1):
-        step = Fraction(10) ** exponent
-        below = middle // step * step
-        yield from sorted((below, below + step), key=lambda t: abs(t - middle))
+        # In whole numbers, since fractions are slow: the middle is over `n_steps` steps.
+        up, down = 10 ** max(exponent, 0), 10 ** max(-exponent, 0)
+        divisor = middle.denominator * up
+        n_steps, rest = divmod(middle.numerator * down, divisor)
+        is_nearer_below = 2 * rest <= divisor
+        for count in (n_steps, n_steps + 1)[:: 1 if is_nearer_below else -1]:
+            yield Fraction(count * up, down)
 
 
 def interval_around(value: Any, radius: float) -> tuple[Any, Any]:
