@@ -157,6 +157,9 @@ class TableEstimator(BaseEstimator):
     def _open_fitted(self, X: Any) -> Source:
         check_is_fitted(self, "is_categorical_")
         source = self._open(X)
+        names = getattr(self, "feature_names_in_", None)
+        if names is not None and list(source.names) == names.tolist():
+            return source  # the checks below are a fifth of the time for one row
         validate_data(self, source.for_validation(), reset=False, skip_check_array=True)
         self._encoder.check_names(source)
         return source

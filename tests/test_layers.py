@@ -10,8 +10,8 @@ import sklearn_rough
 
 ROOT = Path(sklearn_rough.__file__).parent
 LAYERS = """
-    _typing _params _jit _threads _chance _observations _table _records _relations
-    _granules _objectives _search _cluster _selection _estimator _selectors
+    _typing _params _jit _threads _progress _chance _observations _table _records
+    _relations _granules _objectives _search _cluster _selection _estimator _selectors
     _rules.model _rules.induction _rules.export _rules _transformers _theory datasets
     plot
 """.split()  # noqa: SIM905

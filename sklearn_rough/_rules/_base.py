@@ -20,6 +20,7 @@ from .._estimator import (
     with_parameters,
 )
 from .._params import check_count, check_number, check_option
+from .._progress import running
 from .._records import Records
 from .._relations import gaps_as_values, given_radii
 from .._selectors import BaseSelector
@@ -59,7 +60,9 @@ class_weight : dict or "balanced", default=None
     The weight of each class in learning and in the probabilities. Support and
     confidence remain counts of rows.
 n_jobs : int, default=None
-    The number of threads, with joblib's meaning. The result does not depend on it."""
+    The number of threads, with joblib's meaning. The result does not depend on it.
+verbose : bool, default=False
+    Whether to show progress on standard error."""
 
 SHARED_ATTRIBUTES = f"""\
 rules_ : RuleSet
@@ -85,6 +88,7 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
     selector: Any = None
     class_weight: Any = None
     n_jobs: int | None = None
+    verbose: bool = False
     missing: str = "auto"
 
     # Groups that are routed to a splitter matter to the rules too.
@@ -161,18 +165,23 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
         self : object
             The fitted classifier.
         """
-        with self._fitting(), one_blas_thread():
+        with (
+            self._fitting(),
+            one_blas_thread(),
+            running(self, " rules") as (threads, progress),
+        ):
             self._check_parameters()
             source = self._open_for_fit(X, y)
-            threads = self._threads
             table = self._reading().read(
                 source, y, sample_weight, groups, threads=threads
             )
             table.check_for_learning()
+            if self.selector is not None:
+                progress("selecting columns", 0)
             self.selector_ = self._fit_selector(
                 X, y, source, table, {"sample_weight": sample_weight, "groups": groups}
             )
-            training = self._training(table)
+            training = replace(self._training(table), progress=progress)
             fills_gaps = self._prunes() and self.missing == "auto"
             if self._prunes():
                 training = training.merged()

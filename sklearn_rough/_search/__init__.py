@@ -1,7 +1,7 @@
 """Searches over sets of columns, for any objective."""
 
 from ._exhaustive import all_reducts
-from ._forward import Constraints, Order, Progress, Reduct, Search
+from ._forward import Constraints, Order, Reduct, Search
 from ._leave_one_out import find_core, losses_without_each, prune, without_each
 from ._path import Path
 from ._shortest import Deadline, shortest_reduct

@@ -2,18 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
 
 import numpy as np
 
 from .._objectives import Objective
+from .._progress import Progress, no_progress
 from .._typing import Array
 from ._leave_one_out import find_core, prune
 from ._path import Path
 from ._stopping import AtGoal, StoppingRule
-
-# Called with the current phase, and the number of columns added since the last call.
-Progress: TypeAlias = Callable[[str, int], object]
 
 
 @dataclass(frozen=True)
@@ -86,7 +83,7 @@ class Search:
     constraints: Constraints = Constraints()
     # Ranks the columns that are in no reduct. By default, the order's first objective.
     merit: Objective | None = None
-    progress: Progress = lambda *_: None
+    progress: Progress = no_progress
     empty: Path = field(default_factory=Path)
 
     def run(

@@ -18,6 +18,7 @@ from .._objectives.evidence import (
     standardised,
 )
 from .._observations import Observations, SparseCodes
+from .._progress import Progress, no_progress
 from .._relations import (
     Bins,
     Relation,
@@ -27,7 +28,7 @@ from .._relations import (
     given_radii,
     radii_of,
 )
-from .._search import Constraints, Progress
+from .._search import Constraints
 from .._table import EXACT_FLOAT, ColumnNames, Table
 from .._threads import SERIAL, Threads
 from .._typing import Array
@@ -61,7 +62,7 @@ class Problem:
     similarity: Similarity
     constraints: Constraints
     threads: Threads = SERIAL
-    progress: Progress = lambda *_: None
+    progress: Progress = no_progress
 
     @cached_property
     def radii(self) -> Array:

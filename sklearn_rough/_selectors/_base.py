@@ -1,8 +1,7 @@
 """The scikit-learn side of a selector: read X, run a selection, and publish it."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import wraps
 from numbers import Real
@@ -14,12 +13,12 @@ from scipy.sparse import csr_array, eye_array
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
-from tqdm import tqdm
 
 from .._estimator import TableTransformer, outline, with_parameters
 from .._params import check_count, check_option, warn
+from .._progress import Progress, running
 from .._relations import without_blank_rows
-from .._search import Constraints, Progress
+from .._search import Constraints
 from .._selection import (
     Problem,
     Report,
@@ -29,7 +28,7 @@ from .._selection import (
     read_constraints,
 )
 from .._table import Reading, Source, Table
-from .._threads import Threads, count_threads, one_blas_thread
+from .._threads import Threads, one_blas_thread
 from .._typing import Array
 
 CONSTRAINT_PARAMETERS = """\
@@ -267,22 +266,8 @@ class BaseSelector(SelectorMixin, TableTransformer):
         """Return what the progress bar counts, and how many there will be."""
         return " columns", None
 
-    @contextmanager
-    def _running(self) -> Iterator[tuple[Threads, Progress]]:
-        """Provide the threads of a fit, and a way to report its progress."""
-        n_threads = count_threads(self.n_jobs)
-        if not self.verbose:
-            yield Threads(n_threads), lambda *_: None
-            return
-        unit, total = self._progress_steps()
-        with tqdm(desc=type(self).__name__, unit=unit, total=total, miniters=0) as bar:
-
-            def progress(phase: str, n_done: int) -> None:
-                bar.set_postfix_str(phase, refresh=phase != bar.postfix)
-                bar.update(n_done)
-
-            progress("reading the table", 0)
-            yield Threads(n_threads, lambda: bar.update(0)), progress
+    def _running(self) -> AbstractContextManager[tuple[Threads, Progress]]:
+        return running(self, *self._progress_steps())
 
     def _publish(self, problem: Problem, selection: Selection) -> None:
         """Set all the fitted attributes, and warn if nothing was selected."""

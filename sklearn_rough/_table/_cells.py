@@ -85,7 +85,8 @@ def from_quantities(values: Array) -> Cells:
         levels = levels.astype(str).astype(np.float64)
         if (levels[1:] == levels[:-1]).any():
             raise TypeError("its numbers differ by less than a float64 can hold")
-    return replace(cells, levels=levels)
+        return replace(cells, levels=levels)
+    return cells
 
 
 def as_integers_if_whole(values: Array) -> Array:
@@ -99,6 +100,8 @@ def as_integers_if_whole(values: Array) -> Array:
 
 
 def _factorize_sorted(values: Array) -> Cells:
+    if len(values) == 1:  # a row that is predicted by itself
+        return Cells(values.copy(), np.ones(1, np.uint32))
     if values.dtype.kind == "i" and len(values):
         low = values.min()
         if int(values.max()) - int(low) < _MAX_RANGE_PER_ROW * len(values):
@@ -132,6 +135,8 @@ def from_pandas(series: Any) -> Cells:
         values = series.to_numpy(getattr(series.dtype, "numpy_dtype", None))
         return replace(from_array(values).spread(known), utc=utc)
     typed = dtype.kind == "b" or dtype.name.startswith("dictionary")
+    if len(series) == 1 and not typed:  # a row that is predicted by itself
+        return from_array(np.fromiter(series.tolist(), object, 1))
     codes, uniques = series.factorize()
     if dtype.name == "object" and any(map(has_zone, uniques[:1])):
         return from_array(series.to_numpy())

@@ -72,6 +72,8 @@ class Column:
         is_marker = markers.among(self.levels)
         for time in times_among(markers, self.kind, self.spelling):
             is_marker |= self.levels == time
+        if not is_marker.any():
+            return self
         cells = Cells(self.levels, self.codes).keep(~is_marker)
         return replace(self, levels=cells.levels, codes=cells.codes)
 

@@ -166,7 +166,8 @@ class TableEncoder:
                 f"Column {name!r} held {_describe(fitted)} at fit, but now holds "
                 f"{_describe(column)}. Convert it to the same type."
             )
-        if fitted.marks_amounts and len(column.levels):
+        may_be_marked = markers.has_numbers or fitted.kind != "number"
+        if fitted.marks_amounts and may_be_marked and len(column.levels):
             column = replace(column, spelling=fitted.spelling).without_markers(markers)
         return _as_float32(column) if fitted.is_float32 else column
 

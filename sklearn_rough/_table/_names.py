@@ -13,6 +13,8 @@ from ._values import plain
 
 def _as_name(name: Any) -> Hashable:
     """Return a name as a Python object, with None for NaN, which equals nothing."""
+    if type(name) is str:
+        return name
     if isinstance(name, tuple):
         return tuple(map(_as_name, name))
     if plain(name) is None:

@@ -37,7 +37,8 @@ class Source:
             self._frame = nw.from_native(X, eager_only=True)
             labels = self._frame.columns
         else:
-            labels = X.columns if self.is_pandas else range(self.n_columns)
+            labels = X.columns.tolist() if self.is_pandas else range(self.n_columns)
+        self._labels = labels
         self.names = ColumnNames(labels, from_frame=self.is_frame)
 
     def check_order(self, **by_row: Any) -> None:
@@ -61,7 +62,7 @@ class Source:
         """Factorize one column."""
         try:
             if self.is_pandas:
-                return _cells.from_pandas(self.data.iloc[:, position])
+                return _cells.from_pandas(self._series(position))
             if self.is_frame:
                 return _cells.from_narwhals(self._frame[:, position])
             return _cells.from_array(self.data[:, position])
@@ -73,10 +74,15 @@ class Source:
                 f"compared ({error}). Convert them to text or numbers, or drop it."
             ) from error
 
+    def _series(self, position: int) -> Any:
+        """Return a pandas column: by its name, which is faster, if that is plain."""
+        label = self._labels[position]
+        return self.data[label] if type(label) is str else self.data.iloc[:, position]
+
     def floats(self, position: int) -> Array | None:
         """Return a copy of a column if NumPy stores it as floats, and else None."""
         if self.is_pandas:
-            column = self.data.iloc[:, position]
+            column = self._series(position)
         elif self.is_frame:
             return None
         else:

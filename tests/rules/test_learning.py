@@ -1,5 +1,6 @@
 """Learning rules, and predicting with them."""
 
+import re
 import tracemalloc
 
 import numpy as np
@@ -9,11 +10,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from pytest import approx
+from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer, load_iris, load_wine
 from sklearn.metrics import f1_score, recall_score
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
-from sklearn_rough import DecisionTable, KnowledgeDistanceSelector, RoughRuleClassifier
+from sklearn_rough import (
+    DecisionTable,
+    KnowledgeDistanceSelector,
+    RoughRuleClassifier,
+    RoughScorecardClassifier,
+)
+from sklearn_rough._rules.induction import _row_sets
 from sklearn_rough._rules.induction._thresholds import shortest_between
 from sklearn_rough._table import Source
 from sklearn_rough.datasets import load_cars
@@ -330,3 +338,41 @@ def test_dates_compare_across_units_and_show_their_zone():
     )
     rules = RoughRuleClassifier().fit(zoned, [0, 1] * 20).rules_
     assert str(rules[0]) == "t <= 2024-01-03 UTC -> 0"
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        RoughScorecardClassifier(),
+        *(RoughRuleClassifier(algorithm=x) for x in ("covering", "list", "mlem2")),
+    ],
+    ids=str,
+)
+def test_progress_is_shown_only_when_asked_for(model, capsys):
+    X, y = load_iris(return_X_y=True)
+    rules = str(model.fit(X, y).rules_)
+    assert capsys.readouterr() == ("", "")
+    assert str(clone(model).set_params(verbose=True).fit(X, y).rules_) == rules
+    out, err = capsys.readouterr()
+    assert not out
+    assert "reading the table" in err
+    assert re.search(r"Classifier: [1-9]\d* rules .*learning rules", err)
+
+
+def test_one_row_by_itself_is_predicted_as_among_others():
+    X, y = mixed_frame()
+    model = RoughRuleClassifier(pruning=0).fit(X, y)
+    alone = [model.predict_proba(X.iloc[[i]])[0] for i in range(len(X))]
+    assert_allclose(alone, model.predict_proba(X))
+
+
+@pytest.mark.parametrize("n_rows", [1, 63, 64, 65, 300])
+def test_sets_of_rows_as_bits(n_rows):
+    rng = np.random.default_rng(n_rows)
+    masks, values = rng.random((4, n_rows)) < 0.7, rng.random((n_rows, 4))
+    row_sets = np.array([_row_sets.as_set(mask) for mask in masks])
+    assert_allclose(_row_sets.sums_over(row_sets, values), masks @ values)
+    for k in (2, 4):
+        for j, others in enumerate(_row_sets.without_each(row_sets[:k])):
+            expected = np.delete(masks[:k], j, axis=0).all(axis=0)
+            assert_array_equal(_row_sets.rows_of(others), np.flatnonzero(expected))

@@ -76,6 +76,7 @@ def _cover(concept: Concept, is_wanted: Array) -> Iterator[_Found]:
         if _is_worth_keeping(concept, tests, rows, is_flagged):
             concept.cover(rows)
             is_flagged[rows] = True
+            concept.grower.training.count_rule()
             n_rejected = 0
             members = rows[concept.is_member[rows]]
             yield _Found(tests, members, is_certain=len(members) == len(rows))

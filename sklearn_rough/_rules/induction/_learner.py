@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._progress import no_progress
 from ..._threads import SERIAL, Threads
 from ._held_out import (
     TYPICAL_OPTIMISM,
@@ -58,9 +59,10 @@ class Learner:
 
     def learn(self, training: Training, threads: Threads) -> Learned:
         """Return the rules, or none if they are no better than the base rate."""
+        training.progress("screening columns", 0)
         offered = self._screened(training)
         if not self._needs_folds(offered):
-            return Learned(self.draft(offered, self.limits, threads), TYPICAL_OPTIMISM)
+            return Learned(self._drafts(offered, threads), TYPICAL_OPTIMISM)
         folds = self._folds(training, self._screened, threads)
         if folds and self._may_hide_parity(offered):
             # One fold is enough to rule it out, as it nearly always does.
@@ -71,16 +73,20 @@ class Learner:
                     offered, folds = with_reliable_categories(training), others
         if offered.may_be_noise and not beats_the_base_rate(folds):
             no_columns = replace(offered, columns=offered.columns[:0])
-            drafts = self.draft(no_columns, self.limits, threads)
+            drafts = self._drafts(no_columns, threads)
             return Learned(drafts, TYPICAL_OPTIMISM)
 
         optimism = estimate_optimism(folds)
         is_shrunk = self.has_points and self.limits.pruning > 0
         return Learned(
-            drafts=self.draft(offered, self.limits, threads),
+            drafts=self._drafts(offered, threads),
             optimism=optimism * (WINNERS_CURSE if offered.may_be_noise else 1),
             shrinkage=estimate_shrinkage(folds) if is_shrunk else 1.0,
         )
+
+    def _drafts(self, training: Training, threads: Threads) -> list[Draft]:
+        training.progress("learning rules", 0)
+        return self.draft(training, self.limits, threads)
 
     def _screened(self, training: Training) -> Training:
         is_strict = self.screens and self.limits.on(training).pruning >= MIN_PRUNING
@@ -100,7 +106,9 @@ class Learner:
         def learn(seen: Training) -> list[Draft]:
             return self.draft(screen(seen), self.limits, SERIAL)
 
-        return learn_in_folds(training, learn, self.in_order, threads, count)
+        training.progress("checking on folds", 0)
+        unshown = replace(training, progress=no_progress)
+        return learn_in_folds(unshown, learn, self.in_order, threads, count)
 
     def _needs_folds(self, offered: Training) -> bool:
         if offered.may_be_noise or not self.has_points:

@@ -114,6 +114,7 @@ def _cover(conditions: _Conditions, concept: Array) -> list[list[int]]:
         rule, goal = _grow(conditions, concept, np.flatnonzero(left))
         if rule:
             rules.append(_shortened(conditions, concept, rule))
+            conditions.training.count_rule()
             blocks.append(np.all([conditions.block(x) for x in rules[-1]], axis=0))
             goal = np.flatnonzero(blocks[-1])
         left[goal] = False

@@ -56,6 +56,7 @@ def learn_list(training: Training, limits: Limits) -> list[Draft]:
         tests, rows, surplus, further = entries[place]
         if surplus <= 0:
             break
+        training.count_rule()
         passes = grower.meets(further)[rows]
         entries[place : place + 1] = [
             _entry(grower, limits, grower.tidied(tests + further), rows[passes]),

@@ -119,6 +119,7 @@ class _Card:
             has_rule = bool(self._of_class(label))
             if not queue or (has_rule, -surplus, label) <= queue[0]:
                 self.rules.append(rule)
+                self.training.count_rule()
                 if queue:  # the other classes' rules are judged beside this one
                     self._refit(label)
                 has_rule = True

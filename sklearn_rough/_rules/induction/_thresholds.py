@@ -68,7 +68,7 @@ def _round_numbers(low: Fraction, high: Fraction) -> Iterator[Fraction]:
     gap = high - low
     finest = math.floor(math.log10(gap.numerator) - math.log10(gap.denominator)) - 1
     for exponent in range(coarsest, min(finest, coarsest) - 1, -1):
-        # In whole numbers, since fractions are slow: the middle is over `n_steps` steps.
+        # The middle is divided by the step in whole numbers, as fractions are slow.
         up, down = 10 ** max(exponent, 0), 10 ** max(-exponent, 0)
         divisor = middle.denominator * up
         n_steps, rest = divmod(middle.numerator * down, divisor)

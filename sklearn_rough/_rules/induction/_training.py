@@ -10,6 +10,7 @@ import numpy as np
 from ..._chance import FEW_ROWS, RulePrices
 from ..._granules import Granulation
 from ..._observations import Observations
+from ..._progress import Progress, no_progress
 from ..._relations import build_relation
 from ..._table import Table, plain
 from ..._typing import Array
@@ -68,6 +69,7 @@ class Training:
     may_name: Mapping[int, Array] = field(default_factory=dict)
     n_screened_out: int = 0  # columns; they too had their chance to be lucky
     may_be_noise: bool = False  # whether screening found no column with more than luck
+    progress: Progress = no_progress
 
     @cached_property
     def labels(self) -> Array:
@@ -109,6 +111,10 @@ class Training:
         ranks = np.zeros(self.table.n_rows, np.int32)
         ranks[rows] = np.arange(len(rows))
         return ranks
+
+    def count_rule(self) -> None:
+        """Show that a learner has drafted one more rule."""
+        self.progress("learning rules", 1)
 
     def restricted_to(self, observations: Observations) -> "Training":
         """Return the same for a sample or a fold of the table."""

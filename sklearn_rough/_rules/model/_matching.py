@@ -53,23 +53,23 @@ class Matcher:
         for i, condition in enumerate(conditions):
             on_column.setdefault(condition.position, []).append(i)
         self._codes = np.empty((len(on_column), n_rows), np.uint32)
-        self._tests = np.zeros((len(conditions), 6), np.uint32)
+        fields: list[tuple[int, ...]] = [()] * len(conditions)  # see `_count_met`
         flags = [np.zeros(1, np.uint8)]  # never read: an offset of 0 means no flags
         offset = 1
         for slot, (position, indices) in enumerate(on_column.items()):
-            own = [conditions[i] for i in indices]
-            self._codes[slot], tests = _codes_and_tests(columns[position], own)
-            self._tests[indices, 0] = slot
-            if columns[position].has_gaps:
-                order = columns[position].order
-                self._tests[indices, 5] = [passes_a_gap(x, order) for x in own]
+            column, own = columns[position], [conditions[i] for i in indices]
+            self._codes[slot], tests = _codes_and_tests(column, own)
             for i, test in zip(indices, tests, strict=True):
+                takes_gap = column.has_gaps and passes_a_gap(
+                    conditions[i], column.order
+                )
                 if isinstance(test, _Range):
-                    self._tests[i, 1:4] = test
+                    fields[i] = (slot, *test, 0, takes_gap)
                 else:
-                    self._tests[i, 4] = offset
+                    fields[i] = (slot, *_NO_CODE, offset, takes_gap)
                     flags.append(test)
                     offset += len(test)
+        self._tests = np.array(fields, np.uint32).reshape(len(conditions), 6)
         self._flags = np.concatenate(flags)
 
     def chunks(self, rows: Array | None = None) -> Iterator[Array]:
@@ -175,6 +175,8 @@ def _quantity_test(condition: Condition, levels: Array) -> _Range | Array:
 
     def n_levels(bisect: Callable[..., int], value: Any) -> int:
         """Count the levels below a value or, with `bisect_right`, up to it."""
+        if levels.dtype in (np.float64, np.int64):  # 64-bit numbers need no care
+            return bisect(levels, value)
         with np.errstate(over="ignore"):  # a float32 column may meet a larger threshold
             return bisect(levels, comparable(value), key=comparable)
 
