@@ -75,6 +75,18 @@ class _Call(NamedTuple):
     arguments: tuple[Any, ...]
 
 
+class _NarrowBlock(DenseBlock):
+    """A block whose bins stay as they are stored, until a task asks for some."""
+
+    def __post_init__(self) -> None:
+        pass
+
+    def codes_for(self, columns: Array) -> tuple[Array, Array]:
+        needed = np.unique(columns[columns >= 0])
+        places = np.where(columns >= 0, needed.searchsorted(columns), -1)
+        return self.codes[needed].astype(np.uint16), places
+
+
 def _run(part: tuple[list[_Packed], Any], pickled: bytes) -> Any:
     call = pickle.loads(pickled)
     blocks = [_unpacked(*packed) for packed in part[0]]
@@ -84,12 +96,12 @@ def _run(part: tuple[list[_Packed], Any], pickled: bytes) -> Any:
 def _unpacked(pool: int, targets: Array, bins: Array, weights: Array | None) -> Block:
     if weights is None:
         weights = np.ones((2, bins.shape[1]), np.float32)
-    return DenseBlock(
+    return _NarrowBlock(
         pool=pool,
         targets=targets.astype(np.float32),
         weights=weights[0],
         unit_weights=weights[1],
-        codes=bins.astype(np.uint16),
+        codes=bins,
     )
 
 

@@ -16,22 +16,26 @@ from .._typing import Array
 Parts: TypeAlias = Sequence[Delayed]
 
 FAN_IN = 4  # results that one task merges: more need memory, and fewer more rounds
+MAX_FETCHED = 16  # results that the client merges, which saves two rounds of tasks
 BUCKET_ROWS = 500_000  # of a shuffle; a worker sorts them in some tens of megabytes
 
 
 def each(function: Callable[..., Any], parts: Parts, *args: Any) -> list[Any]:
     """Return ``function(part, *args)`` for each part, without running it."""
-    # Wrapped, so that Dask sends the arguments once, and does not look inside them.
-    shared = delayed(partial(_call, function, args), traverse=False)
-    return [delayed(_apply)(shared, part) for part in parts]
+    # Wrapped, so that Dask does not look inside the arguments.
+    task = delayed(partial(_call, function, args))
+    return [task(part) for part in parts]
 
 
 def total(merge: Callable[[Any, Any], Any], parts: Parts) -> Any:
-    """Run the parts, and merge their results in a fixed order, on the cluster."""
-    while len(parts) > 1:
+    """Run the parts, and merge their results in a fixed order.
+
+    The cluster merges them down to a few, and the client the rest.
+    """
+    while len(parts) > MAX_FETCHED:
         groups = (parts[i : i + FAN_IN] for i in range(0, len(parts), FAN_IN))
         parts = [delayed(reduce)(merge, list(group)) for group in groups]
-    return parts[0].compute()
+    return reduce(merge, dask.compute(*parts, traverse=False, optimize_graph=False))
 
 
 def join(*parts: tuple[Array, ...]) -> tuple[Array, ...]:
@@ -46,7 +50,3 @@ def persist(parts: Parts) -> Parts:
 
 def _call(function: Callable[..., Any], args: tuple[Any, ...], part: Any) -> Any:
     return function(part, *args)
-
-
-def _apply(function: Callable[[Any], Any], part: Any) -> Any:
-    return function(part)

@@ -65,7 +65,8 @@ class DenseBlock(Block):
         by_row[:, n_values:] = 0
         sums = aligned(starts[-1] * width, np.float32).reshape(starts[-1], width)
         sums[:] = 0
-        sum_by_bin(self.codes, columns, starts, by_row, sums)
+        codes, places = self.codes_for(columns)
+        sum_by_bin(codes, places, starts, by_row, sums)
         return sums[:, :n_values]
 
 
