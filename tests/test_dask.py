@@ -26,8 +26,17 @@ from sklearn_rough import (
     RoughRuleClassifier,
     RoughScorecardClassifier,
 )
-from sklearn_rough._cluster import _columns, _granules, _repeats
+from sklearn_rough._cluster import (
+    ClusterGranulation,
+    _columns,
+    _granules,
+    _repeats,
+    _tallies,
+    read_cluster_table,
+)
+from sklearn_rough._objectives import Metric
 from sklearn_rough._selection import _cluster_problem
+from sklearn_rough._table import ColumnNames, Reading
 
 pytestmark = pytest.mark.slow
 
@@ -48,7 +57,7 @@ def small_limits(monkeypatch):
     monkeypatch.setattr(_granules, "BUCKET_ROWS", 700)
     monkeypatch.setattr(_repeats, "BUCKET_ROWS", 1700)
     monkeypatch.setattr(_repeats, "SAMPLED_ROWS", 500)
-    monkeypatch.setattr(_granules, "CONFLICTING_ROWS", 100)
+    monkeypatch.setattr(_tallies, "CONFLICTING_ROWS", 100)
 
 
 def raw_table(n=3000):
@@ -238,6 +247,34 @@ def test_a_reduct_is_exact_and_minimal(kind):
     assert measure(reduct) == pytest.approx(goal, rel=1e-12)
     for column in reduct[1:]:
         assert measure(set(reduct) - {column}) != pytest.approx(goal, rel=1e-12)
+
+
+@pytest.mark.parametrize("n_values", [2, 3, 200])
+@pytest.mark.parametrize("share_of_zeros", [0, 0.9])
+def test_many_sets_in_one_shuffle_are_counted_as_in_memory(n_values, share_of_zeros):
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, n_values, (1000, 12)) * (
+        rng.random((1000, 12)) > share_of_zeros
+    )
+    X = X[rng.integers(0, 1000, 3000)]
+    y = rng.integers(0, 3, 3000)
+    frame, series = partitioned(pd.DataFrame(X).add_prefix("x"), pd.Series(y))
+    names = ColumnNames(frame.columns, from_frame=True)
+    table = read_cluster_table(frame, series, names, Reading(), "classes")
+    measure = Metric(ClusterGranulation(table, np.ones(12, bool)))
+    related = X[:, None] == X
+
+    def loss(columns):
+        return (related[..., columns].all(axis=2) & (y[:, None] != y)).sum()
+
+    order = rng.permutation(12).tolist()
+    expected = [loss(order[: k + 1]) for k in range(12)]
+    assert_array_equal(measure.losses_along(measure.empty, order), expected)
+    rest = measure.empty.add(order[:8])
+    expected = [loss([j for j in order if j != out]) for out in order[8:]]
+    assert_array_equal(measure.losses_without_each(rest, order[8:]), expected)
+    largest = np.unique(X[:, order[:8]], axis=0, return_counts=True)[1].max()
+    assert measure.is_dense(rest) == (largest <= _granules.BUCKET_ROWS / 2)
 
 
 def test_one_pair_in_different_partitions_keeps_its_column():

@@ -1,48 +1,31 @@
 """Exact counts of an equivalence on a cluster, for the measures and the one search.
 
 The loss of a set of columns is counted on all rows, by a shuffle: each partition counts
-its rows by granule and class, and sends each count to the bucket of its granule.
-Candidates are only *proposed*, on a sample of the granules that still hold several
-classes, and the next count decides whether more are needed.
+its rows by granule and class, and sends each count to the bucket of its granule. One
+shuffle serves many sets, if they share enough columns to spread the rows over buckets.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from dask.delayed import delayed
 
 from .._granules import Granulation, Term, evaluate_rows
-from .._observations import hash_rows
 from .._relations import Relation
 from .._typing import Array
-from ._table import ClusterTable, Part
+from ._table import ClusterTable
+from ._tallies import (
+    Keys,
+    Summary,
+    members,
+    merge_summaries,
+    summarise,
+    tally_by_bucket,
+)
 from ._tasks import BUCKET_ROWS, each, join, total
-
-CONFLICTING_ROWS = 20_000  # enough to propose a column, and quick to fetch
-
-
-class _Impure(NamedTuple):
-    """A summary of the granules that hold several classes."""
-
-    counts: Array  # (2, n_pairs): each pair of g and s that occurs
-    n_rows: Array  # (n_pairs,): the rows with that pair
-    conflicts: Array  # (2, some): the hash and size of granules that a column can split
-
-
-class _Tally(NamedTuple):
-    """Rows, counted by a key.
-
-    The least and the greatest hash of a key's whole rows show whether those all agree.
-    """
-
-    keys: Array  # (n_words, n_keys) uint64
-    counts: Array
-    least_hashes: Array
-    greatest_hashes: Array
 
 
 class ClusterGranulation:
@@ -57,7 +40,7 @@ class ClusterGranulation:
         self.n_codes = np.array([len(x.counts) for x in table.catalogues])
         self.parts = table.parts
         self._usable = np.flatnonzero(usable).tolist()
-        self._known: dict[tuple[int, ...], _Impure] = {}
+        self._known: dict[frozenset[int], Summary] = {}
 
     def start(self, term: Term) -> "ClusterGranules":
         """Return the granules of the empty set."""
@@ -68,28 +51,50 @@ class ClusterGranulation:
     def _empty(self) -> "ClusterGranules":
         return ClusterGranules(self, ())
 
-    def impure(self, columns: Sequence[int]) -> _Impure:
-        """Count the granules of some columns, once, in whatever order they come."""
-        key = tuple(sorted(columns))
-        if key not in self._known:
-            n_buckets = math.ceil(self.n_rows / BUCKET_ROWS)
-            sent = each(
-                _tallies, self.parts, key, self.n_codes, self._usable, n_buckets
-            )
-            buckets = [
-                delayed(_find_impure)([x[k] for x in sent]) for k in range(n_buckets)
-            ]
-            self._known[key] = total(_merge, buckets)
-        return self._known[key]
+    def summary(self, columns: Sequence[int]) -> Summary:
+        """Count the granules of some columns, unless a count has shown them already."""
+        wanted = frozenset(columns)
+        for counted, summary in self._known.items():
+            if counted == wanted or (counted < wanted and not len(summary.n_rows)):
+                return summary  # granules that are pure stay so
+        return self.summaries(columns, [columns])[0]
+
+    def summaries(
+        self,
+        shared: Sequence[int],
+        sets: Sequence[Sequence[int]],
+        *,
+        seeks_conflicts: bool = False,
+    ) -> list[Summary]:
+        """Count some sets in one shuffle. Each of them has the `shared` columns."""
+        keys = self._keys([*shared, *(j for columns in sets for j in columns)])
+        whole = self._keys(self._usable) if seeks_conflicts else None
+        n_buckets = math.ceil(self.n_rows / BUCKET_ROWS)
+        sent = each(tally_by_bucket, self.parts, keys, shared, whole, n_buckets)
+        buckets = [delayed([x[k] for x in sent]) for k in range(n_buckets)]
+        found: list[Summary] = total(
+            merge_summaries, each(summarise, buckets, keys, sets)
+        )
+        self._known.update(zip(map(frozenset, sets), found, strict=True))
+        return found
+
+    def _keys(self, columns: Sequence[int]) -> Keys:
+        return Keys(list(dict.fromkeys(columns)), self.n_codes, len(self.class_sizes))
+
+    def spreads_rows(self, columns: Sequence[int]) -> bool:
+        """Tell whether no granule of some columns is too large for a bucket."""
+        wanted = frozenset(columns)
+        coarser = (x for counted, x in self._known.items() if counted <= wanted)
+        if any(x.largest[0] <= BUCKET_ROWS / 2 for x in coarser):
+            return True
+        return bool(self.summary(columns).largest[0] <= BUCKET_ROWS / 2)
 
     def conflicts(self, columns: Sequence[int]) -> Granulation | None:
         """Fetch some of the granules that a further column would split, if any."""
-        hashes, sizes = self.impure(columns).conflicts
-        if not len(hashes):
+        (summary,) = self.summaries(columns, [columns], seeks_conflicts=True)
+        if not summary.conflicts.size:
             return None
-        stride = max(int(sizes.sum()) // CONFLICTING_ROWS, 1)
-        key = tuple(sorted(columns))
-        fetched = each(_members, self.parts, key, self.n_codes, hashes, stride)
+        fetched = each(members, self.parts, self._keys(columns), summary.conflicts)
         codes, labels = total(join, fetched)
         codes = np.ascontiguousarray(codes, np.uint32) + np.uint32(1)
         relation = Relation(
@@ -110,7 +115,11 @@ class ClusterGranules:
     granulation: ClusterGranulation
     columns: tuple[int, ...]
     drops_pure = is_deferred = True
-    is_dense = False
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether one shuffle can count many larger sets; `totals_along` always can."""
+        return not self.columns or self.granulation.spreads_rows(self.columns)
 
     def add(self, columns: Sequence[int] | Array) -> "ClusterGranules":
         """Return the granules with `columns` added."""
@@ -118,121 +127,32 @@ class ClusterGranules:
 
     def terms(self, term: Term, reference: None = None) -> Array:
         """Return the sum of `term` over the rows with each pair of g and s."""
-        counts, n_rows, _ = self.granulation.impure(self.columns)
-        size, same = np.ascontiguousarray(counts, np.uint32)
-        labels = np.zeros(len(n_rows), np.uint32)  # no measure here depends on them
-        out = np.empty(len(n_rows), np.int64)
-        evaluate_rows(term, size, same, size, labels, out)
-        return out * n_rows
+        return _terms(self.granulation.summary(self.columns), term)
 
-    def totals(self, candidates: Sequence[int] | Array, term: Term) -> Array:
-        """Return the loss, less what each candidate gains on the fetched conflicts."""
-        losses = np.full(len(candidates), self.terms(term).sum())
-        if self._sample is None or self._sample.n_rows < 2:
-            return losses
-        granules = self._sample.start(term).add(self.columns)
-        return losses - granules.terms(term).sum() + granules.totals(candidates, term)
+    def totals_along(
+        self, columns: Sequence[int], term: Term, reference: None = None
+    ) -> Array:
+        """Add `columns` one after another, and sum `term` after each."""
+        granulation = self.granulation
+        sets = [self.add(columns[: k + 1]).columns for k in range(len(columns))]
+        for k, shared in enumerate(sets[:-1]):
+            if granulation.spreads_rows(shared):
+                granulation.summaries(shared, sets[k:])
+                break
+        return np.array([_terms(granulation.summary(x), term).sum() for x in sets])
 
-    @cached_property
-    def _sample(self) -> Granulation | None:
-        return self.granulation.conflicts(self.columns)
-
-
-def _words(codes: Array, columns: Sequence[int], n_codes: Array) -> Array:
-    """Write each row's codes as the digits of as few 64-bit numbers as they need."""
-    words = [np.zeros(codes.shape[1], np.uint64)]
-    room = 2**64
-    for j in columns:
-        base = int(n_codes[j])
-        if room < base:
-            words.append(np.zeros_like(words[0]))
-            room = 2**64
-        words[-1] *= np.uint64(base)
-        words[-1] += codes[j]
-        room //= base
-    return np.array(words)
+    def totals_without_each(
+        self, columns: Sequence[int], term: Term, reference: None = None
+    ) -> Array:
+        """For each of `columns`, sum `term` with all the others added."""
+        sets = [self.add([j for j in columns if j != out]).columns for out in columns]
+        summaries = self.granulation.summaries(self.columns, sets)
+        return np.array([_terms(summary, term).sum() for summary in summaries])
 
 
-def _runs(keys: Array) -> Array:
-    """Return where each run of equal keys, of shape (n_words, n), starts."""
-    differs = (keys[:, 1:] != keys[:, :-1]).any(axis=0)
-    return np.flatnonzero(np.append(True, differs)[: keys.shape[1]])
-
-
-def _hashes(words: Array) -> Array:
-    """Hash each row of some words, (n_words, n_rows), by their 32-bit halves."""
-    halves = [*words.astype(np.uint32), *(words >> np.uint64(32)).astype(np.uint32)]
-    return hash_rows(halves, words.shape[1])
-
-
-def _merged(tally: _Tally) -> _Tally:
-    """Sort a tally by its keys, and make one entry of those with equal keys."""
-    order = np.lexsort(tally.keys[::-1])
-    keys = tally.keys[:, order]
-    starts = _runs(keys)
-    return _Tally(
-        keys=keys[:, starts],
-        counts=np.add.reduceat(tally.counts[order], starts),
-        least_hashes=np.minimum.reduceat(tally.least_hashes[order], starts),
-        greatest_hashes=np.maximum.reduceat(tally.greatest_hashes[order], starts),
-    )
-
-
-def _tallies(
-    part: Part,
-    columns: Sequence[int],
-    n_codes: Array,
-    usable: Sequence[int],
-    n_buckets: int,
-) -> list[tuple[Array, ...]]:
-    """Count a partition's rows by granule and class; return each bucket's share."""
-    codes, labels = part.codes, part.y
-    keys = np.vstack([_words(codes, columns, n_codes), labels.astype(np.uint64)])
-    of_rows = _hashes(_words(codes, usable, n_codes))
-    tally = _merged(_Tally(keys, np.ones(len(labels), np.int64), of_rows, of_rows))
-    buckets = (_hashes(tally.keys[:-1]) >> np.uint64(32)) % n_buckets
-    order = np.argsort(buckets.astype(np.min_scalar_type(n_buckets)), kind="stable")
-    pieces = np.split(order, buckets[order].searchsorted(np.arange(1, n_buckets)))
-    return [tuple(x[..., piece] for x in tally) for piece in pieces]
-
-
-def _find_impure(pieces: list[tuple[Array, ...]]) -> _Impure:
-    """Summarise one bucket, which has all the rows of its granules."""
-    tally = _merged(_Tally(*join(*pieces)))
-    starts = _runs(tally.keys[:-1])  # of the granules; the last word is the class
-    sizes = np.add.reduceat(tally.counts, starts)
-    n_classes = np.diff(starts, append=len(tally.counts))
-    least = np.minimum.reduceat(tally.least_hashes, starts)
-    greatest = np.maximum.reduceat(tally.greatest_hashes, starts)
-    can_split = (n_classes > 1) & (least < greatest)
-    hashes = _hashes(tally.keys[:-1, starts[can_split]])
-    conflicts = np.array([hashes, sizes[can_split].astype(np.uint64)])
-    size, same = sizes.repeat(n_classes), tally.counts
-    counts = np.array([size, same])[:, same < size]
-    return _compact(counts, counts[1], conflicts)
-
-
-def _merge(first: _Impure, second: _Impure) -> _Impure:
-    return _compact(*join(first, second))
-
-
-def _compact(counts: Array, n_rows: Array, conflicts: Array) -> _Impure:
-    """Add up equal pairs, and keep enough conflicts: those with the lowest hashes."""
-    pairs = _merged(_Tally(counts, n_rows, n_rows, n_rows))  # its hashes are not used
-    conflicts = conflicts[:, np.argsort(conflicts[0])]
-    enough = conflicts[1].cumsum().searchsorted(CONFLICTING_ROWS) + 1
-    return _Impure(pairs.keys, pairs.counts, conflicts[:, :enough])
-
-
-def _members(
-    part: Part,
-    columns: Sequence[int],
-    n_codes: Array,
-    hashes: Array,
-    stride: int,
-) -> tuple[Array, Array]:
-    """Return every `stride`-th of a partition's rows in the granules with `hashes`."""
-    codes, labels = part.codes, part.y
-    own = _hashes(_words(codes, columns, n_codes))
-    rows = np.flatnonzero(np.isin(own, hashes))[::stride]
-    return codes[:, rows], labels[rows]
+def _terms(summary: Summary, term: Term) -> Array:
+    size, same = np.ascontiguousarray(summary.counts, np.uint32)
+    labels = np.zeros(len(size), np.uint32)  # no measure here depends on them
+    out = np.empty(len(size), np.int64)
+    evaluate_rows(term, size, same, size, labels, out)
+    return out * summary.n_rows

@@ -6,6 +6,7 @@ from operator import add, itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from dask.delayed import delayed
 
 from .._objectives.evidence import Block, DenseBlock, Rows, Target, add_up, arrange_rows
 from .._observations import Observations
@@ -49,7 +50,7 @@ class ClusterRows(Rows):
     ) -> list[list[Array]]:
         """For each pool, add up ``function(block, its regression, *args)`` by item."""
         call = _Call("sum", self.target, (function, regressions, *args))
-        return total(_add, each(_run, self._parts, pickle.dumps(call, protocol=4)))
+        return total(_add, self._tasks(call))
 
     def in_first_pool(
         self,
@@ -60,7 +61,12 @@ class ClusterRows(Rows):
         """Return ``function(block, its regression, *args)`` for one pool's blocks."""
         arguments = (function, regressions, *args)
         call = _Call("in_first_pool", self.target, arguments)
-        return total(add, each(_run, self._parts, pickle.dumps(call, protocol=4)))
+        return total(add, self._tasks(call))
+
+    def _tasks(self, call: "_Call") -> Parts:
+        """Give each task its own copy of the call, which is small, to save a round."""
+        pickled = pickle.dumps(call, protocol=4)
+        return [delayed(_run)(part, pickled) for part in self._parts]
 
 
 class _Call(NamedTuple):

@@ -22,9 +22,9 @@ BUCKET_ROWS = 500_000  # of a shuffle; a worker sorts them in some tens of megab
 
 def each(function: Callable[..., Any], parts: Parts, *args: Any) -> list[Any]:
     """Return ``function(part, *args)`` for each part, without running it."""
-    # Wrapped, so that Dask does not look inside the arguments.
-    task = delayed(partial(_call, function, args))
-    return [task(part) for part in parts]
+    # Wrapped, so that Dask sends the arguments once, and does not look inside them.
+    shared = delayed(partial(_call, function, args), traverse=False)
+    return [delayed(_apply)(shared, part) for part in parts]
 
 
 def total(merge: Callable[[Any, Any], Any], parts: Parts) -> Any:
@@ -50,3 +50,7 @@ def persist(parts: Parts) -> Parts:
 
 def _call(function: Callable[..., Any], args: tuple[Any, ...], part: Any) -> Any:
     return function(part, *args)
+
+
+def _apply(function: Callable[[Any], Any], part: Any) -> Any:
+    return function(part)

@@ -7,6 +7,7 @@ from typing import NoReturn
 import numpy as np
 
 from .._cluster import Catalogue, ClusterGranulation, ClusterTable, cluster_rows
+from .._granules import Granulation
 from .._objectives.evidence import Evidence, Target
 from .._relations import Bins, bin_column, radii_of, without_blank_rows
 from .._typing import Array
@@ -56,6 +57,10 @@ class ClusterProblem(Problem):
     def granulation(self) -> ClusterGranulation:
         """The granules of all rows, counted by the workers."""
         return ClusterGranulation(self._persisted, self.separates)
+
+    def fetch_conflicts(self, columns: list[int]) -> Granulation | None:
+        """Return some rows whose classes further columns would tell apart, if any."""
+        return self.granulation.conflicts(columns)
 
     @cached_property
     def _persisted(self) -> ClusterTable:

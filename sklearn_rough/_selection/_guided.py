@@ -1,8 +1,9 @@
-"""Complete some columns to a reduct, with a sample as the guide on a dense relation.
+"""Complete some columns to a reduct, with a sample as the guide where steps are costly.
 
 While granules are large, each exact step of a search compares nearly all pairs of
 rows. A few rows, each against all rows, choose about as well at a small part of the
-cost. A few exact passes then decide which of their columns to keep.
+cost. On a cluster, where each step is a shuffle, some of the conflicting rows choose.
+Exact passes then decide which of their columns to keep.
 """
 
 from collections.abc import Callable
@@ -34,6 +35,7 @@ def complete(
 ) -> Reduct:
     """Return an exact, minimal reduct of `columns`, starting from the `proposed`."""
     granulation = problem.granulation
+    proposed = _by_fetched_conflicts(problem, make_guide, columns, proposed)
     if granulation.is_quadratic and granulation.n_rows >= MIN_GUIDED_ROWS:
         sample = problem.sampled_granulation(GUIDING_ROWS)
         in_conflict = Dependency(sample)
@@ -44,6 +46,22 @@ def complete(
         if _is_dense(path.state(in_conflict)):  # not even the last steps would be cheap
             return _without_steps(search, guide, columns, proposed)
     return search.run(columns, proposed)
+
+
+def _by_fetched_conflicts(
+    problem: Problem,
+    make_guide: Callable[[Granulation], Search],
+    columns: list[int],
+    proposed: list[int],
+) -> list[int]:
+    """Add the columns that settle a cluster's conflicts, some of those at a time."""
+    proposed = list(dict.fromkeys([*problem.constraints.forced, *proposed]))
+    while (sample := problem.fetch_conflicts(proposed)) is not None:
+        longer = list(make_guide(sample).grow(columns, proposed).columns)
+        if len(longer) == len(proposed):  # a thinned sample has lost its conflicts
+            longer.append(next(j for j in columns if j not in proposed))
+        proposed = longer
+    return proposed
 
 
 @dataclass(kw_only=True)

@@ -123,6 +123,10 @@ class Problem:
             rows = self.copies.searchsorted(rows)
         return self.granulation.counting_only(rows)
 
+    def fetch_conflicts(self, columns: list[int]) -> Granulation | None:
+        """Return some rows on a cluster that need further columns; None in memory."""
+        return None
+
     def _granulation_of(self, rows: Array | None) -> Granulation:
         relation = self.relation.select(range(self.relation.n_columns), rows)
         labels = None if self.table.labels is None else self.labels
