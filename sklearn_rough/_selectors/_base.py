@@ -1,5 +1,6 @@
 """The scikit-learn side of a selector: read X, run a selection, and publish it."""
 
+import gc
 from abc import abstractmethod
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -143,6 +144,10 @@ class BaseSelector(SelectorMixin, TableTransformer):
             problem.table.check_for_learning()
             problem = replace(problem, threads=threads, progress=progress)
             self._publish(problem, self._select(problem))
+        if is_dask_dataframe(X):
+            # The workers hold the coded table for as long as anything refers to it.
+            del problem
+            gc.collect()
         return self
 
     def _fit_within_classifier(
