@@ -375,7 +375,10 @@ def test_a_fit_on_parquet_outlives_a_worker(kind, tmp_path, monkeypatch):
         finally:
             done.set()
             killer.join()
-        assert not client.futures  # the fit has let go of the coded table
+        for _ in range(500):  # the client lets go of results in the background
+            if client.futures:
+                time.sleep(0.01)
+        assert not client.futures  # the workers no longer hold the coded table
     assert killed
     assert_array_equal(selector.reduct_, expected.reduct_)
     assert_allclose(selector.score_path_, expected.score_path_, rtol=1e-5)
