@@ -3,6 +3,7 @@
     python examples/benchmarks/cluster.py
 
 The table is the discrete workload in 64-bit integers. Each worker has one thread.
+A million rows that the workers hold are also fitted, beside the same rows in memory.
 """
 
 import tempfile
@@ -11,15 +12,16 @@ import time
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
-from distributed import Client
+from distributed import Client, wait
 
-from sklearn_rough import GranularSelector, MetricReductSelector
+from sklearn_rough import DecisionTable, GranularSelector, MetricReductSelector
 
 import suite
 import workloads
 
 MEMORY_LIMIT = 700e6  # bytes for each worker, of which its imports take about half
 PART_ROWS = 100_000
+LOCAL = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
 
 
 def write(folder):
@@ -33,21 +35,40 @@ def write(folder):
     )
 
 
-def measure(folder, n_workers):
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with Client(n_workers=n_workers, memory_limit=MEMORY_LIMIT, **options):
-        table = dd.read_parquet(folder)
-        for selector in (GranularSelector(), MetricReductSelector()):
-            start = time.perf_counter()
-            selector.fit(table.drop(columns="y"), table["y"])
-            seconds = time.perf_counter() - start
-            print(selector, n_workers, f"{seconds:.0f} s", flush=True)
-            yield [type(selector).__name__, n_workers, seconds, len(selector.reduct_)]
+def seconds_to_fit(selector, table):
+    start = time.perf_counter()
+    selector.fit(table.drop(columns="y"), table["y"])
+    return time.perf_counter() - start
+
+
+def larger_than_memory(folder, n_workers):
+    selectors = GranularSelector(), MetricReductSelector()
+    with Client(n_workers=n_workers, memory_limit=MEMORY_LIMIT, **LOCAL):
+        times = [seconds_to_fit(x, dd.read_parquet(folder)) for x in selectors]
+    frame = pd.read_parquet(folder).astype(np.int8)
+    in_memory = DecisionTable(frame.drop(columns="y"), frame["y"], n_jobs=-1)
+    assert in_memory.is_reduct(list(selectors[1].get_feature_names_out()), "metric")
+    for selector, seconds in zip(selectors, times, strict=True):
+        yield [type(selector).__name__, f"Parquet, {n_workers} worker(s)", seconds]
+
+
+def against_memory():
+    X, y = workloads.discrete(10 * PART_ROWS)
+    frame = pd.DataFrame(X).add_prefix("x").assign(y=y)
+    with Client(n_workers=2, **LOCAL):
+        held = dd.from_pandas(frame, npartitions=10).persist()
+        wait(held)
+        for selector in (GranularSelector(n_jobs=-1), MetricReductSelector(n_jobs=-1)):
+            for place, table in [("in memory", frame), ("on 2 workers", held)]:
+                seconds = min(seconds_to_fit(selector, table) for _ in range(3))
+                yield [type(selector).__name__, f"a million rows {place}", seconds]
 
 
 if __name__ == "__main__":
+    rows = list(against_memory())
     with tempfile.TemporaryDirectory() as folder:
         write(folder)
-        rows = [row for n_workers in (2, 1) for row in measure(folder, n_workers)]
-    header = ["Selector", "Workers", "Seconds", "Columns"]
+        for n_workers in (2, 1):
+            rows += larger_than_memory(folder, n_workers)
+    header = ["Selector", "Table", "Seconds"]
     suite.print_table(pd.DataFrame(rows, columns=header).set_index("Selector"))

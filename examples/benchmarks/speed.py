@@ -4,11 +4,10 @@
 
 Every measurement has a process of its own, so that its peak memory is its own. It
 times the whole fit, warm, with n_jobs=-1, and takes the best of three where a run is
-short. Peers need ``pip install lightgbm fast-select``.
- scikit-rough needs an environment of
-its own, with scikit-rough==0.1.3 and scikit-learn==1.7.2, and so does
-fuzzy-rough-learn, with numpy==1.26.4. Public sets need
-SKLEARN_ROUGH_DATA (see suite.py). Whatever is absent is left out. Unix only.
+short. Peers need ``pip install lightgbm fast-select``. scikit-rough needs an
+environment of its own, with scikit-rough==0.1.3 and scikit-learn==1.7.2, and so does
+fuzzy-rough-learn, with numpy==1.26.4. Public sets need SKLEARN_ROUGH_DATA (see
+suite.py). Whatever is absent is left out. Unix only.
 """
 
 import argparse
@@ -245,6 +244,30 @@ def scale():
     yield from compare(None, words, ["Granular"], "LightGBM", n_features_to_select=50)
 
 
+def grid():
+    yield ["Work", "Ours", "Seconds", "Peak GB", "Peer, seconds", "Ratio"]
+    for epsilon in ("auto", 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5):
+        label = f"epsilon={epsilon}"
+        yield from compare(label, "numeric(50_000)", THREE, "LightGBM", epsilon=epsilon)
+
+
+def one_row():
+    from lightgbm import LGBMClassifier
+
+    from sklearn_rough import RoughScorecardClassifier
+
+    def microseconds(model, row):
+        call = partial(model.predict_proba, row)
+        return 1e6 * min(timeit.repeat(call, number=200, repeat=10)) / 200
+
+    yield ["predict_proba of one row", "Microseconds", "Times LightGBM"]
+    X, y = workloads.numeric(10_000)
+    frame = pd.DataFrame(X).add_prefix("x")
+    theirs = microseconds(LGBMClassifier(verbose=-1).fit(X, y), X[:1])
+    ours = microseconds(RoughScorecardClassifier().fit(frame, y), frame.iloc[:1])
+    yield ["a scorecard, on a frame", ours, f"{ours / theirs:.2f}"]
+
+
 def by_codes(name):
     X, y = suite.load(name)
     return suite.as_codes(X), y
@@ -325,9 +348,26 @@ def cliffs():
                 {"epsilon": 0.5},
             ),
         ]
+    cases.append(
+        ("incomplete(400_000, 0)", "one gap", "one_gap(400_000)", PAPERS[0], {})
+    )
     for plain, label, workload, name, options in cases:
         seconds = measure(workload, name, **options)[0]
         yield [plain, label, name, seconds, f"{seconds / measure(plain, name)[0]:.1f}"]
+
+
+def ten_times():
+    yield ["Work", "Seconds", "Peak GB", "With ten times the rows", "Peak GB then"]
+    for workload, n, options in [
+        ("incomplete({:_}, 0.001)", 400_000, {}),
+        ("incomplete({:_}, 0.5)", 50_000, {}),
+        *(("numeric({:_})", 50_000, {"epsilon": x}) for x in (0.1, 0.2, 0.3, 0.5)),
+    ]:
+        small, large = (
+            measure(workload.format(rows), THREE[1], **options) for rows in (n, 10 * n)
+        )
+        label = f"{workload.format(n)} {options or ''}"
+        yield [label, small[0], f"{small[1]:.2f}", large[0], f"{large[1]:.2f}"]
 
 
 def reading():
@@ -422,11 +462,14 @@ def main():
         f.__name__: f
         for f in (
             scale,
+            grid,
+            one_row,
             rough_sets,
             peers,
             growth,
             variants,
             cliffs,
+            ten_times,
             reading,
             start_up,
             interrupt,

@@ -88,7 +88,12 @@ def reduct_by_evidence(
         why_added = "completes the reduct" if columns else why_filled(size, columns)
         reason = reduct.reason
     path = measure_path(
-        problem, search.enough, search.empty, columns, may_estimate=True
+        problem,
+        search.enough,
+        search.empty,
+        columns,
+        may_estimate=True,
+        is_reduct=size is None and tol != "auto",
     )
     return Selection(
         columns=columns,

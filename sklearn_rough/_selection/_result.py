@@ -95,8 +95,13 @@ def measure_path(
     columns: list[int],
     *,
     may_estimate: bool = False,
+    is_reduct: bool = False,
 ) -> ScorePath:
-    """Return an exact measure along some columns. `empty` caches known losses."""
+    """Return an exact measure along some columns. `empty` caches known losses.
+
+    With `may_estimate`, that of a huge table is exact only where it is cheap, and at the
+    end of a reduct.
+    """
     granulation = problem.granulation
     if (
         may_estimate
@@ -107,7 +112,7 @@ def measure_path(
         losses = _estimated_losses(problem, measure, columns)
         losses[0] = empty.loss(measure)
         whole = empty.add(columns)
-        if not whole.is_costly(measure):
+        if is_reduct or not whole.is_costly(measure):
             losses[-1] = whole.loss(measure)
     else:
         losses = empty.losses_along(measure, columns)

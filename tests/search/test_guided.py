@@ -14,7 +14,7 @@ from sklearn_rough import (
     PositiveRegionSelector,
 )
 from sklearn_rough._granules import _tiles
-from sklearn_rough._selection import _guided
+from sklearn_rough._selection import _guided, _result
 
 import naive
 
@@ -136,3 +136,20 @@ def test_it_depends_on_the_content_alone(make, radius):
     assert_array_equal(fitted(make, X[rows], y[rows], radius).reduct_, expected)
     with sklearn.config_context(working_memory=0):
         assert_array_equal(fitted(make, X, y, radius, weights).reduct_, expected)
+
+
+@pytest.mark.parametrize("n_distinct", [40, 4000])
+def test_an_estimated_path_is_close_and_ends_exactly(n_distinct):
+    rng = np.random.default_rng(0)
+    X = rng.random((n_distinct, 4))[rng.integers(0, n_distinct, 4000)]
+    y = X.sum(axis=1) + rng.normal(0, 0.3, 4000) > 2
+    exact = fitted(NeighborhoodEntropySelector, X, y, 0.3).score_path_
+    with (
+        mock.patch.multiple(_result, EXACT_PATH_ROWS=0, ESTIMATING_ROWS=2000),
+        mock.patch.object(_tiles, "LARGE_TABLE", 0),
+    ):
+        estimated = fitted(NeighborhoodEntropySelector, X, y, 0.3).score_path_
+    assert len(exact) > 3
+    assert estimated[-1] == exact[-1]
+    assert estimated[1] != exact[1]
+    assert_allclose(estimated, exact, atol=0.03)
