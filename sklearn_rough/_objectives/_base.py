@@ -22,7 +22,7 @@ class Objective(ABC):
     """A loss on the sets of columns of one table. Lower is better."""
 
     name: str
-    monotone = False  # whether adding a column can never raise the loss
+    monotone = False  # whether adding a column can never raise any row's loss
     slack: float = 0  # losses within this of each other are equal
     empty: Any  # the State of no columns; objectives that share it share their work
 

@@ -15,6 +15,7 @@ import numpy as np
 from .._granules import Granulation, Granules, longest_lists
 from .._objectives import Dependency
 from .._search import AtGoal, Path, Reduct, Search, losses_without_each
+from .._table import EXACT_FLOAT
 from ._problem import Problem
 
 # Two tiles, so that two threads share them.
@@ -34,18 +35,30 @@ def complete(
     proposed: list[int],
 ) -> Reduct:
     """Return an exact, minimal reduct of `columns`, starting from the `proposed`."""
-    granulation = problem.granulation
     proposed = _by_fetched_conflicts(problem, make_guide, columns, proposed)
-    if granulation.is_quadratic and granulation.n_rows >= MIN_GUIDED_ROWS:
-        sample = problem.sampled_granulation(GUIDING_ROWS)
-        in_conflict = Dependency(sample)
-        stop = partial(_WhileSampleTells, in_conflict=in_conflict)
-        guide = replace(make_guide(sample), stop=stop)
-        path = guide.grow(columns, proposed)
-        proposed = list(path.columns)
-        if _is_dense(path.state(in_conflict)):  # not even the last steps would be cheap
-            return _without_steps(search, guide, columns, proposed)
-    return search.run(columns, proposed)
+    if not problem.granulation.is_quadratic:
+        return search.run(columns, proposed)
+    n_rows = _n_rows_in_lowest_terms(problem)
+    if n_rows < MIN_GUIDED_ROWS:
+        return search.run(columns, proposed)
+
+    sample = problem.sampled_granulation(GUIDING_ROWS)
+    in_conflict = Dependency(sample)
+    stop = partial(_WhileSampleTells, in_conflict=in_conflict)
+    guide = replace(make_guide(sample), stop=stop)
+    path = guide.grow(columns, proposed)
+    if _is_dense(path.state(in_conflict), n_rows):  # no exact step would be cheap
+        return _without_steps(search, guide, columns, list(path.columns))
+    return search.run(columns, path.columns)
+
+
+def _n_rows_in_lowest_terms(problem: Problem) -> int:
+    """Count the rows, so that a table given twice over is treated as it is once."""
+    weights, n_rows = problem.table.observations.weights, problem.granulation.n_rows
+    if (weights % 1).any() or weights.sum() > EXACT_FLOAT:
+        return n_rows
+    counts = weights.astype(np.int64)
+    return min(int(counts.sum() // np.gcd.reduce(counts)), n_rows)
 
 
 def _by_fetched_conflicts(
@@ -74,14 +87,14 @@ class _WhileSampleTells(AtGoal):
         return path.loss(self.in_conflict) < MIN_CONFLICTING or super().is_done(path)
 
 
-def _is_dense(sample: Granules) -> bool:
+def _is_dense(sample: Granules, n_rows: int) -> bool:
     """Tell whether the granules that hold several classes are too large to list.
 
     Results depend on this, so it goes by the rows' content, and not by their order or
     by the memory at hand, as the choice of a way to count may.
     """
-    mean_size = sample.counts.size.sum(dtype=np.int64) / GUIDING_ROWS
-    return bool(mean_size > longest_lists(sample.layout.n_rows))
+    share_of_pairs = sample.counts.size.sum() / (GUIDING_ROWS * sample.layout.n_rows)
+    return bool(share_of_pairs * n_rows > longest_lists(n_rows))
 
 
 def _without_steps(

@@ -55,7 +55,7 @@ feature_importances_ : ndarray of shape (n_features,)
     Each column's share of the gains along `score_path_`.
 stop_reason_ : str
     "reduct" (the measure of all columns was reached), "no_improvement" (it was
-    reached, and no column improves on it), "tolerance", "chance",
+    reached, and the search found no better), "tolerance", "chance",
     "n_features_to_select", "one_class" or "no_usable_columns".
 epsilon_ : ndarray of shape (n_features,)
     The radius of each column in its own units; 0 for a categorical one.

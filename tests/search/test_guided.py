@@ -153,3 +153,12 @@ def test_an_estimated_path_is_close_and_ends_exactly(n_distinct):
     assert estimated[-1] == exact[-1]
     assert estimated[1] != exact[1]
     assert_allclose(estimated, exact, atol=0.03)
+
+
+def test_a_table_given_twice_over_is_guided_only_if_it_is_once(in_bulk):
+    X, y = table_with_near_copies(0)
+    for least, n_calls in [(151, 0), (150, 2)]:
+        with mock.patch.object(_guided, "MIN_GUIDED_ROWS", least):
+            fitted(MetricReductSelector, np.vstack([X, X]), np.tile(y, 2), 18)
+            fitted(MetricReductSelector, X, y, 18, np.full(len(y), 2))
+        assert in_bulk.call_count == n_calls
