@@ -274,7 +274,25 @@ def test_many_sets_in_one_shuffle_are_counted_as_in_memory(n_values, share_of_ze
     expected = [loss([j for j in order if j != out]) for out in order[8:]]
     assert_array_equal(measure.losses_without_each(rest, order[8:]), expected)
     largest = np.unique(X[:, order[:8]], axis=0, return_counts=True)[1].max()
-    assert measure.is_dense(rest) == (largest <= _granules.BUCKET_ROWS / 2)
+    assert measure.counts_many_sets(rest) == (largest <= _granules.BUCKET_ROWS / 2)
+
+
+def test_a_tolerance_ends_the_search_early(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 3, (3000, 100)) * (rng.random((3000, 100)) < 0.04)
+    X[:, 0] = rng.integers(0, 2, 3000)
+    y = pd.Series(X[:, 0] ^ (rng.random(3000) < 0.02))
+    shuffles = []
+    count = ClusterGranulation.summaries
+
+    def counting(*args, **options):
+        shuffles.append(args)
+        return count(*args, **options)
+
+    monkeypatch.setattr(ClusterGranulation, "summaries", counting)
+    data = partitioned(pd.DataFrame(X).add_prefix("x"), y)
+    assert MetricReductSelector(tol=0.2).fit(*data).reduct_.tolist() == [0]
+    assert len(shuffles) < 15
 
 
 def test_one_pair_in_different_partitions_keeps_its_column():

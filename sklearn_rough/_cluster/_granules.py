@@ -117,7 +117,7 @@ class ClusterGranules:
     drops_pure = is_deferred = True
 
     @property
-    def is_dense(self) -> bool:
+    def counts_many_sets(self) -> bool:
         """Whether one shuffle can count many larger sets; `totals_along` always can."""
         return not self.columns or self.granulation.spreads_rows(self.columns)
 

@@ -4,7 +4,7 @@ A row's *granule* is the set of rows that are related to it on some columns, its
 included. Its size is g, and s is the number of its members that have the row's class.
 """
 
-from ._base import Granules
+from ._base import CountsManySets, Granules
 from ._granulation import Granulation, GranuleCounts
 from ._terms import IMPURE_TERM, Form, Term, evaluate_rows
 from ._tiles import Tiles, longest_lists

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -35,7 +35,7 @@ class Granules(ABC):
     drops_pure: bool
     columns: tuple[int, ...]
     counts: Counts
-    is_dense = False  # whether they are `Tiles`, and gain by counting many sets at once
+    counts_many_sets = False  # whether it pays to use them as `CountsManySets`
 
     @property
     def is_deferred(self) -> bool:
@@ -87,6 +87,20 @@ class Granules(ABC):
 
     @abstractmethod
     def _totals(self, candidates: Array, term: Term) -> Array: ...
+
+
+class CountsManySets(Protocol):
+    """Granules for which one pass counts many larger sets: tiles, and a cluster's."""
+
+    def totals_along(
+        self, columns: Sequence[int], term: Term, reference: Array | None
+    ) -> Array:
+        """Add `columns` one after another, and sum `term` after each."""
+
+    def totals_without_each(
+        self, columns: Sequence[int], term: Term, reference: Array | None
+    ) -> Array:
+        """For each of `columns`, sum `term` with all the others added."""
 
 
 def is_open(size: Array, same: Array, drops_pure: bool) -> Array:

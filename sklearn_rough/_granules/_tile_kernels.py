@@ -388,13 +388,13 @@ def count_along(
     totals: Array,  # (n_added,) int64, output
 ) -> None:
     """Add the last columns one after another, and sum the tile's terms after each."""
-    index = scratch.column_index
+    index, no_column = scratch.column_index, codes[0, :0]
     for k in range(len(totals)):
         j = len(codes) - len(totals) + k
         _build_index(windows[j], n_codes[j], index)
         n_own = _narrow(scratch.own, n_own, codes[j], index)
         n_other = _narrow(scratch.other, n_other, codes[j], index)
-        _count_near(n_own, n_other, codes[j, :0], scratch)
+        _count_near(n_own, n_other, no_column, scratch)
         totals[k] = _sum_terms(scratch.counts, reference, labels, term)
 
 
@@ -442,7 +442,7 @@ def count_without_each(
     So k columns are looked up 2k times, and not k squared.
     """
     own, other, index = scratch.own, scratch.other, scratch.column_index
-    counts, both_kinds = scratch.counts, scratch.spare_counts
+    counts, strict_plus_lenient = scratch.counts, scratch.spare_counts
     n_before = len(codes) - len(totals)
     for near, count in ((own, n_own), (other, n_other)):
         for i in range(count):
@@ -452,22 +452,34 @@ def count_without_each(
         n_own = _narrow_leniently(own, n_own, codes[j], index)
         n_other = _narrow_leniently(other, n_other, codes[j], index)
 
-    as_is = codes[0, :0]
-    _add_masks(own.positions, own.strict_masks, n_own, as_is, scratch, both_kinds[0])
+    no_column = codes[0, :0]
     _add_masks(
-        other.positions, other.strict_masks, n_other, as_is, scratch, both_kinds[1]
+        own.positions,
+        own.strict_masks,
+        n_own,
+        no_column,
+        scratch,
+        strict_plus_lenient[0],
     )
-    _count_near(n_own, n_other, as_is, scratch)
+    _add_masks(
+        other.positions,
+        other.strict_masks,
+        n_other,
+        no_column,
+        scratch,
+        strict_plus_lenient[1],
+    )
+    _count_near(n_own, n_other, no_column, scratch)
     for side in range(2):
         for i in range(BITS):
-            both_kinds[side, i] += counts[side, i]
+            strict_plus_lenient[side, i] += counts[side, i]
 
     for j in range(n_before, len(codes)):
         _build_index(windows[j], n_codes[j], index)
         _count_near(n_own, n_other, codes[j], scratch)
         for side in range(2):
             for i in range(BITS):
-                counts[side, i] = both_kinds[side, i] - counts[side, i]
+                counts[side, i] = strict_plus_lenient[side, i] - counts[side, i]
         totals[j - n_before] = _sum_terms(counts, reference, labels, term)
 
 

@@ -25,7 +25,7 @@ from ._tiling import FEW_ROWS, Tiling
 BYTES_PER_PAIR = 16
 # On fewer rows a pass takes about a millisecond, so the kernels that count many sets of
 # columns in one pass are not worth their time to compile.
-MIN_DENSE_ROWS = 2500
+MIN_MANY_SETS_ROWS = 2500
 # From this many rows, ten times the layout's sample, a pass over the table costs far
 # more than a pass over the sample that estimates its outcome.
 LARGE_TABLE = 20_000
@@ -60,7 +60,7 @@ class Tiles(Granules):
         self.layout = tiling.layout
         self.drops_pure = drops_pure
         self.columns = tuple(tiling.columns.tolist())
-        self.is_dense = self.layout.n_rows >= MIN_DENSE_ROWS
+        self.counts_many_sets = self.layout.n_rows >= MIN_MANY_SETS_ROWS
         self._tiling = tiling
         self._rows = rows
 
@@ -135,9 +135,10 @@ class Tiles(Granules):
         refined = Tiles(tiling, self.drops_pure, rows)
         if n >= LARGE_TABLE and len(columns) > 1 and len(rows) > FEW_ROWS:
             n_pairs, n_conflicts = refined._estimate_pairs()
-            refined.is_dense = n_pairs > _most_pairs(len(rows), n)
+            stays_dense = n_pairs > _most_pairs(len(rows), n)
+            refined.counts_many_sets = stays_dense
             has_many_conflicts = n >= HUGE_TABLE and n_conflicts > MAX_CONFLICTS * n
-            if refined.is_dense or has_many_conflicts:
+            if stays_dense or has_many_conflicts:
                 return refined
             # Finding the rows in conflict costs a quarter of counting all rows. It
             # pays if more than a quarter are open, and many of those will close.

@@ -38,17 +38,20 @@ class Objective(ABC):
         """Tell whether a state's loss can be had without a costly pass."""
         return True
 
-    def is_dense(self, state: Any) -> bool:
-        """Tell whether the next two methods are the quick way on from a state."""
+    def counts_many_sets(self, state: Any) -> bool:
+        """Tell whether one pass from a state gives the losses of many larger sets.
+
+        Only such a state may be given to `losses_along` and `losses_without_each`.
+        """
         return False
 
     def losses_along(self, state: Any, columns: Sequence[int]) -> Array:
-        """Return the loss after adding each of `columns` in turn to a dense state."""
-        raise NotImplementedError(f"The {self.name} has no dense states.")
+        """Return the loss after adding each of `columns` in turn."""
+        raise NotImplementedError(f"The {self.name} counts one set at a time.")
 
     def losses_without_each(self, state: Any, columns: Sequence[int]) -> Array:
-        """Return, for each column, the loss of a dense state with the others added."""
-        raise NotImplementedError(f"The {self.name} has no dense states.")
+        """Return, for each of `columns`, the loss with all the others added."""
+        raise NotImplementedError(f"The {self.name} counts one set at a time.")
 
     def gains(self, state: Any, losses: Array) -> Array:
         """Return how far some candidates' losses are below the state's own."""

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._granules import Form, GranuleCounts, Granules, Term, Tiles
+from .._granules import CountsManySets, Form, GranuleCounts, Granules, Term
 from .._typing import Array
 from ._base import Objective
 
@@ -54,13 +54,15 @@ class Measure(Objective):
     def is_at_hand(self, state: Granules) -> bool:
         return not state.is_deferred
 
-    def is_dense(self, state: Granules) -> bool:
-        return state.is_dense
+    def counts_many_sets(self, state: Granules) -> bool:
+        return state.counts_many_sets
 
-    def losses_along(self, state: Tiles, columns: Sequence[int]) -> Array:
+    def losses_along(self, state: CountsManySets, columns: Sequence[int]) -> Array:
         return state.totals_along(columns, self.term, self.reference)
 
-    def losses_without_each(self, state: Tiles, columns: Sequence[int]) -> Array:
+    def losses_without_each(
+        self, state: CountsManySets, columns: Sequence[int]
+    ) -> Array:
         return state.totals_without_each(columns, self.term, self.reference)
 
     def is_monotone_within(self, limit: float) -> bool:

@@ -129,7 +129,7 @@ class Search:
         return start
 
     def _is_lowest(self, limit: float, columns: Sequence[int]) -> bool:
-        """Tell whether any of `columns` that are within `limit` have just that loss."""
+        """Tell whether no subset of `columns` can have a loss below `limit`."""
         if not self.enough.is_monotone_within(limit):
             return False
         return limit == self.empty.add(columns).loss(self.enough)

@@ -4,18 +4,23 @@ Halving the set shares the work: every column of one half is tested against a st
 that already holds the other half. That takes k log k additions, not k squared, and
 under a monotone objective a half is settled at once if the other half is enough.
 
-Where the other half leaves the relation dense, an addition would have to compare all
-pairs of rows again. One pass then gives the loss without each column of the half.
+Where an addition would compare all pairs of rows again, or shuffle a cluster, halving
+saves nothing. One pass then gives the loss without each column of the half.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
 from .._objectives import Objective, State
 from .._typing import Array
+
+# If this many columns in a row could each go, one more pass finds how many of them can
+# go together. For fewer, it would seldom save more passes than it costs.
+MIN_RUN = 3
 
 
 def without_each(rest: State, columns: Sequence[int]) -> Iterator[tuple[int, Any]]:
@@ -32,7 +37,7 @@ def losses_without_each(
     objective: Objective, rest: State, columns: Sequence[int]
 ) -> Array:
     """Return, for each column, the loss of `rest` and all the others."""
-    if columns and objective.is_dense(rest):
+    if columns and objective.counts_many_sets(rest):
         return objective.losses_without_each(rest, columns)
     return np.array([objective.loss(x) for _, x in without_each(rest, columns)])
 
@@ -75,9 +80,9 @@ class _Trial:
             return []
         if len(columns) == 1:
             return list(columns)
-        # With under half of the columns in hand, halving may yet make the state sparse.
-        if len(rest.columns) >= len(columns) and self.objective.is_dense(rest):
-            return self._needed_if_dense(rest, columns)
+        # With under half of the columns in hand, halving may yet make additions cheap.
+        if len(rest.columns) >= len(columns) and self.objective.counts_many_sets(rest):
+            return self._needed_by_one_pass(rest, columns)
         early, late = _halves(columns)
         kept = self.needed(rest.add(late), early)
         return kept + self.needed(rest.add(kept if self.drops else early), late)
@@ -93,18 +98,30 @@ class _Trial:
         can_tell = n_lacking == 1 or (is_monotone and objective.is_at_hand(rest))
         return can_tell and objective.loss(rest) <= self.limit
 
-    def _needed_if_dense(self, rest: State, columns: Sequence[int]) -> list[int]:
-        """Test all columns in one pass, which holds until the first one is dropped."""
+    def _needed_by_one_pass(self, rest: State, columns: Sequence[int]) -> list[int]:
+        """Test all columns at once, and drop the first that are not needed.
+
+        A drop may change the verdicts after it, so those columns are tested again.
+        """
         is_needed = self.objective.losses_without_each(rest, columns) > self.limit
         needed = [j for j, verdict in zip(columns, is_needed, strict=True) if verdict]
         if not self.drops or is_needed.all():
             return needed
-        dropped = int(is_needed.argmin())
         if not self.objective.is_monotone_within(self.limit):
-            needed = needed[:dropped]  # otherwise the later ones stay needed too
-        undecided = [j for j in columns[dropped + 1 :] if j not in needed]
-        if undecided:
-            needed += self.needed(rest.add(needed), undecided)
+            needed = needed[
+                : int(is_needed.argmin())
+            ]  # a drop may make others needless
+        undecided = [j for j in columns if j not in needed]
+        is_spare = dict(zip(columns, ~is_needed, strict=True))
+        n_spare = len(list(takewhile(is_spare.__getitem__, undecided)))
+        n_dropped = 1
+        if n_spare >= MIN_RUN:
+            # Added in reverse, each prefix is what is left after some drops in a row.
+            losses = self.objective.losses_along(rest, [*needed, *undecided[:0:-1]])
+            within = takewhile(lambda loss: loss <= self.limit, losses[::-1][:n_spare])
+            n_dropped = len(list(within))
+        if n_dropped < len(undecided):
+            needed += self.needed(rest.add(needed), undecided[n_dropped:])
         return [j for j in columns if j in needed]
 
 

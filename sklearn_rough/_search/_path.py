@@ -70,7 +70,7 @@ class Path:
             (objective, (*self.columns, *columns[: k + 1])) for k in range(len(columns))
         ]
         n_unknown = sum(key not in self._losses for key in keys)
-        if n_unknown > 1 and objective.is_dense(self.state(objective)):
+        if n_unknown > 1 and objective.counts_many_sets(self.state(objective)):
             found = objective.losses_along(self.state(objective), columns)
             self._losses.update(zip(keys, found.tolist(), strict=True))
         path = self

@@ -24,6 +24,8 @@ class ClusterProblem(Problem):
 
     whole: ClusterTable
 
+    is_on_cluster = True
+
     @cached_property
     def radii(self) -> Array:
         """Zeros, since a cluster can count exactly only what is equal."""

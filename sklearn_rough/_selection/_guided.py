@@ -9,16 +9,17 @@ Exact passes then decide which of their columns to keep.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
-from .._granules import Granulation, Granules, longest_lists
+from .._granules import GranuleCounts, Granules, longest_lists
 from .._objectives import Dependency
 from .._search import AtGoal, Path, Reduct, Search, losses_without_each
 from .._table import EXACT_FLOAT
 from ._problem import Problem
 
-# Two tiles, so that two threads share them.
+# The rows of the sample. They make two tiles, so that two threads share the work.
 GUIDING_ROWS = 1024
 # With fewer of them in conflict, the sample chooses by chance. The exact steps then
 # count only a sixteenth of the table.
@@ -29,13 +30,20 @@ MIN_GUIDED_ROWS = 5000
 
 def complete(
     problem: Problem,
+    make_search: Callable[[GranuleCounts], Search],
     search: Search,
-    make_guide: Callable[[Granulation], Search],
-    columns: list[int],
     proposed: list[int],
+    tol: float,
 ) -> Reduct:
-    """Return an exact, minimal reduct of `columns`, starting from the `proposed`."""
-    proposed = _by_fetched_conflicts(problem, make_guide, columns, proposed)
+    """Return an exact, minimal reduct by `search`, starting from the `proposed`.
+
+    `make_search` gives the same search on a sample, with no tolerance.
+    """
+    columns = np.flatnonzero(problem.separates).tolist()
+    if problem.is_on_cluster:
+        proposed = _by_fetched_conflicts(
+            problem, make_search, search, columns, proposed
+        )
     if not problem.granulation.is_quadratic:
         return search.run(columns, proposed)
     n_rows = _n_rows_in_lowest_terms(problem)
@@ -44,17 +52,17 @@ def complete(
 
     sample = problem.sampled_granulation(GUIDING_ROWS)
     in_conflict = Dependency(sample)
-    stop = partial(_WhileSampleTells, in_conflict=in_conflict)
-    guide = replace(make_guide(sample), stop=stop)
+    stop = partial(_WhileSampleTells, tol=tol, in_conflict=in_conflict)
+    guide = replace(make_search(sample), stop=stop)
     path = guide.grow(columns, proposed)
     if _is_dense(path.state(in_conflict), n_rows):  # no exact step would be cheap
-        return _without_steps(search, guide, columns, list(path.columns))
+        return _best_prefix_pruned(search, guide, columns, list(path.columns))
     return search.run(columns, path.columns)
 
 
 def _n_rows_in_lowest_terms(problem: Problem) -> int:
     """Count the rows, so that a table given twice over is treated as it is once."""
-    weights, n_rows = problem.table.observations.weights, problem.granulation.n_rows
+    weights, n_rows = problem.ungrouped.weights, problem.granulation.n_rows
     if (weights % 1).any() or weights.sum() > EXACT_FLOAT:
         return n_rows
     counts = weights.astype(np.int64)
@@ -63,17 +71,30 @@ def _n_rows_in_lowest_terms(problem: Problem) -> int:
 
 def _by_fetched_conflicts(
     problem: Problem,
-    make_guide: Callable[[Granulation], Search],
+    make_search: Callable[[GranuleCounts], Search],
+    search: Search,
     columns: list[int],
     proposed: list[int],
 ) -> list[int]:
-    """Add the columns that settle a cluster's conflicts, some of those at a time."""
-    proposed = list(dict.fromkeys([*problem.constraints.forced, *proposed]))
+    """Let some of a cluster's conflicts choose columns, until there are enough.
+
+    Each round may add twice as many as the last. So the rounds are few, and not many
+    columns are added past the goal.
+    """
+    rule = search.stop(search.enough, search.empty, columns)
+    proposed = list(dict.fromkeys([*search.constraints.forced, *proposed]))
+    most = 1
     while (sample := problem.fetch_conflicts(proposed)) is not None:
-        longer = list(make_guide(sample).grow(columns, proposed).columns)
-        if len(longer) == len(proposed):  # a thinned sample has lost its conflicts
-            longer.append(next(j for j in columns if j not in proposed))
-        proposed = longer
+        if rule.is_done(search.empty.add(proposed)):
+            break
+        guide = make_search(sample)
+        own_rule = guide.stop(guide.enough, guide.empty, columns)
+        steps = guide.steps(guide.empty.add(proposed), columns, own_rule)
+        added = [path.columns[-1] for path in islice(steps, most)]
+        if not added:  # a thinned sample has lost its conflicts
+            added = [next(j for j in columns if j not in proposed)]
+        proposed += added
+        most *= 2
     return proposed
 
 
@@ -97,7 +118,7 @@ def _is_dense(sample: Granules, n_rows: int) -> bool:
     return bool(share_of_pairs * n_rows > longest_lists(n_rows))
 
 
-def _without_steps(
+def _best_prefix_pruned(
     search: Search, guide: Search, columns: list[int], leading: list[int]
 ) -> Reduct:
     """Put the other columns after the `leading` ones, and prune the best prefix.
@@ -105,7 +126,11 @@ def _without_steps(
     All columns are one of the prefixes, so the best is at least as good as they are.
     """
     measure, empty = search.enough, search.empty
-    order = list(dict.fromkeys([*leading, *columns]))
+    costs = search.constraints.costs
+    cheapest_first = (
+        columns if costs is None else sorted(columns, key=costs.__getitem__)
+    )
+    order = list(dict.fromkeys([*leading, *cheapest_first]))
     losses = np.array(empty.losses_along(measure, order))
     empty.add(order).lend_loss(measure, columns)
 
@@ -116,7 +141,7 @@ def _without_steps(
     _, limit = rule.settle(empty.add(best))
     length = n_forced + int((losses[n_forced:] <= limit).argmax())
     needed = order[:n_forced]
-    if measure.monotone and limit == losses[length]:
+    if measure.monotone and limit == losses[length]:  # then any rise is too much
         needed += _needed_by_sample(guide, needed, order[n_forced:length])
     kept = _pruned_in_bulk(search, order[:length], limit, needed)
     return Reduct(kept, rule.reason(kept), core=[])
@@ -138,8 +163,9 @@ def _pruned_in_bulk(
 ) -> list[int]:
     """Drop columns until each is needed to keep the loss within `limit`.
 
-    Those in `needed` are known to be. Each round ranks the columns that could go, the
-    cheapest and then the most missed first, and drops as many of the last as it can.
+    Those in `needed` are known to be. Each round finds the columns that could go by
+    themselves, and drops as many of them as can go together. The dearest go first, and
+    among equally dear ones those without which the loss is lowest.
     """
     measure, costs = search.enough, search.constraints.costs
     while free := [column for column in columns if column not in needed]:

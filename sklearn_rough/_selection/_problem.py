@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -64,6 +64,8 @@ class Problem:
     threads: Threads = SERIAL
     progress: Progress = no_progress
 
+    is_on_cluster: ClassVar[bool] = False
+
     @cached_property
     def radii(self) -> Array:
         """The radius of each column."""
@@ -90,6 +92,13 @@ class Problem:
         return self.relation.separates
 
     @cached_property
+    def ungrouped(self) -> Observations:
+        """The observations without their groups, which exact measures do not use."""
+        if self.table.groups is None:
+            return self.table.observations
+        return replace(self.table, groups=None, inherited=None).observations
+
+    @cached_property
     def copies(self) -> Array | None:
         """The rows, each repeated for its weight; None if all weigh the same."""
         weights, n_rows = self.table.weights, self.table.n_rows
@@ -99,7 +108,7 @@ class Problem:
         if counts is not None:
             return np.arange(n_rows).repeat(counts)
         total = n_rows + max(n_rows, MIN_ROUNDED_COPIES)
-        return np.sort(self.table.observations.rows_by_weight(total, at_least=1))
+        return np.sort(self.ungrouped.rows_by_weight(total, at_least=1))
 
     @cached_property
     def granulation(self) -> GranuleCounts:
@@ -118,14 +127,14 @@ class Problem:
     def sampled_granulation(self, count: int) -> Granulation:
         """Return the granules of about `count` of the weighted rows, among all rows."""
         assert isinstance(self.granulation, Granulation)
-        rows = self.table.observations.rows_by_weight(count)
+        rows = self.ungrouped.rows_by_weight(count)
         if self.copies is not None:
             rows = self.copies.searchsorted(rows)
         return self.granulation.counting_only(rows)
 
     def fetch_conflicts(self, columns: list[int]) -> Granulation | None:
-        """Return some rows on a cluster that need further columns; None in memory."""
-        return None
+        """Return some rows on a cluster that need further columns, if there are any."""
+        raise NotImplementedError("This table is in memory.")
 
     def _granulation_of(self, rows: Array | None) -> Granulation:
         relation = self.relation.select(range(self.relation.n_columns), rows)

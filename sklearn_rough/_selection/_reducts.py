@@ -79,10 +79,10 @@ def reduct_by_evidence(
     else:
         reduct = complete(
             problem,
-            search,
-            make_guide=partial(strategy.search, problem),
-            columns=_usable(problem),
+            make_search=partial(strategy.search, problem),
+            search=search,
             proposed=[*columns, *_related(state)],
+            tol=tol,
         )
         columns = kept = reduct.columns
         why_added = "completes the reduct" if columns else why_filled(size, columns)

@@ -99,8 +99,8 @@ def measure_path(
 ) -> ScorePath:
     """Return an exact measure along some columns. `empty` caches known losses.
 
-    With `may_estimate`, that of a huge table is exact only where it is cheap, and at
-    the end of a reduct.
+    With `may_estimate`, the scores of a huge table are estimated. The last one is
+    still exact if it is cheap, or if the columns are a reduct.
     """
     granulation = problem.granulation
     if (

@@ -40,7 +40,7 @@ def in_bulk():
             MIN_CONFLICTING=3,
             longest_lists=lambda n: 4,
         ),
-        mock.patch.object(_tiles, "MIN_DENSE_ROWS", 0),
+        mock.patch.object(_tiles, "MIN_MANY_SETS_ROWS", 0),
         mock.patch.object(
             _guided, "_pruned_in_bulk", wraps=_guided._pruned_in_bulk
         ) as spy,
@@ -162,3 +162,38 @@ def test_a_table_given_twice_over_is_guided_only_if_it_is_once(in_bulk):
             fitted(MetricReductSelector, np.vstack([X, X]), np.tile(y, 2), 18)
             fitted(MetricReductSelector, X, y, 18, np.full(len(y), 2))
         assert in_bulk.call_count == n_calls
+
+
+def test_columns_that_the_sample_leaves_out_come_by_their_cost(in_bulk):
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 100, (300, 40)).astype(float)
+    y = X[:, -1] + rng.normal(0, 30, 300) > 50
+    X[:100] = 0  # these conflict under any columns, so the relation stays dense
+    costs = np.repeat([100, 1], 20)
+    with mock.patch.object(
+        _guided, "_best_prefix_pruned", wraps=_guided._best_prefix_pruned
+    ) as spy:
+        fitted(MetricReductSelector, X, y, 15, feature_costs=costs)
+    unguided = set(in_bulk.call_args.args[1]) - set(spy.call_args.args[-1])
+    assert min(unguided) >= 20
+
+
+def test_the_guide_stops_at_the_tolerance():
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 30, (300, 40))
+    with mock.patch.object(
+        _guided, "_best_prefix_pruned", wraps=_guided._best_prefix_pruned
+    ) as spy:
+        reduct = fitted(MetricReductSelector, X, X[:, 0] > 15, 20, tol=0.7).reduct_
+    guided = spy.call_args.args[-1]
+    assert len(reduct) <= len(guided) < 10
+
+
+def test_the_sample_owes_nothing_to_the_names_of_groups():
+    X, y = table_with_near_copies(0)
+    groups = np.arange(len(y)) // 2
+    with mock.patch.object(_guided, "Dependency", wraps=_guided.Dependency) as spy:
+        for names in (groups, 99 - groups):
+            MetricReductSelector(epsilon=0.5).fit(X, y, groups=names)
+    one, other = (call.args[0].counted_rows for call in spy.call_args_list)
+    assert_array_equal(one, other)

@@ -16,7 +16,9 @@ from sklearn_rough import (
     NeighborhoodEntropySelector,
     PositiveRegionSelector,
 )
-from sklearn_rough._granules import _tiles
+from sklearn_rough._granules import Granulation, _tiles
+from sklearn_rough._objectives import ConditionalEntropy, Metric
+from sklearn_rough._search import prune
 
 import naive
 import real
@@ -103,13 +105,32 @@ def test_small_tables(name, case, working_memory):
 
 
 @pytest.mark.parametrize("name", SELECTORS)
-@given(cases(columns=st.integers(3, 9), equivalence=False))
+@given(cases(columns=st.integers(3, 14), equivalence=False))
 def test_counting_many_sets_at_once_changes_no_result(name, case):
     with (
         sklearn.config_context(working_memory=0),
-        mock.patch.object(_tiles, "MIN_DENSE_ROWS", 0),
+        mock.patch.object(_tiles, "MIN_MANY_SETS_ROWS", 0),
     ):
         check_selector(name, case)
+
+
+@pytest.mark.parametrize("make", [Metric, ConditionalEntropy])
+@given(cases(columns=st.integers(6, 20)), st.floats(0, 1))
+def test_pruning_by_passes_drops_what_pruning_one_by_one_does(make, case, share):
+    columns = list(range(case.X.shape[1]))
+
+    def pruned():
+        measure = make(Granulation(*case.encoded()))
+        goal = measure.loss(measure.empty.add(columns))
+        limit = goal + int(share**3 * abs(measure.loss(measure.empty) - goal))
+        return prune(measure, columns, limit)
+
+    expected = pruned()
+    with (
+        sklearn.config_context(working_memory=0),
+        mock.patch.object(_tiles, "MIN_MANY_SETS_ROWS", 0),
+    ):
+        assert pruned() == expected
 
 
 @pytest.mark.slow
