@@ -16,7 +16,7 @@ from dask.delayed import delayed
 from .._observations import Observations, hash_rows
 from .._typing import Array
 from ._table import ClusterTable, Part, in_halves
-from ._tasks import BUCKET_ROWS, Parts, each, join, persist, total
+from ._tasks import BUCKET_ROWS, Parts, by_bucket, each, join, persist, total
 
 # Repeats across partitions are looked for among this many rows, chosen by their hash.
 SAMPLED_ROWS = 50_000
@@ -57,7 +57,7 @@ def observations_by_bucket(table: ClusterTable) -> tuple[Parts, bool]:
     """
     n_buckets = math.ceil(table.n_rows / BUCKET_ROWS)
     outline = table.without_parts()
-    sent = each(_by_bucket, table.parts, outline, n_buckets)
+    sent = each(_sent, table.parts, outline, n_buckets)
     joined = [delayed(_joined)([x[k] for x in sent]) for k in range(n_buckets)]
     buckets = persist(each(_observed, joined, outline, 1 / n_buckets))
 
@@ -82,11 +82,8 @@ def _hashes(part: Part, table: ClusterTable, *others: Array) -> Array:
     return hash_rows([*codes, *in_halves([*part.fingerprints, *others])], len(part.y))
 
 
-def _by_bucket(part: Part, table: ClusterTable, n_buckets: int) -> list[Part]:
-    buckets = (_hashes(part, table) >> np.uint64(32)) % n_buckets
-    order = np.argsort(buckets.astype(np.min_scalar_type(n_buckets)), kind="stable")
-    pieces = np.split(order, buckets[order].searchsorted(np.arange(1, n_buckets)))
-    return [part.take(rows) for rows in pieces]
+def _sent(part: Part, table: ClusterTable, n_buckets: int) -> list[Part]:
+    return [part.take(rows) for rows in by_bucket(_hashes(part, table), n_buckets)]
 
 
 def _joined(pieces: list[Part]) -> Part:

@@ -85,11 +85,10 @@ class _NarrowBlock(DenseBlock):
     """A block whose bins stay as they are stored, until a task asks for some."""
 
     def __post_init__(self) -> None:
-        pass
+        """Make no writable copy, since `codes_for` copies what a kernel gets."""
 
     def codes_for(self, columns: Array) -> tuple[Array, Array]:
-        needed = np.unique(columns[columns >= 0])
-        places = np.where(columns >= 0, needed.searchsorted(columns), -1)
+        needed, places = self.distinct(columns)
         return self.codes[needed].astype(np.uint16), places
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from .._observations import hash_rows
 from .._typing import Array
 from ._table import Part
-from ._tasks import join
+from ._tasks import by_bucket, join
 
 CONFLICTING_ROWS = 20_000  # enough to choose several columns by, and quick to fetch
 
@@ -91,9 +91,7 @@ def tally_by_bucket(
         hashes = _hashes(whole.of(part.codes, np.zeros_like(part.y)))[None]
     ones = np.ones(n_rows, np.int64)
     tally = _merged(_Tally(keys.of(part.codes, part.y), ones, hashes, hashes))
-    buckets = (_hashes(tally.keys & keys.mask(shared)) >> np.uint64(32)) % n_buckets
-    order = np.argsort(buckets.astype(np.min_scalar_type(n_buckets)), kind="stable")
-    pieces = np.split(order, buckets[order].searchsorted(np.arange(1, n_buckets)))
+    pieces = by_bucket(_hashes(tally.keys & keys.mask(shared)), n_buckets)
     return [tuple(x[..., piece] for x in tally) for piece in pieces]
 
 

@@ -43,6 +43,13 @@ def join(*parts: tuple[Array, ...]) -> tuple[Array, ...]:
     return tuple(np.concatenate(x, axis=-1) for x in zip(*parts, strict=True))
 
 
+def by_bucket(hashes: Array, n_buckets: int) -> list[Array]:
+    """Return, for each bucket of a shuffle, the places of the hashes that go to it."""
+    buckets = (hashes >> np.uint64(32)) % n_buckets
+    order = np.argsort(buckets.astype(np.min_scalar_type(n_buckets)), kind="stable")
+    return np.split(order, buckets[order].searchsorted(np.arange(1, n_buckets)))
+
+
 def persist(parts: Parts) -> Parts:
     """Hold the results in the workers' memory, or on their disks."""
     return dask.persist(*parts)

@@ -151,6 +151,5 @@ def _bin_sparse(
         usual=bin_of[gaps + usual],
     )
     is_numeric = np.ones(len(usual), bool)
-    return Bins(
-        bins.starts, is_numeric, bins.weights, bins.values, bins.is_special
-    ), codes
+    of_all = Bins(bins.starts, is_numeric, bins.weights, bins.values, bins.is_special)
+    return of_all, codes

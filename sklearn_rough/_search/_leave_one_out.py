@@ -108,21 +108,29 @@ class _Trial:
         if not self.drops or is_needed.all():
             return needed
         if not self.objective.is_monotone_within(self.limit):
-            needed = needed[
-                : int(is_needed.argmin())
-            ]  # a drop may make others needless
+            # A drop may make later columns needless, so only the earlier ones are sure.
+            needed = needed[: int(is_needed.argmin())]
         undecided = [j for j in columns if j not in needed]
         is_spare = dict(zip(columns, ~is_needed, strict=True))
         n_spare = len(list(takewhile(is_spare.__getitem__, undecided)))
-        n_dropped = 1
-        if n_spare >= MIN_RUN:
-            # Added in reverse, each prefix is what is left after some drops in a row.
-            losses = self.objective.losses_along(rest, [*needed, *undecided[:0:-1]])
-            within = takewhile(lambda loss: loss <= self.limit, losses[::-1][:n_spare])
-            n_dropped = len(list(within))
+        n_dropped = self._n_drops_in_a_row(rest, needed, undecided, n_spare)
         if n_dropped < len(undecided):
             needed += self.needed(rest.add(needed), undecided[n_dropped:])
         return [j for j in columns if j in needed]
+
+    def _n_drops_in_a_row(
+        self, rest: State, needed: list[int], undecided: list[int], n_spare: int
+    ) -> int:
+        """Return how many of the first `undecided` to drop now, which is at least one.
+
+        Each of the first `n_spare` could go by itself.
+        """
+        if n_spare < MIN_RUN:
+            return 1
+        # Added in reverse, each prefix is what is left after some drops in a row.
+        losses = self.objective.losses_along(rest, [*needed, *undecided[:0:-1]])
+        after_each_drop = losses[::-1][:n_spare]
+        return len(list(takewhile(lambda loss: loss <= self.limit, after_each_drop)))
 
 
 def _halves(columns: Sequence[int]) -> tuple[Sequence[int], Sequence[int]]:

@@ -16,8 +16,7 @@ import numpy as np
 from .._granules import GranuleCounts, Granules, longest_lists
 from .._objectives import Dependency
 from .._search import AtGoal, Path, Reduct, Search, losses_without_each
-from .._table import EXACT_FLOAT
-from ._problem import Problem
+from ._problem import Problem, in_lowest_terms
 
 # The rows of the sample. They make two tiles, so that two threads share the work.
 GUIDING_ROWS = 1024
@@ -39,7 +38,7 @@ def complete(
 
     `make_search` gives the same search on a sample, with no tolerance.
     """
-    columns = np.flatnonzero(problem.separates).tolist()
+    columns = problem.usable
     if problem.is_on_cluster:
         proposed = _by_fetched_conflicts(
             problem, make_search, search, columns, proposed
@@ -62,11 +61,9 @@ def complete(
 
 def _n_rows_in_lowest_terms(problem: Problem) -> int:
     """Count the rows, so that a table given twice over is treated as it is once."""
-    weights, n_rows = problem.ungrouped.weights, problem.granulation.n_rows
-    if (weights % 1).any() or weights.sum() > EXACT_FLOAT:
-        return n_rows
-    counts = weights.astype(np.int64)
-    return min(int(counts.sum() // np.gcd.reduce(counts)), n_rows)
+    counts = in_lowest_terms(problem.ungrouped.weights)
+    n_rows = problem.granulation.n_rows
+    return n_rows if counts is None else int(min(counts.sum(dtype=float), n_rows))
 
 
 def _by_fetched_conflicts(

@@ -91,6 +91,11 @@ class Problem:
         """The mask of the columns that tell some two rows apart."""
         return self.relation.separates
 
+    @property
+    def usable(self) -> list[int]:
+        """The columns that `separates` marks."""
+        return np.flatnonzero(self.separates).tolist()
+
     @cached_property
     def ungrouped(self) -> Observations:
         """The observations without their groups, which exact measures do not use."""
@@ -267,13 +272,20 @@ class Problem:
         return arrange_rows(codes, observations, target, y, self.threads)
 
 
-def as_copies(weights: Array) -> Array | None:
-    """Return the copies of each row that whole weights stand for, unless too many."""
+def in_lowest_terms(weights: Array) -> Array | None:
+    """Divide whole weights by their greatest common divisor; None for other weights."""
     if (weights % 1).any() or weights.max() > EXACT_FLOAT:
         return None
     counts = weights.astype(np.int64)
-    counts //= np.gcd.reduce(counts)
-    return counts if counts.sum(dtype=float) <= len(counts) + MAX_COPIES else None
+    return counts // np.gcd.reduce(counts)
+
+
+def as_copies(weights: Array) -> Array | None:
+    """Return the copies of each row that whole weights stand for, unless too many."""
+    counts = in_lowest_terms(weights)
+    if counts is None or counts.sum(dtype=float) > len(counts) + MAX_COPIES:
+        return None
+    return counts
 
 
 def read_constraints(

@@ -113,7 +113,7 @@ def reduct_by_heuristic(
     measure, why_kept = search.enough, f"needed by the {search.enough.name}"
     if tol == "auto":
         search, why_kept = _search_to_chance(problem, strategy), "beats chance"
-    usable, is_usable = _usable(problem), problem.separates
+    usable, is_usable = problem.usable, problem.separates
     reduct = search.run(usable)
     columns, reason = reduct.columns, reduct.reason
     unusable = (j for j in problem.unusable(is_usable) if j not in reduct.columns)
@@ -158,7 +158,7 @@ def grow_without_pruning(
         search = replace(search, stop=partial(AtCount, count=size))
         reason = "n_features_to_select"
     is_usable, measure = problem.separates, search.enough
-    columns = problem.filled_up(search.grow(_usable(problem)).columns, is_usable, size)
+    columns = problem.filled_up(search.grow(problem.usable).columns, is_usable, size)
     path = measure_path(problem, measure, search.empty, columns)
     gains = _by_column(problem, columns, path.gains)
     kept = {
@@ -203,10 +203,6 @@ def _related(state: EvidenceState) -> list[int]:
     alone = state.objective.empty.scores.evidence
     ranked = state.candidates[np.argsort(-alone[state.candidates], kind="stable")]
     return ranked[alone[ranked] > 0][:MAX_RELATED].tolist()
-
-
-def _usable(problem: Problem) -> list[int]:
-    return np.flatnonzero(problem.separates).tolist()
 
 
 def _by_column(problem: Problem, columns: list[int], gains: Array) -> Array:

@@ -117,13 +117,12 @@ def measure_path(
     else:
         losses = empty.losses_along(measure, columns)
     scores = np.array([measure.value(loss) for loss in losses])
-    usable = np.flatnonzero(problem.separates).tolist()
     return ScorePath(
         measure=measure.name,
         scores=scores,
         # Some measures rise as they improve, and others fall.
         gains=-np.sign(np.diff(losses)) * np.abs(np.diff(scores)),
-        full_score=measure.value(empty.add(usable).loss(measure)),
+        full_score=measure.value(empty.add(problem.usable).loss(measure)),
     )
 
 

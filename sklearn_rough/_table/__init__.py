@@ -25,6 +25,7 @@ from ._target import (
 )
 from ._values import (
     DEFAULT_MARKERS,
+    NAN_AS_TEXT,
     Markers,
     as_number,
     as_quantities,

@@ -20,7 +20,7 @@ _INTEGER = re.compile(r"[+-]?[0-9]{1,300}")
 _FLOAT = re.compile(
     r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf(inity)?)", re.I
 )
-_NAN_AS_TEXT = ("nan", "NaN")  # what NumPy makes of a gap in an array of text
+NAN_AS_TEXT = ("nan", "NaN")  # what NumPy makes of a gap in an array of text
 
 
 def plain(value: Any) -> Any:
@@ -121,7 +121,7 @@ class Markers:
                     f"missing_values must hold text, numbers or dates; got {value!r}."
                 )
         self._texts = {x.strip() for x in self.values if isinstance(x, str)}
-        self._texts.update(_NAN_AS_TEXT)
+        self._texts.update(NAN_AS_TEXT)
         self._numbers = {as_number(x) for x in self.values} - {None}
         self.has_numbers = bool(self._numbers)
 

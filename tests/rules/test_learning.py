@@ -373,6 +373,6 @@ def test_sets_of_rows_as_bits(n_rows):
     row_sets = np.array([_row_sets.as_set(mask) for mask in masks])
     assert_allclose(_row_sets.sums_over(row_sets, values), masks @ values)
     for k in (2, 4):
-        for j, others in enumerate(_row_sets.without_each(row_sets[:k])):
+        for j, others in enumerate(_row_sets.intersect_the_others(row_sets[:k])):
             expected = np.delete(masks[:k], j, axis=0).all(axis=0)
             assert_array_equal(_row_sets.rows_of(others), np.flatnonzero(expected))

@@ -32,6 +32,12 @@ class Block(ABC):
         The bins of ``columns[j]`` begin at ``starts[j]`` in the result.
         """
 
+    @staticmethod
+    def distinct(columns: Array) -> tuple[Array, Array]:
+        """Return the distinct columns, and each one's place among them. -1 stays -1."""
+        needed = np.unique(columns[columns >= 0])
+        return needed, np.where(columns >= 0, needed.searchsorted(columns), -1)
+
     def bins_of(self, column: int) -> Array:
         """Return each row's bin in one column."""
         codes, (place,) = self.codes_for(np.array([column]))
@@ -81,11 +87,11 @@ class SparseBlock(Block):
         self._cell_rows = self.codes.stored.indices.astype(np.int64)
 
     def codes_for(self, columns: Array) -> tuple[Array, Array]:
-        needed = np.unique(columns[columns >= 0])
+        needed, places = self.distinct(columns)
         cells = self.codes.stored[:, needed].tocoo()
         codes = np.repeat(self.codes.usual[needed, None], len(self.weights), axis=1)
         codes[cells.col, cells.row] = cells.data
-        return codes, np.where(columns >= 0, needed.searchsorted(columns), -1)
+        return codes, places
 
     def sum_by_bin(self, columns: Array, starts: Array, values: Array) -> Array:
         sums = np.zeros((starts[-1], len(values)), np.float32)

@@ -9,7 +9,7 @@ import numpy as np
 from ..._typing import Array
 from ._grower import Grower, Test
 from ._grower_kernels import Criterion
-from ._row_sets import as_set, rows_of, size_of, sums_over, without_each
+from ._row_sets import as_set, intersect_the_others, rows_of, size_of, sums_over
 from ._training import Limits
 
 # A test is chosen on at most this many members, and as many other rows, which place a
@@ -102,7 +102,7 @@ class Concept:
             if not found:
                 break
             tests += found
-            passing = grower.passing(found[0])
+            passing = grower.set_passing(found[0])
             positives, negatives = positives & passing, negatives & passing
         return tests
 
@@ -135,14 +135,14 @@ class Concept:
         grower = self.grower
         tests = self._without_weak_tests(self._best_prefix(tests))
         tests = grower.tidied(grower.sharpened(tests, self.is_member, self.among))
-        return tests, rows_of(grower.meeting(tests))
+        return tests, rows_of(grower.set_meeting(tests))
 
     def price(self, tests: list[Test]) -> float:
         """Return the evidence, in nats, that some tests must bring."""
         return sum(self.grower.price(test, self.limits.prices) for test in tests)
 
     def _best_prefix(self, tests: list[Test]) -> list[Test]:
-        prefixes = np.bitwise_and.accumulate(list(map(self.grower.passing, tests)))
+        prefixes = np.bitwise_and.accumulate(list(map(self.grower.set_passing, tests)))
         precisions = list(map(self.precision, sums_over(prefixes, self._tallies)))
         return tests[: int(np.argmax(precisions)) + 1]
 
@@ -150,9 +150,9 @@ class Concept:
         """Drop the weakest test for as long as one does not pay."""
         tests = list(tests)
         while len(tests) > 1:
-            passing = np.array(list(map(self.grower.passing, tests)))
-            near_misses = without_each(passing) & ~passing
-            row_sets = np.vstack([self.grower.meeting(tests), near_misses])
+            passing = np.array(list(map(self.grower.set_passing, tests)))
+            near_misses = intersect_the_others(passing) & ~passing
+            row_sets = np.vstack([self.grower.set_meeting(tests), near_misses])
             inside, *shut_out = sums_over(row_sets, self._tallies)
             merits = [
                 self._merit(test, inside, tally)

@@ -168,7 +168,7 @@ class Grower:
             return (codes <= test.codes[0]) & (codes > 0)
         return self.allowed(test).take(codes)
 
-    def passing(self, test: Test) -> Array:
+    def set_passing(self, test: Test) -> Array:
         """Return the set of the rows that pass a test. It must not be changed."""
         if test not in self._passing:
             if len(self._passing) == _REMEMBERED_TESTS:
@@ -176,9 +176,9 @@ class Grower:
             self._passing[test] = as_set(self.passes(test))
         return self._passing[test]
 
-    def meeting(self, tests: Sequence[Test]) -> Array:
-        """Return the set of the rows that pass one or more tests."""
-        return reduce(np.bitwise_and, map(self.passing, tests))
+    def set_meeting(self, tests: Sequence[Test]) -> Array:
+        """Return the set of the rows that pass all the tests. There must be a test."""
+        return reduce(np.bitwise_and, map(self.set_passing, tests))
 
     def meets(self, tests: Sequence[Test]) -> Array:
         """Return a mask of the rows that pass all the tests."""
@@ -223,7 +223,9 @@ class Grower:
                 Test(test.column, Op.ABOVE, (int(ends[below - 1]),)),
                 Test(test.column, Op.AT_MOST, (int(ends[below + 1]),)),
             ]
-            near = rows_of(self.meeting([*in_two_bins, *tests[:k], *tests[k + 1 :]]))
+            near = rows_of(
+                self.set_meeting([*in_two_bins, *tests[:k], *tests[k + 1 :]])
+            )
             near = near if among is None else near[among[near]]
             near = near[np.argsort(codes[near], kind="stable")]
             weights = self.training.row_weights[near]

@@ -31,7 +31,7 @@ def rows_of(row_set: Array) -> Array:
     return rows
 
 
-def without_each(row_sets: Array) -> Array:
+def intersect_the_others(row_sets: Array) -> Array:
     """For each of two or more sets, return the intersection of all the others."""
     before = np.bitwise_and.accumulate(row_sets[:-1])
     after = np.bitwise_and.accumulate(row_sets[:0:-1])[::-1]

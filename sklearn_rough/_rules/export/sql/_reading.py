@@ -15,12 +15,12 @@ from ...._table import (
     DEFAULT_MARKERS,
     EXACT_FLOAT,
     GAP_WORDS,
+    NAN_AS_TEXT,
     TableEncoder,
     as_number,
 )
 from ._dialects import Dialect, case, column, fill, literal, refuse
 
-_NAN_TEXTS = ("nan", "NaN")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _LIKE_A_TIME = re.compile(r"\d+([-/.])\w+\1\d+\b|\d+:\d\d")
 
@@ -115,7 +115,7 @@ class ColumnReader:
     def _is_gap(self, more: Iterable[str] = ()) -> Any:
         """Test for NULL, and for the text of a gap."""
         markers = self.markers.values
-        texts = [*(str(x).strip() for x in markers), *_NAN_TEXTS, *more]
+        texts = [*(str(x).strip() for x in markers), *NAN_AS_TEXT, *more]
         texts += [f"{x}.0" for x in markers if type(x) is int]
         texts += map(self._trimmed, self.fitted.padded_gaps)
         listed = map(literal, dict.fromkeys(texts))

@@ -39,13 +39,15 @@ class _TimeReader(QuantityReader):
 class DateReader(_TimeReader):
     """Reads dates, with or without a clock time and a zone."""
 
+    @property
+    def _reorders_fields(self) -> bool:
+        """Whether the column was text without a zone, in a dialect that reads text."""
+        was_text = self.fitted.stored_as == "text"
+        return was_text and not self.fitted.utc and self.dialect.reads_text
+
     def prepared(self) -> dict[str, Any]:
         """Put the fields of dates such as 31/1/2024 or 16-Mar-55 in ISO's order."""
-        if (
-            self.fitted.stored_as != "text"
-            or self.fitted.utc
-            or not self.dialect.reads_text
-        ):
+        if not self._reorders_fields:
             return {}
         shape = fill("S || '/'", S=replaced(self.text, dict.fromkeys("-. ", "/")))
         branches = [(exp.not_(self._is_text()), self.text)]
@@ -97,7 +99,7 @@ class DateReader(_TimeReader):
             if spelling.date_order or spelling.has_short_years:
                 self._refuse_spelling()
             return self.cell
-        text = column(f"_iso_{self.position}") if self.prepared() else self.text
+        text = column(f"_iso_{self.position}") if self._reorders_fields else self.text
         zone = ""
         if self.fitted.utc:
             zone = _ZONE if dialect.prints_zones else f"{_ZONE}?"
