@@ -127,6 +127,31 @@ def random_walks(rng):
     return Planted(X, total + drift + rng.normal(size=len(X)), real)
 
 
+def series(rng, memory):
+    """Return columns of unit variance that keep a share of their last value."""
+    values = signal.lfilter([1], [1, -memory], rng.normal(size=(51, 1000))).T
+    return (values - values.mean(axis=0)) / values.std(axis=0)
+
+
+def with_series(rng, memory, drift):
+    X, total, real = columns_and_signal(rng)
+    false = np.delete(np.arange(X.shape[1]), real)
+    wandering = series(rng, memory)
+    X[:, false] = wandering[:, false]
+    return X, total + drift * wandering[:, -1] + rng.normal(size=len(X)), real
+
+
+def faint_drift(rng):
+    """The false columns are random walks, and the target drifts under its noise."""
+    return Planted(*with_series(rng, memory=1, drift=0.5))
+
+
+def series_in_periods(rng):
+    """The same with a short memory, and each of eight periods passed as a group."""
+    groups = np.arange(1000) // 125
+    return Planted(*with_series(rng, memory=0.9, drift=1), {"groups": groups})
+
+
 def beside_shuffled_copy(rng):
     """A field table, whose columns all count as real, and a copy in another order."""
     tables = field.collections()
@@ -159,4 +184,6 @@ TABLES = PLAIN | {
     "100 groups": partial(grouped, n_groups=100),
     "sparse": words,
     "random walks": random_walks,
+    "a faint drift": faint_drift,
+    "series in 8 periods": series_in_periods,
 }

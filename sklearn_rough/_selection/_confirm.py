@@ -23,7 +23,7 @@ class Confirmation(NamedTuple):
     q_values: Array
     # The same for the lesser claim that a column, by itself, is related to the target.
     q_values_alone: Array
-    rows_wander: bool  # whether they allow for a dependence between neighbouring rows
+    needs_groups: bool  # whether neighbouring rows are dependent beyond any groups
 
 
 def confirm(
@@ -33,7 +33,7 @@ def confirm(
     evidence = state.objective
     alone = np.ones(len(evidence.usable))
     if not evidence.usable.any():
-        return Confirmation(alone, alone, rows_wander=False)
+        return Confirmation(alone, alone, needs_groups=False)
     sieve = Sieve(state, forced, kept)
     sieve.settle()
     found = sieve.q_values()
@@ -43,4 +43,4 @@ def confirm(
         # A Bayes factor has the mean 1 under noise, so its inverse is a safe p-value.
         nats = np.maximum(evidence.empty.scores.evidence[evidence.usable], 0)
         alone[evidence.usable] = q_values(np.exp(-nats))
-    return Confirmation(found, alone, sieve.rows_wander)
+    return Confirmation(found, alone, sieve.wandering.across_groups)

@@ -18,8 +18,9 @@ from .._objectives.evidence import (
     Fit,
     Term,
     Tests,
+    Wandering,
     design_effects_of_order,
-    rows_wander,
+    find_wandering,
 )
 from .._typing import Array
 from ._size import without_lucky_steps
@@ -49,9 +50,6 @@ SLIGHT_NATS_PER_ROW = 0.005
 LARGE_EFFECT = 2
 # Among more groups than these, one term takes up next to nothing of their differences.
 FEW_GROUPS = 1000
-# The check for wandering rows uses a short fit, with one column for every 100 rows. In
-# simulated random walks, that leaves the residuals clearly persistent.
-ROWS_PER_SERIES = 100
 # The key of a sort need not be related to the target. It is looked for among this many
 # of the first columns too.
 MAX_KEYS = 50
@@ -76,7 +74,8 @@ class Sieve:
         self._waiting = ranking[: len(state.candidates)].tolist()
         self._take_leaders(FIRST_LEADERS)
 
-        self.rows_wander = self._rows_wander(state)
+        self.wandering = self._wandering(state)
+        self.rows_wander = any(self.wandering)
         if self.rows_wander:  # then the search's evidence means nothing
             self.fit = self.evidence.empty.fit.on(self._forced)
         else:  # columns that were chosen for their luck would make each other look real
@@ -153,17 +152,21 @@ class Sieve:
         self._terms = list(dict.fromkeys([*self._terms, *leaders]))
         del self._waiting[:count]
 
-    def _rows_wander(self, state: EvidenceState) -> bool:
+    def _wandering(self, state: EvidenceState) -> Wandering:
         rows, n_rows = self.evidence.rows_in_order, self.evidence.n_rows
         if rows is None:
-            return False
-        # Enough unrelated series would explain all that persists in the target.
-        n_units = min(rows.n_groups or n_rows, n_rows)
-        while len(state.columns) > max(n_units / ROWS_PER_SERIES, 1):
-            assert state.previous is not None
-            state = state.previous
+            return Wandering()
+
+        def short_fit(n_columns: int) -> Fit:
+            earlier = state
+            while len(earlier.columns) > n_columns:
+                assert earlier.previous is not None
+                earlier = earlier.previous
+            return earlier.fit
+
         first = [(j,) for j in np.flatnonzero(self.evidence.usable)[:MAX_KEYS].tolist()]
-        return rows_wander(rows, n_rows, state.fit, _columns_of([*self._terms, *first]))
+        columns = _columns_of([*self._terms, *first])
+        return find_wandering(rows, n_rows, short_fit, columns)
 
     def _test_all(self, tests: Tests) -> None:
         """Test every term given the other held ones."""

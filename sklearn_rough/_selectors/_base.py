@@ -299,7 +299,7 @@ class BaseSelector(SelectorMixin, TableTransformer):
             if value is not None:
                 setattr(self, name, value)
         confirmation = selection.findings.confirmation
-        if confirmation is not None and confirmation.rows_wander:
+        if confirmation is not None and confirmation.needs_groups:
             warn(
                 "Neighbouring rows are dependent, as in a time series, so they are "
                 "worth less than independent ones. The q-values allow for that, but "

@@ -309,6 +309,57 @@ def test_independent_groups_in_a_row_give_what_they_give_shuffled(n_groups, are_
     assert_array_equal(selector.q_values_, shuffled.q_values_)
 
 
+@pytest.mark.parametrize("as_classes", [False, True])
+@pytest.mark.parametrize("has_date", [False, True])
+def test_a_faint_drift_under_noise_confirms_no_series(as_classes, has_date):
+    n_false = 0
+    for seed in range(8):
+        X, drift = series(seed, memory=1)
+        y = drift / drift.std() + 2 * np.random.default_rng(99).normal(size=2000)
+        if has_date:
+            X[:, 0] = np.arange(2000)
+        with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+            selector = GranularSelector().fit(X, y > np.median(y) if as_classes else y)
+        n_false += len(confirmed(selector)) > 0
+    assert n_false <= 1
+
+
+@pytest.mark.filterwarnings("ignore:The reduct is empty")
+@pytest.mark.parametrize("n_groups", [8, 30])
+@pytest.mark.parametrize("as_classes", [False, True])
+def test_series_within_long_groups_confirm_only_what_is_real(n_groups, as_classes):
+    n_false = 0
+    groups = np.arange(2000) * n_groups // 2000
+    for seed in range(8):
+        X, y = series(seed, memory=0.9)
+        X[:, 0] = np.random.default_rng(99).normal(size=2000)
+        X[:, 1] = groups
+        y += X[:, 0]
+        with warnings.catch_warnings(action="error"):
+            selector = GranularSelector(alpha=0.05)
+            selector.fit(X, y > 0 if as_classes else y, groups=groups)
+        assert 0 in selector.reduct_
+        n_false += len(selector.reduct_) > 1
+    assert n_false <= 1
+
+
+def test_a_series_that_explains_the_target_is_confirmed():
+    X, _ = series(0, memory=1)
+    y = X[:, 3] / X[:, 3].std() + np.random.default_rng(99).normal(size=2000)
+    with warnings.catch_warnings(action="error"):
+        assert 3 in confirmed(GranularSelector().fit(X, y))
+
+
+def test_groups_that_take_turns_are_no_series():
+    groups = np.arange(1200) % 6
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(1200, 9)) + 2 * rng.normal(size=(6, 9))[groups]
+        y = X[:, 0] + X[:, 1]
+        with warnings.catch_warnings(action="error"):
+            GranularSelector(n_features_to_select=1).fit(X[:, 1:], y, groups=groups)
+
+
 def test_a_class_that_wanders_beside_running_totals_is_noticed():
     rng = np.random.default_rng(0)
     X = rng.exponential(size=(2000, 8)).cumsum(axis=0)

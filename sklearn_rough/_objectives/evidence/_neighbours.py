@@ -4,12 +4,13 @@ Runs of 2, 4, 8 and more neighbouring rows are taken as nested groups. A score v
 more than its information says if the column and the residuals both differ between the
 same lengths of run. The rows here are in the table's own order.
 
-The user's groups already explain why their own rows are alike. So to tell whether rows
-wander, the adjacent rows of one group are merged into one.
+The user's groups already explain why their own rows are alike. That leaves two
+questions: whether the groups themselves wander, and whether the rows within them do.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import rankdata
@@ -20,9 +21,24 @@ from ._fit import Fit
 from ._kernels import Design
 from ._regression import Regression
 from ._rows import BLOCK_ROWS, Rows
-from ._spectrum import Spectrum, haar, whole_spectrum
+from ._spectrum import Bar, Spectrum, haar, whole_spectrum
+from ._views import View, across_groups, seen, within_groups, without_group_means
 
 MIN_ROWS = 32  # fewer give too few runs to tell anything
+# The target passes for persistent at a lower bar than the columns, since a faint drift
+# in it is enough to make a series look real. This power is an autocorrelation of 0.13.
+FAINTLY = Bar(power=1.3, significance=0.01)
+# Some column must be clearly persistent too: an autocorrelation of 0.2, below which no
+# score varies much more. Independent rows clear both bars in under one table in 1,000.
+CLEARLY = Bar(power=1.5, significance=1e-3)
+# Enough unrelated series explain any drift by luck: k of them leave about 1/k of it. So
+# the residuals come from a short fit, with one column for so many rows, and for so much
+# drift. In simulated series, that leaves them persistent.
+ROWS_PER_SERIES = 100
+DRIFT_PER_SERIES = 1000
+# Neighbouring runs are taken to be independent, and are not quite. So in autoregressive
+# series, the runs show only this share of what the order adds to a score's variance.
+SHARE_SEEN = 2 / 3
 # A block works out the short runs by itself, and hands on only their sums. It stops at
 # 256 rows, so that the rows left over at its end are a small share.
 MAX_BLOCK_LEVELS = 8
@@ -38,90 +54,132 @@ SMOOTH_LEVELS_OF_CLASSES = 3  # a series flickers where it crosses from one to a
 # that the order is that of time. It has less than this share of its variance between
 # single rows. No column of the classic sets that are sorted by class is so smooth.
 MAX_ROUGHNESS = 0.02
-# With less of its variance left, a signal has only the steps of the bins, which look
-# smooth in a sorted table.
-MIN_COLUMN_LEFT = 0.3
+# With less of its variance left, a signal may have only the steps of the bins, which
+# look smooth in a sorted table. A numeric target can be judged from row to row on less.
+MIN_SHARE_LEFT = 0.3
 MIN_NUMBER_LEFT = 0.02
-MIN_CLASSES_LEFT = 0.3  # a key that nearly separates them leaves a few smooth rows
+# A column that is much like the key gains some power with each level. In real tables,
+# sorted by one column or another, next to none gains this much.
+MAX_POWER_BY_SORT = 5
 GRADUAL_STEPS = 16  # a key with half the usual bins or more has no large jumps
+
+
+class Wandering(NamedTuple):
+    """Where neighbouring rows were found to be dependent."""
+
+    across_groups: bool = False  # without groups, each row is one
+    within_groups: bool = False
+
+
+class _Residuals(NamedTuple):
+    fit: Fit
+    spectrum: Spectrum
+    share: float  # of the target's variance
 
 
 def may_wander(y: Array, groups: Array | None) -> bool:
     """Tell quickly whether the target itself depends on the order of the rows."""
-    merged = _merged(y[None], groups)
-    return merged.size >= MIN_ROWS and whole_spectrum(merged).is_persistent()
+    views = (seen(view, y[None], groups)[0] for view in _views(groups))
+    return any(
+        x.size >= MIN_ROWS and whole_spectrum(x).is_persistent(FAINTLY) for x in views
+    )
 
 
-def _merged(signals: Array, groups: Array | None) -> Array:
-    """Average signals, (n_signals, n_rows), over the adjacent rows of each group."""
-    if groups is None:
-        return signals
-    bounds = np.flatnonzero(np.diff(groups, prepend=-1, append=-1))
-    return np.add.reduceat(signals, bounds[:-1], axis=1, dtype=float) / np.diff(bounds)
+def find_wandering(
+    rows: Rows, n_rows: float, short_fit: Callable[[int], Fit], columns: Sequence[int]
+) -> Wandering:
+    """Tell where rows wander. `short_fit` gives a fit on at most so many columns."""
+
+    def wander(view: View) -> bool:
+        residuals = _persistent_residuals(rows, n_rows, short_fit, view)
+        return residuals is not None and _columns_wander(rows, residuals, columns, view)
+
+    return Wandering(*map(wander, _views(rows.groups)))
 
 
-def rows_wander(rows: Rows, n_rows: float, fit: Fit, columns: Sequence[int]) -> bool:
-    """Tell whether both the residuals and some column persist, and not by a sort.
+def _views(groups: Array | None) -> list[View]:
+    return [across_groups] if groups is None else [across_groups, within_groups]
+
+
+def _persistent_residuals(
+    rows: Rows, n_rows: float, short_fit: Callable[[int], Fit], view: View
+) -> _Residuals | None:
+    """Return what a short fit leaves of the target, if that is persistent."""
+    of_target = _of_residuals(rows, n_rows, short_fit(0), view)
+    n_seen = of_target.n_runs.sum() + 1
+    if n_seen < MIN_ROWS or not of_target.is_persistent(FAINTLY):
+        return None
+    n_series = min(max(n_seen / ROWS_PER_SERIES, 1), of_target.drift / DRIFT_PER_SERIES)
+    fit = short_fit(int(n_series))
+    left = _of_residuals(rows, n_rows, fit, view)
+    if not left.is_persistent(FAINTLY):
+        return None
+    return _Residuals(fit, left, left.energies.sum() / of_target.energies.sum())
+
+
+def _columns_wander(
+    rows: Rows, residuals: _Residuals, columns: Sequence[int], view: View
+) -> bool:
+    """Tell whether some column is persistent, and not by a sort.
 
     A sort by the target leaves nothing smooth in a column but what the target explains.
     A sort by a column makes the others drift over long runs, but not over short ones.
     """
-    n_columns = len(columns)
-    residuals = _of_residuals(rows, n_rows, fit)
-    if not residuals.is_persistent():
-        return False
-    parts = rows.in_first_pool(_beside_target, None, fit.prior.positions_of(columns))
+    n_columns, prior = len(columns), residuals.fit.prior
+    parts = rows.in_first_pool(_beside_target, None, prior.positions_of(columns), view)
     totals = (np.sum(x, axis=0) for x in zip(*parts, strict=True))
     energies, n_runs, n_moves, squares = totals
+    if 2 * n_runs[0] < MIN_ROWS:
+        return False
     beside_target = Spectrum(energies, n_runs)
 
     # The key of a sort moves one way or, if it has no order, keeps each value together.
     n_changes = n_moves.sum(axis=0)
     n_reversals = n_moves.min(axis=0)
     is_one_way = n_reversals <= np.maximum(MAX_JUMPS * n_changes, 1)
-    is_in_pieces = n_changes[:n_columns] < fit.prior.bins.sizes[list(columns)]
-    is_key = is_one_way[:n_columns] | is_in_pieces
+    is_in_pieces = n_changes[:n_columns] < prior.bins.sizes[list(columns)]
+    is_key = (is_one_way[:n_columns] | is_in_pieces) & (n_changes[:n_columns] > 0)
     if is_one_way[n_columns:].all():  # the target: a number, or each class's indicator
         left = energies.sum(axis=0)
-        is_free = ~is_key & (left > MIN_COLUMN_LEFT * squares)
-        is_number = fit.prior.bins.sizes[list(columns)] >= GRADUAL_STEPS
+        is_free = ~is_key & (left > MIN_SHARE_LEFT * squares)
+        is_number = prior.bins.sizes[list(columns)] >= GRADUAL_STEPS
         return bool((is_free & is_number & (energies[0] < MAX_ROUGHNESS * left)).any())
 
     # A key such as a date moves the others gradually, and one with few values in jumps.
     # Either adds little to runs that are well below the root of the number of rows.
     is_gradual = (n_reversals == 0) & (n_changes >= GRADUAL_STEPS)
-    if is_gradual[:n_columns].any():
-        of_target = _of_residuals(rows, n_rows, fit.on([]))
-        share_left = residuals.energies.sum() / of_target.energies.sum()
-        if _is_series(fit.regressions[0], residuals, share_left):
-            return True
-    n_levels = None
-    if is_key.any():
-        n_levels = int(math.log2(2 * n_runs[0] + 1) / 2)
-        if not is_gradual[:n_columns][is_key].all():
-            n_levels = max(n_levels - 3, 2)
-    return beside_target.of(~is_key, n_levels).is_persistent()
+    n_levels = int(math.log2(2 * n_runs[0] + 1) / 2)
+    if is_gradual[:n_columns].any() and _is_series(residuals, n_levels - 1):
+        return True
+    if not is_key.any():
+        return beside_target.is_persistent(CLEARLY)
+    if not is_gradual[:n_columns][is_key].all():
+        n_levels = max(n_levels - 3, 2)
+    bar = CLEARLY._replace(power=min(CLEARLY.power**n_levels, MAX_POWER_BY_SORT))
+    return beside_target.of(~is_key, n_levels).is_persistent(bar)
 
 
-def _of_residuals(rows: Rows, n_rows: float, fit: Fit) -> Spectrum:
-    """Return one spectrum of all the residuals, with each group's rows merged."""
+def _of_residuals(rows: Rows, n_rows: float, fit: Fit, view: View) -> Spectrum:
+    """Return one spectrum of all the residuals."""
     if rows.groups is None:
         return _spectrum(rows, n_rows, fit, []).pooled()
-    parts = rows.in_first_pool(_merged_residuals, fit.regressions)
+    parts = rows.in_first_pool(_seen_residuals, fit.regressions, view)
     return whole_spectrum(np.hstack(parts)).pooled()
 
 
-def _merged_residuals(block: Block, regression: Regression) -> Array:
-    return _merged(regression.residuals(block)[0], block.groups)
+def _seen_residuals(block: Block, regression: Regression, view: View) -> Array:
+    return seen(view, regression.residuals(block)[0], block.groups)[0]
 
 
-def _is_series(regression: Regression, residuals: Spectrum, share_left: float) -> bool:
-    """Tell whether the residuals are large, and yet smooth from row to row."""
-    least_left, n_levels = MIN_NUMBER_LEFT, SMOOTH_LEVELS
-    if regression.is_logistic:
-        least_left, n_levels = MIN_CLASSES_LEFT, SMOOTH_LEVELS_OF_CLASSES
-    is_smooth = residuals.of(slice(None), n_levels).is_persistent()
-    return is_smooth and share_left >= least_left
+def _is_series(residuals: _Residuals, n_short_levels: int) -> bool:
+    """Tell whether the residuals are large, and yet persistent in short runs."""
+    is_class = residuals.fit.regressions[0].is_logistic
+    n_levels = SMOOTH_LEVELS_OF_CLASSES if is_class else SMOOTH_LEVELS
+    if residuals.share >= MIN_SHARE_LEFT:
+        n_levels = max(n_levels, n_short_levels)
+    elif is_class or residuals.share < MIN_NUMBER_LEFT:
+        return False
+    return residuals.spectrum.of(slice(None), n_levels).is_persistent(CLEARLY)
 
 
 def design_effects_of_order(
@@ -134,7 +192,8 @@ def design_effects_of_order(
     mean_power = residuals.energies.sum() / residuals.n_runs.sum()
     variances = (residuals.powers * energies).sum(axis=0)
     effects = variances / np.maximum(mean_power * energies.sum(axis=0), 1e-30)
-    return dict(zip(columns, np.maximum(effects, 1).tolist(), strict=True))
+    effects = 1 + np.maximum(effects - 1, 0) / SHARE_SEEN
+    return dict(zip(columns, effects.tolist(), strict=True))
 
 
 def _spectrum(rows: Rows, n_rows: float, fit: Fit, columns: Sequence[int]) -> Spectrum:
@@ -157,14 +216,24 @@ def _short_runs(
     return haar(np.vstack([block.features(positions), residuals]), n_levels)
 
 
-def _beside_target(block: Block, _: None, positions: Design) -> tuple[Array, ...]:
+def _beside_target(
+    block: Block, _: None, positions: Design, view: View
+) -> tuple[Array, ...]:
     """Transform what the target leaves of the columns, and count how both move."""
-    z = _merged(block.features(positions), block.groups)
-    y = _merged(block.targets, block.groups)
+    z, groups = seen(view, block.features(positions), block.groups)
+    y, _groups = seen(view, block.targets, block.groups)
     ranks = rankdata(y[0]) / z.shape[1]  # as in a column's positions
     targets = np.vstack([y, ranks, np.ones(z.shape[1])])
     explained = z @ np.linalg.pinv(targets, rtol=1e-6) @ targets
-    spectrum, _sums = haar(z - explained, BLOCK_ROWS.bit_length() - 1)
+    left = (
+        z - explained if groups is None else without_group_means(z - explained, groups)
+    )
+    spectrum, _sums = haar(left, BLOCK_ROWS.bit_length() - 1)
     steps = np.diff(np.vstack([z, y]))
+    if (
+        groups is not None and view is within_groups
+    ):  # a jump to the next group is no sign of a sort
+        steps *= np.diff(groups) == 0
     n_moves = np.array([(steps > 0).sum(axis=1), (steps < 0).sum(axis=1)])
-    return spectrum.energies, spectrum.n_runs, n_moves, z.var(axis=1) * z.shape[1]
+    squares = np.square(z - z.sum(axis=1, keepdims=True) / max(z.shape[1], 1))
+    return spectrum.energies, spectrum.n_runs, n_moves, squares.sum(axis=1)

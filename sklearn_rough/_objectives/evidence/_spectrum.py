@@ -13,12 +13,14 @@ from scipy.special import fdtrc
 
 from ..._typing import Array
 
-# A signal is *persistent* if its long runs have this many times the power of single
-# steps. That is an autocorrelation of about 0.3, below which no score varies much more.
-PERSISTENT_POWER = 2
-# And it must be significant at this level, for any of the signals. A warning takes two
-# such findings, so independent rows get one in far fewer than one table in a thousand.
-SIGNIFICANCE = 1e-3
+LONG_LEVELS = 5  # they have about as many runs as a column has bins
+
+
+class Bar(NamedTuple):
+    """What it takes for a signal to be *persistent*."""
+
+    power: float  # that of its long runs, as a multiple of that of single steps
+    significance: float  # for any of the signals
 
 
 class Spectrum(NamedTuple):
@@ -32,6 +34,12 @@ class Spectrum(NamedTuple):
         """The energy for each run, of the shape of `energies`."""
         return self.energies / np.maximum(self.n_runs, 1)[:, None]
 
+    @property
+    def drift(self) -> float:
+        """The energy of the longest runs beyond noise, in that of one single step."""
+        energy = self.energies[-LONG_LEVELS:].sum() / max(self.powers[0].sum(), 1e-30)
+        return max(float(energy - self.n_runs[-LONG_LEVELS:].sum()), 0)
+
     def of(self, signals: Array | slice, n_levels: int | None = None) -> "Spectrum":
         """Return the spectrum of some signals, at all levels or the first few."""
         return Spectrum(self.energies[:n_levels, signals], self.n_runs[:n_levels])
@@ -40,15 +48,15 @@ class Spectrum(NamedTuple):
         """Return the spectrum of all the signals together."""
         return Spectrum(self.energies.sum(axis=1, keepdims=True), self.n_runs)
 
-    def is_persistent(self) -> bool:
+    def is_persistent(self, bar: Bar) -> bool:
         """Tell whether any signal is persistent, in the runs beyond some length."""
         if not self.energies[1:].size:
             return False
         n_longer = np.maximum(self.n_runs[:0:-1].cumsum(), 1)[:, None]
         power = self.energies[:0:-1].cumsum(axis=0) / n_longer
-        ratios = power / np.maximum(self.powers[0], 1e-30)
+        ratios = power / np.maximum(self.powers[0], 1e-20)
         p_values = fdtrc(n_longer, self.n_runs[0], ratios) * ratios.shape[1]
-        return bool(((ratios > PERSISTENT_POWER) & (p_values < SIGNIFICANCE)).any())
+        return bool(((ratios > bar.power) & (p_values < bar.significance)).any())
 
 
 def haar(signals: Array, n_levels: int) -> tuple[Spectrum, Array]:
