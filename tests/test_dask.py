@@ -122,9 +122,9 @@ def test_the_evidence_is_that_in_memory(kind):
     ]
 
 
-def assert_same_q_values(selector, expected, tolerance=0.02):
+def assert_same_q_values(selector, expected):
     logs = [np.log(x.q_values_ + 1e-300) for x in (selector, expected)]
-    assert_allclose(*logs, rtol=0.02, atol=tolerance)
+    assert_allclose(*logs, rtol=0.02, atol=0.02)
 
 
 def in_order(X, y):
@@ -149,6 +149,7 @@ COPIED_ROWS = {
     "a bootstrap": lambda rng, y: rng.integers(len(y), size=len(y)),
     "one class": lambda rng, y: rng.permutation(np.arange(len(y)).repeat(1 + 4 * y)),
     "one row": lambda rng, y: np.append(np.arange(len(y)), np.zeros(9, int)),
+    "a few rows": lambda rng, y: np.append(np.arange(len(y)), np.arange(120) % 4),
 }
 
 
@@ -162,9 +163,7 @@ def test_copies_of_rows_add_no_evidence(either_way, copied, n_columns):
     X = X.iloc[:, :n_columns]
     with warnings.catch_warnings(action="error"):
         selector = GranularSelector().fit(*in_order(X, y))
-    # On the workers, one row's values look special, which moves the bins.
-    tolerance = 0.4 if copied == "one row" else 0.02
-    assert_same_q_values(selector, GranularSelector().fit(X, y), tolerance)
+    assert_same_q_values(selector, GranularSelector().fit(X, y))
 
 
 @pytest.mark.parametrize("share_of_gaps", [0, 0.7])

@@ -7,7 +7,7 @@ the rows that are equal to it. A quick look first tells whether any rows repeat.
 import math
 from dataclasses import replace
 from itertools import compress
-from operator import itemgetter
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -50,26 +50,48 @@ def has_repeats(counts: Parts, table: ClusterTable) -> bool:
     return bool(within.sum() + across > NEGLIGIBLE_PAIRS * table.n_rows)
 
 
-def observations_by_bucket(table: ClusterTable) -> tuple[Parts, bool]:
-    """Return each bucket's rows with their effective observations, without running.
+class Shuffled(NamedTuple):
+    """What a shuffle finds. Only the last two fields have been computed."""
 
-    Also return whether those differ in their weight.
-    """
+    buckets: Parts  # each gives its distinct rows, and their effective observations
+    distinct: Parts  # the same for each partition, in order and with weights of 1
+    has_unequal_weights: bool
+    totals: list[Array]  # for each column, (2, n_codes): the weights and observations
+
+
+class _Bucket(NamedTuple):
+    part: Part  # its distinct rows
+    observations: Observations
+    is_chosen: list[Array]  # for each partition, the mask of those among its rows
+
+
+def shuffle(table: ClusterTable) -> Shuffled:
+    """Bring equal rows together, and find the observations among them."""
     n_buckets = math.ceil(table.n_rows / BUCKET_ROWS)
     outline = table.without_parts()
     sent = each(_sent, table.parts, outline, n_buckets)
-    joined = [delayed(_joined)([x[k] for x in sent]) for k in range(n_buckets)]
-    buckets = persist(each(_observed, joined, outline, 1 / n_buckets))
+    pieces = [delayed([x[k] for x in sent]) for k in range(n_buckets)]
+    buckets = persist(each(_observed, pieces, outline, 1 / n_buckets))
+    masks = each(attrgetter("is_chosen"), buckets)
+    replies = [
+        delayed((part, [x[i] for x in masks])) for i, part in enumerate(table.parts)
+    ]
 
     # The effective weights depend only on how many observations have each weight.
-    weights, counts = total(join, each(itemgetter(2), buckets))
+    weights, counts = total(join, each(_by_weight, buckets))
     weights, places = np.unique_inverse(weights)
     counts = np.bincount(places, counts)
     none = np.zeros(len(weights), np.intp)
     whole = Observations(none, weights * counts, counts, weights, none, None)
     effective = whole.effective.unit_weights
-    reweighted = each(_reweighted, buckets, weights, effective / weights)
-    return reweighted, bool((effective.astype(np.float32) != 1).any())
+    for_quantiles = whole.for_quantiles.unit_weights
+    to_bin = each(_reweighted, buckets, weights, for_quantiles / weights)
+    return Shuffled(
+        buckets=each(_reweighted, buckets, weights, effective / weights),
+        distinct=each(_chosen_rows, replies, outline),
+        has_unequal_weights=bool((effective.astype(np.float32) != 1).any()),
+        totals=total(_added, each(_totals_by_code, to_bin, outline)),
+    )
 
 
 def _share(table: ClusterTable) -> float:
@@ -86,29 +108,54 @@ def _sent(part: Part, table: ClusterTable, n_buckets: int) -> list[Part]:
     return [part.take(rows) for rows in by_bucket(_hashes(part, table), n_buckets)]
 
 
-def _joined(pieces: list[Part]) -> Part:
-    return Part(*join(*pieces))
-
-
-def _observed(
-    part: Part, table: ClusterTable, share: float
-) -> tuple[Part, Observations, tuple[Array, Array]]:
-    """Return a bucket's distinct rows and their observations.
-
-    Also return the weights that occur, and how many observations have each.
-    """
+def _observed(pieces: list[Part], table: ClusterTable, share: float) -> _Bucket:
+    """Find the observations in the rows that the partitions have sent to a bucket."""
+    part = Part(*join(*pieces))
     found = Observations.of_each_row(part.y)
     if len(part.y):
         found = table.observations_of(part, share)
-    weights, places = np.unique_inverse(found.unit_weights)
-    by_weight = weights, np.bincount(places, found.counts, len(weights))
-    renumbered = replace(found, rows=np.arange(len(found.rows)))
-    return part.take(found.rows), renumbered, by_weight
+    is_chosen = np.bincount(found.rows, minlength=len(part.y)) > 0
+    ends = np.cumsum([len(piece.y) for piece in pieces])
+    return _Bucket(
+        part=part.take(found.rows),
+        observations=replace(found, rows=np.arange(len(found.rows))),
+        is_chosen=np.split(is_chosen, ends[:-1]),
+    )
+
+
+def _chosen_rows(
+    reply: tuple[Part, list[Array]], table: ClusterTable
+) -> tuple[Part, Observations]:
+    """Return a partition's rows that the buckets have chosen, in their order."""
+    part, masks = reply
+    sent = by_bucket(_hashes(part, table), len(masks))
+    rows = np.sort(np.concatenate(sent)[np.concatenate(masks)])
+    return part, Observations.of_each_row(part.y).take(rows)
+
+
+def _by_weight(bucket: _Bucket) -> tuple[Array, Array]:
+    """Return the weights that occur, and how many observations have each."""
+    weights, places = np.unique_inverse(bucket.observations.unit_weights)
+    return weights, np.bincount(places, bucket.observations.counts, len(weights))
 
 
 def _reweighted(
-    bucket: tuple[Part, Observations, object], weights: Array, factors: Array
+    bucket: _Bucket, weights: Array, factors: Array
 ) -> tuple[Part, Observations]:
-    part, observations, _ = bucket
-    places = weights.searchsorted(observations.unit_weights)
-    return part, observations.reweighted(factors[places])
+    places = weights.searchsorted(bucket.observations.unit_weights)
+    return bucket.part, bucket.observations.reweighted(factors[places])
+
+
+def _totals_by_code(
+    bucket: tuple[Part, Observations], table: ClusterTable
+) -> list[Array]:
+    part, observations = bucket
+    both = observations.weights, observations.counts
+    return [
+        np.array([np.bincount(codes, values, len(x.counts)) for values in both])
+        for codes, x in zip(part.codes, table.catalogues, strict=True)
+    ]
+
+
+def _added(first: list[Array], second: list[Array]) -> list[Array]:
+    return list(map(np.add, first, second))

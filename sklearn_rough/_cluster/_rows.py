@@ -10,8 +10,9 @@ from dask.delayed import delayed
 
 from .._objectives.evidence import Block, DenseBlock, Rows, Target, add_up, arrange_rows
 from .._observations import Observations
+from .._relations import Bins, bin_column
 from .._typing import Array
-from ._repeats import RepeatCounts, distinct_rows, has_repeats, observations_by_bucket
+from ._repeats import RepeatCounts, distinct_rows, has_repeats, shuffle
 from ._table import ClusterTable, Part
 from ._tasks import Parts, each, persist, total
 
@@ -20,18 +21,45 @@ from ._tasks import Parts, each, persist, total
 _Packed: TypeAlias = tuple[int, Array, Array, Array | None]
 
 
-def cluster_rows(
-    target: Target, table: ClusterTable, bin_of: list[Array]
-) -> tuple[Rows, Rows]:
-    """Return a table's observations as binned rows, and its rows in their order."""
+class BinnedRows(NamedTuple):
+    """A table's bins, its observations, and its rows in their order."""
+
+    bins: Bins
+    observations: Rows
+    in_order: Rows
+
+
+def cluster_rows(target: Target, table: ClusterTable) -> BinnedRows:
+    """Bin a table, and leave its rows with the workers."""
     outline = table.without_parts()
+    bins, bin_of = _binned(table, [(x.counts, x.counts) for x in table.catalogues])
     parts = persist(each(_pack_in_order, table.parts, outline, target, bin_of))
-    in_order = ClusterRows(target, parts, has_unequal_weights=False)
     if not has_repeats(each(itemgetter(1), parts), table):
-        return in_order, in_order
-    buckets, has_unequal_weights = observations_by_bucket(table)
-    merged = persist(each(_pack_bucket, buckets, target, bin_of))
-    return ClusterRows(target, merged, has_unequal_weights), in_order
+        in_order = ClusterRows(target, parts, has_unequal_weights=False)
+        return BinnedRows(bins, in_order, in_order)
+
+    # Copies have moved the quantiles, and may have made values look special.
+    del parts
+    shuffled = shuffle(table)
+    bins, bin_of = _binned(table, shuffled.totals)
+    merged = persist(each(_pack_observations, shuffled.buckets, target, bin_of))
+    parts = persist(each(_pack_observations, shuffled.distinct, target, bin_of))
+    return BinnedRows(
+        bins=bins,
+        observations=ClusterRows(target, merged, shuffled.has_unequal_weights),
+        in_order=ClusterRows(target, parts, has_unequal_weights=False),
+    )
+
+
+def _binned(table: ClusterTable, totals: Sequence[Any]) -> tuple[Bins, list[Array]]:
+    """Return the bins and the bin of each code, given the codes' weights and counts."""
+    by_column = [
+        bin_column(catalogue.column, weights.astype(np.float64), counts)
+        for catalogue, (weights, counts) in zip(table.catalogues, totals, strict=True)
+    ]
+    is_usable = ~table.encoder.is_ignored
+    bin_of = [x.bin_of * is_usable[j] for j, x in enumerate(by_column)]
+    return Bins.joined(by_column, ~table.encoder.is_categorical), bin_of
 
 
 class ClusterRows(Rows):
@@ -119,10 +147,10 @@ def _pack_in_order(
     return _packed(part, observations, target, bin_of), counts
 
 
-def _pack_bucket(
-    bucket: tuple[Part, Observations], target: Target, bin_of: list[Array]
+def _pack_observations(
+    observed: tuple[Part, Observations], target: Target, bin_of: list[Array]
 ) -> tuple[list[_Packed]]:
-    return (_packed(*bucket, target, bin_of),)
+    return (_packed(*observed, target, bin_of),)
 
 
 def _packed(

@@ -18,6 +18,8 @@ RARE_CLASS_SHARE = 0.25
 # survey weights. Otherwise one row with many copies would drown all the others.
 TRIM_RANK = 10
 TRIM_FACTOR = 10
+# Trimming less than this share of the weight would move the quantiles to no purpose.
+SLIGHT_TRIM = 0.1
 # The largest classes speak for the rest on how alike the rows of a group are. This only
 # bounds the work.
 MAX_CORRELATED_CLASSES = 10
@@ -124,12 +126,27 @@ class Observations:
         """
         if (self.unit_weights == 1).all():
             return self
+        trimmed = self._trimmed
+        typical = np.average(trimmed.unit_weights, weights=trimmed.weights)
+        return trimmed.reweighted(1 / typical)
+
+    @cached_property
+    def for_quantiles(self) -> "Observations":
+        """The effective observations, but untrimmed if that makes little difference.
+
+        Long columns are summarised by their quantiles before any copies are known.
+        """
+        if self.effective is self:
+            return self
+        is_slight = self._trimmed.weights.sum() > (1 - SLIGHT_TRIM) * self.weights.sum()
+        return self.reweighted(self.row_worth) if is_slight else self.effective
+
+    @cached_property
+    def _trimmed(self) -> "Observations":
         heaviest = np.argsort(-self.unit_weights)[:TRIM_RANK]
         reach = int(self.counts[heaviest].cumsum().searchsorted(TRIM_RANK))
         most = TRIM_FACTOR * self.unit_weights[heaviest[min(reach, len(heaviest) - 1)]]
-        trimmed = self.reweighted(np.minimum(most / self.unit_weights, 1))
-        typical = np.average(trimmed.unit_weights, weights=trimmed.weights)
-        return trimmed.reweighted(1 / typical)
+        return self.reweighted(np.minimum(most / self.unit_weights, 1))
 
     @property
     def row_worth(self) -> float:

@@ -79,7 +79,7 @@ def bin_table(
     A numeric column gets bins of its width, or the usual ones if that is NaN. Rows have
     their effective weights.
     """
-    observations = table.observations.effective
+    observations = table.observations.for_quantiles
     weights = counts = None
     if table.weights is not None or len(observations.rows) < table.n_rows:
         weights = np.bincount(observations.rows, observations.weights, table.n_rows)

@@ -9,7 +9,7 @@ import numpy as np
 from .._cluster import Catalogue, ClusterGranulation, ClusterTable, cluster_rows
 from .._granules import Granulation
 from .._objectives.evidence import Evidence, Target
-from .._relations import Bins, bin_column, radii_of, without_blank_rows
+from .._relations import radii_of, without_blank_rows
 from .._typing import Array
 from ._problem import Problem
 
@@ -98,17 +98,11 @@ class ClusterProblem(Problem):
             raise ValueError("A Dask table takes no epsilon. Leave it at 'auto'.")
         if self._is_small():
             return self._fetched().evidence
-        whole, encoder = self.whole, self.table.encoder
-        by_column = [
-            bin_column(x.column, x.counts.astype(np.float64), x.counts)
-            for x in whole.catalogues
-        ]
-        bins = Bins.joined(by_column, ~encoder.is_categorical)
-        is_usable = ~encoder.is_ignored
+        whole = self.whole
         is_number = whole.target.classes is None
         target = Target() if is_number else Target.of_classes(whole.target.counts)
-        bin_of = [x.bin_of * is_usable[j] for j, x in enumerate(by_column)]
-        rows, in_order = cluster_rows(target, whole, bin_of)
+        bins, rows, in_order = cluster_rows(target, whole)
+        is_usable = ~whole.encoder.is_ignored
         prior = self._prior_of(bins)
         return Evidence(rows, prior, is_usable, self.constraints.costs, in_order)
 
