@@ -235,6 +235,7 @@ def _read_quantities(
         values = [int(x) if isinstance(x, bool) else x for x in values]
     parsed = read(values, fitted.spelling)
     words = [x for x in parsed.words if type(x) is str or str(x) in fitted.words]
+    words += [x for x in parsed.misfits if x in fitted.words]
     if fitted.words and words:
         cells, values = without(frozenset(words), cells, values)
         parsed = READERS[fitted.kind if values else "number"](values, fitted.spelling)

@@ -89,8 +89,8 @@ def _as_quantities(
 ) -> Column | None:
     """Read values as quantities, or return None if they are categories.
 
-    Words never lead to an error, so a part of a table is not refused for having a few
-    more or fewer of them. Only quantities that contradict each other do.
+    Only quantities that contradict each other lead to an error, and the number of words
+    has no say in that. So a part of a table is not refused for having fewer of them.
     """
     from_text = str in set(map(type, values))
     cells, values = without(GAP_WORDS, cells, normal_forms(values))
@@ -98,9 +98,12 @@ def _as_quantities(
         values = [int(x) if isinstance(x, bool) else x for x in values]
     kind = _likeliest_kind(values)
     parsed = READERS[kind](values, None)
+    if parsed.words and len(parsed.misfits) <= MANY_VALUES:
+        # Where there are words, a few stray quantities are no more than further ones.
+        parsed = replace(parsed, words=parsed.words + parsed.misfits, misfits=[])
     if not is_declared and _is_text(parsed, values):
         return None
-    words = parsed.words
+    words = [] if parsed.misfits else parsed.words
     if 0 < len(words) < len(values):
         filled = np.average(cells.codes > 0, weights=weights)
         cells, values = without(frozenset(words), cells, values)
@@ -159,6 +162,8 @@ def _is_text(parsed: Parsed, values: list[Any]) -> bool:
     if parsed.values is not None:
         is_not_int64 = parsed.values.dtype.kind in "fO"
         return not values or (is_not_int64 and any(map(_is_long_code, values)))
+    if parsed.misfits:
+        return len(parsed.words) > _SURELY_TEXT_SHARE * len(values)
     most = max(_MAX_STRAY_WORDS, _MAX_STRAY_SHARE * len(values))
     return len(parsed.words) > most or len(parsed.words) == len(values)
 

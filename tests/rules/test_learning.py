@@ -329,6 +329,22 @@ def test_a_group_without_a_rule_gets_its_own_rate():
     assert rates == approx([y[x[:, 0] > 1.3].mean(), y.mean()], rel=0.05)
 
 
+@pytest.mark.parametrize("algorithm", ["covering", "list", "mlem2", "card"])
+@pytest.mark.parametrize("is_whole", [False, True])
+def test_units_change_no_training_rows_probability(algorithm, is_whole):
+    model = RoughRuleClassifier(algorithm=algorithm)
+    model = RoughScorecardClassifier() if algorithm == "card" else model
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(80, 5)) * 3
+        X = np.abs(X.round()) * 7 if is_whole else X
+        y = X[:, 0] + X[:, 1] + rng.normal(size=80) * X.std() / 2 > 2 * X.mean()
+        expected = model.fit(X, y).predict_proba(X)
+        for unit in (3, 100):
+            found = model.fit(X / unit, y).predict_proba(X / unit)
+            assert np.allclose(found, expected, rtol=0, atol=1e-9)
+
+
 def test_dates_compare_across_units_and_show_their_zone():
     days = np.array(["2020-01-01", "2021-06-01", "9999-12-31"] * 20, "M8[s]")[:, None]
     classifier = RoughRuleClassifier().fit(days, [0, 0, 1] * 20)

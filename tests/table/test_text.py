@@ -375,6 +375,28 @@ def test_no_part_of_a_table_is_refused_for_its_share_of_words(data):
         )
 
 
+@pytest.mark.parametrize("n_dollars", [4, 12, 40, 300])
+@pytest.mark.parametrize("n_euros", [1, 3, 10, 11, 30])
+def test_words_do_not_decide_whether_two_currencies_are_refused(n_dollars, n_euros):
+    amounts = [f"${k}" for k in range(n_dollars)] + [f"€{k}" for k in range(n_euros)]
+    for n_words in (1, 5, 6, len(amounts) // 4, len(amounts) // 3, len(amounts)):
+        values = amounts + [f"word {k}" for k in range(n_words)]
+        if min(n_dollars, n_euros) > 10:
+            with pytest.raises(ValueError, match="cannot be read in the same way"):
+                read(values)
+        elif read(values).kind == "number":
+            assert len(read(values).levels) == max(n_dollars, n_euros)
+
+
+def test_a_stray_currency_beside_words_is_a_gap_only_if_fit_saw_it():
+    values = [f"${k}" for k in range(30)] + ["€5", "ask"]
+    with pytest.warns(UserWarning, match="'ask', '€5'"):
+        typer = ColumnTyper().fit(pd.DataFrame({"c": values}))
+    assert typer.transform(pd.DataFrame({"c": values}))["c"].isna().sum() == 2
+    with pytest.raises(ValueError, match="now holds '€6'"):
+        typer.transform(pd.DataFrame({"c": ["€6"]}))
+
+
 def test_one_error_names_every_unreadable_column():
     X = pd.DataFrame({"a": ["$5", "€5"], "b": [1, 2], "c": [1, np.inf]})
     with pytest.raises(ValueError, match=r"'a' looks numeric.*\n.*'c' contains inf"):

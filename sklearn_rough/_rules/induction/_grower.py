@@ -269,7 +269,8 @@ class Grower:
         if test.op in _THRESHOLDS:
             if self.training.table.columns[test.column].order:
                 return operator, values[0]
-            return operator, shortest_between(levels[test.codes[0] - 1 :][:2])
+            pair = levels[test.codes[0] - 1 :][:2]
+            return operator, self.training.threshold(pair, shortest_between)
         if test.op == Op.NOT_IN and len(levels) == 2:  # "not this" is "the other"
             return "==", plain(levels[2 - test.codes[0]])
         if len(values) == 1:

@@ -107,7 +107,7 @@ class Learner:
             return self.draft(screen(seen), self.limits, SERIAL)
 
         training.progress("checking on folds", 0)
-        unshown = replace(training, progress=no_progress)
+        unshown = replace(training, is_fold=True, progress=no_progress)
         return learn_in_folds(unshown, learn, self.in_order, threads, count)
 
     def _needs_folds(self, offered: Training) -> bool:

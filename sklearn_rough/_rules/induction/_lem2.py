@@ -1,6 +1,5 @@
 """LEM2 and MLEM2, as Jerzy Grzymala-Busse defines them."""
 
-from typing import Any
 
 import numpy as np
 
@@ -72,9 +71,8 @@ class _Conditions:
         if not self.is_cut[slot] or low == 0:
             return training.equals(position, low)
         cut = high if low == 1 else low - 1
-        value: Any = midpoint(
-            training.table.columns[position].levels[cut - 1 : cut + 1]
-        )
+        pair = training.table.columns[position].levels[cut - 1 : cut + 1]
+        value = training.threshold(pair, midpoint)
         return training.condition(position, "<=" if low == 1 else ">", plain(value))
 
 

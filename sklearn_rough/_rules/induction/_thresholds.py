@@ -12,6 +12,7 @@ from ..._table import plain
 from ..._typing import Array
 
 _TIME_UNITS = ("D", "m", "s", "ms", "us", "ns")
+_PAST_MIDDLE = 0.5 + math.pi * 1e-5  # no grid of values has a point there
 
 
 def shortest_between(pair: Array) -> Any:
@@ -59,6 +60,15 @@ def midpoint(pair: Array) -> Any:
         return pair[0] + (pair[1] - pair[0]) // 2
     middle = plain(sum(Fraction(str(plain(x))) for x in pair) / 2)
     return middle if pair[0] <= middle < pair[1] else plain(pair[0])
+
+
+def unrounded_between(pair: Array) -> Any:
+    """Return a threshold that parts the values between two others alike in any unit."""
+    if pair.dtype.kind in "Mm":
+        return midpoint(pair)
+    low, high = pair.tolist()
+    threshold = (1 - _PAST_MIDDLE) * low + _PAST_MIDDLE * high
+    return threshold if low < threshold < high else low
 
 
 def _round_numbers(low: Fraction, high: Fraction) -> Iterator[Fraction]:

@@ -1,6 +1,6 @@
 """What every learner is given, and what it returns."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from ..._relations import build_relation
 from ..._table import Table, plain
 from ..._typing import Array
 from ..model import Condition, Operator, condition_on
+from ._thresholds import unrounded_between
 from ._typical import filled, typical_values
 
 
@@ -69,6 +70,7 @@ class Training:
     may_name: Mapping[int, Array] = field(default_factory=dict)
     n_screened_out: int = 0  # columns; they too had their chance to be lucky
     may_be_noise: bool = False  # whether screening found no column with more than luck
+    is_fold: bool = False  # then the rules are only tried out, and nobody reads them
     progress: Progress = no_progress
 
     @cached_property
@@ -155,6 +157,13 @@ class Training:
         column, name = self.table.columns[position], self._names[position]
         condition = condition_on(column, name, int(position), operator, value)
         return replace(condition, fill_value=self.typical.get(position))
+
+    def threshold(self, pair: Array, readable: Callable[[Array], Any]) -> Any:
+        """Return a value between two others: a `readable` one, except in a fold.
+
+        There a round number would let the column's unit decide some held-out rows.
+        """
+        return unrounded_between(pair) if self.is_fold else readable(pair)
 
     def equals(self, position: int, code: int) -> Condition:
         """Return the condition that a column has the value with this code."""
