@@ -1,9 +1,10 @@
 """When two values count as alike: gaps, radii, windows of related codes, and bins."""
 
 from ._bins import Bins, bin_column, bin_table
+from ._floats import as_floats
 from ._fuzzy import positions_in_widths
 from ._gaps import gaps_as_values, gaps_tell_the_class, without_blank_rows
 from ._quantiles import cut_at_quantiles, quantile_ranks, summarise
-from ._radius import as_floats, given_radii, radii_of
+from ._radius import Radii, given_radii, radii_of
 from ._relation import Relation, build_relation
 from ._special import MAX_RUN, MIN_SHARE, find_special, special_levels

@@ -16,8 +16,8 @@ from .._observations import SparseCodes
 from .._table import Column, SparseColumns, Table, column_work
 from .._threads import SERIAL, Threads
 from .._typing import Array
+from ._floats import as_floats
 from ._quantiles import cut_at_quantiles
-from ._radius import as_floats
 from ._special import find_special, special_levels
 
 MAX_BINS = 2**16  # a bin's number has 16 bits

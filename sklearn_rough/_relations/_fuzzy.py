@@ -4,7 +4,7 @@ import numpy as np
 
 from .._table import Table
 from .._typing import Array
-from ._radius import as_floats
+from ._floats import as_floats
 
 
 def positions_in_widths(table: Table, width: str, gap_is_value: Array) -> Array:

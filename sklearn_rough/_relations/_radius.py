@@ -1,18 +1,20 @@
 """Choose the radius of each numeric column, and find the levels within it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._jit import kernel
 from .._params import check_option
-from .._table import EXACT_FLOAT, Column, Table, column_work
+from .._table import Column, Table, column_work
 from .._threads import SERIAL, Threads
 from .._typing import Array
+from ._floats import as_numbers
+from ._special import detached_codes
 
 # The automatic radius keeps up to this many values apart, as in a rating from 1 to 10.
 # They need not be whole numbers, since that would depend on the column's unit.
@@ -34,24 +36,42 @@ _MANY_LEVELS = 50_000
 _EPS = float(np.finfo(np.float64).eps)
 
 
+class Radii(NamedTuple):
+    """How far apart two values of each column may be, and still be alike."""
+
+    sizes: Array  # (n_columns,): in each column's own units, which for time is seconds
+    # For some columns, the values that are like no other, such as the code 9998.
+    codes: Mapping[int, Array] = {}
+
+
 def radii_of(
     table: Table, epsilon: Any, scale: str | None, threads: Threads = SERIAL
-) -> Array:
-    """Return each column's radius in its own units, which for time is seconds."""
+) -> Radii:
+    """Return the columns' radii. Only an automatic one sets any codes apart."""
     check_option(scale, "scale", ("robust", "range", "std", None))
     epsilons = _epsilon_per_column(epsilon, table)
 
-    def radius(j: int) -> float:
-        return _radius(table.columns[j], epsilons[j], scale, table.weights)
+    def measure(j: int) -> tuple[float, Array]:
+        column = table.columns[j]
+        is_code = np.zeros(len(column.levels), bool)
+        is_quantity = column.kind != "categorical"
+        if epsilons[j] is None and is_quantity and len(is_code) > MAX_STEPS:
+            is_code = detached_codes(column, table)
+        radius = _radius(column, is_code, epsilons[j], scale, table.weights)
+        return radius, column.levels[is_code]
 
     work = column_work(table.n_rows, len(epsilons))
-    return np.array(threads.map(radius, range(len(epsilons)), work=work))
+    found = threads.map(measure, range(len(epsilons)), work=work)
+    return Radii(
+        sizes=np.array([radius for radius, _ in found]),
+        codes={j: codes for j, (_, codes) in enumerate(found) if len(codes)},
+    )
 
 
 def given_radii(table: Table, epsilon: Any, scale: str | None) -> Array:
     """Return the radii that the user has set, and NaN for the automatic ones."""
     given = _epsilon_per_column(epsilon, table)
-    radii = radii_of(table, [x or 0 for x in given], scale)
+    radii = radii_of(table, [x or 0 for x in given], scale).sizes
     return np.where([x is None for x in given], np.nan, radii)
 
 
@@ -93,7 +113,11 @@ def _read_epsilon(value: Any) -> float | None:
 
 
 def _radius(
-    column: Column, epsilon: float | None, scale: str | None, weights: Array | None
+    column: Column,
+    is_code: Array,
+    epsilon: float | None,
+    scale: str | None,
+    weights: Array | None,
 ) -> float:
     levels = column.levels
     if column.kind == "categorical" or epsilon == 0:
@@ -103,10 +127,12 @@ def _radius(
     if len(levels) <= 1 or (epsilon is None and len(levels) <= MAX_STEPS):
         return 0.0
 
-    numbers, per_unit = _as_numbers(levels)
+    numbers, per_unit = as_numbers(levels)
     counts = column.counts
     if weights is not None:
         counts = np.bincount(column.codes, weights)[1:]
+    if is_code.any():
+        numbers, counts = numbers[~is_code], counts[~is_code]
     median = numbers[_level_at_rank(counts, (counts.sum() - 1) // 2)]
     values = (numbers - median).astype(np.float64) / per_unit
     if epsilon is None or scale == "robust":
@@ -123,35 +149,6 @@ def _auto_radius(values: Array, counts: Array) -> float:
     if len(values) <= MAX_STEPS:
         return 0.0
     return _capped(AUTO_RADIUS * _clipped_deviation(values, counts), values, counts)
-
-
-def _as_numbers(levels: Array) -> tuple[Array, float]:
-    """Return the levels as numbers, and how many of those make one unit of a radius.
-
-    They are floats where that is exact, and otherwise Python's numbers. Times are
-    counted in their own ticks, and the unit of their radius is a second.
-    """
-    per_unit = 1.0
-    if levels.dtype.kind in "Mm":
-        if np.datetime_data(levels.dtype)[0] not in ("ms", "us", "ns"):
-            levels = levels.astype(levels.dtype.kind + "8[s]")
-        tick = np.ones((), levels.dtype.str.replace("M8", "m8"))
-        per_unit = float(np.timedelta64(1, "s") / tick)
-        levels = levels.astype(np.int64)
-    is_integer = levels.dtype.kind in "iu"
-    if is_integer and max(-int(levels[0]), int(levels[-1])) > EXACT_FLOAT:
-        levels = levels.astype(object)
-    elif levels.dtype != object:
-        levels = levels.astype(np.float64)
-    return levels, per_unit
-
-
-def as_floats(levels: Array) -> Array:
-    """Return levels as floats in the unit of a radius. The origin may be shifted."""
-    if levels.dtype.kind == "f" or not len(levels):
-        return np.require(levels, np.float64, ["C", "W"])
-    numbers, per_unit = _as_numbers(levels)
-    return (numbers - numbers[len(numbers) // 2]).astype(np.float64) / per_unit
 
 
 def _level_at_rank(counts: Array, rank: Any) -> Any:
@@ -216,7 +213,7 @@ def last_within(levels: Array, radius: float) -> Array:
 
     A few units of rounding error are allowed, so that 0.4 is within 0.3 of 0.1.
     """
-    numbers, per_unit = _as_numbers(levels)
+    numbers, per_unit = as_numbers(levels)
     radius = min(radius * per_unit * (1 + 4 * _EPS), float(np.finfo(np.float64).max))
     with np.errstate(over="ignore"):
         if levels.dtype.kind == "f":

@@ -8,7 +8,7 @@ import numpy as np
 from .._table import Column, Table, column_work
 from .._threads import SERIAL, Threads
 from .._typing import Array
-from ._radius import last_within
+from ._radius import Radii, last_within
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Relation:
 
 
 def build_relation(
-    table: Table, radii: Array, gap_is_value: Array, threads: Threads = SERIAL
+    table: Table, radii: Radii, gap_is_value: Array, threads: Threads = SERIAL
 ) -> Relation:
     """Return the relation of a table whose columns have these radii."""
     n_columns = len(table.columns)
@@ -85,7 +85,9 @@ def build_relation(
 
     def encode(j: int) -> None:
         column = table.columns[j]
-        code_of, low, high = _windows(column, radii[j], gap_is_value[j])
+        code_of, low, high = _windows(
+            column, radii.sizes[j], radii.codes.get(j), gap_is_value[j]
+        )
         top = len(low) - 1  # the highest code
         # Some rows are unrelated exactly when the lowest and the highest code are.
         separates[j] = top > 1 and high[1] < top and not is_ignored[j]
@@ -117,15 +119,21 @@ def build_relation(
     return Relation(codes, first, last, n_codes, is_equivalence, separates)
 
 
-def _windows(column: Column, radius: float, gap_is_value: bool) -> tuple[Array, ...]:
+def _windows(
+    column: Column, radius: float, apart: Array | None, gap_is_value: bool
+) -> tuple[Array, ...]:
     """Return the new code for each old code, and both ends of each new code's window.
 
     If the levels fall into clusters, each within the radius and out of reach of the
-    next, a cluster gets one code. A gap that is a value gets the highest code.
+    next, a cluster gets one code. A gap that is a value gets the highest code. The
+    values that are `apart` lie at the ends, and each is related only to itself.
     """
     codes = high = np.arange(1, len(column.levels) + 1)
     if radius > 0 and len(codes) > 1:
         high = last_within(column.levels, radius) + 1
+        if apart is not None:
+            is_apart = np.isin(column.levels, apart)
+            high = np.where(is_apart, codes, np.minimum(high, codes[~is_apart][-1]))
         if np.array_equal(high[high - 1], high):  # no window's end reaches further
             ends, cluster = np.unique(high, return_inverse=True)
             codes = cluster + 1

@@ -7,9 +7,9 @@ something else than they do, and it gets a bin and an effect of its own.
 import numpy as np
 
 from .._jit import helper, kernel
-from .._table import Column
+from .._table import Column, Table
 from .._typing import Array
-from ._radius import as_floats
+from ._floats import as_floats
 
 # A rarer value seldom has the rows to show an effect of its own.
 MIN_SHARE = 1 / 256
@@ -35,6 +35,49 @@ def special_levels(column: Column, counts: Array) -> Array:
     if counts.max(initial=0) < max(MIN_ROWS, MIN_SHARE * counts.sum()):
         return np.zeros(len(counts), bool)
     return find_special(as_floats(column.levels), counts)
+
+
+def detached_codes(column: Column, table: Table) -> Array:
+    """Return the mask of the levels in a detached run that has a shared value.
+
+    Such values are codes, and no points of the column's scale. The column must have
+    more than ``2 * MAX_RUN`` levels.
+    """
+    is_code = np.zeros(len(column.levels), bool)
+    has_repeats = table.n_rows - len(is_code) >= MIN_ROWS - 1
+    if not has_repeats and table.weights is None:
+        return is_code
+    places = np.arange(len(is_code))
+    # Halves keep the steps between the largest floats in range.
+    lowest = np.diff(as_floats(column.levels[: MAX_RUN + 2]) / 2).tolist()
+    highest = np.diff(as_floats(column.levels[-MAX_RUN - 2 :]) / 2).tolist()
+    # Each end is looked at from the outside in, and its longest run first.
+    for steps, inward in ((lowest, places), (highest[::-1], places[::-1])):
+        for size in range(MAX_RUN, 0, -1):
+            *within, to_rest, following = steps[: size + 1]
+            is_detached = to_rest >= GAP_RATIO * max([*within, following])
+            if is_detached and _has_shared_value(column, table, inward[:size]):
+                is_code[inward[:size]] = True
+                break
+    return is_code
+
+
+def _has_shared_value(column: Column, table: Table, run: Array) -> bool:
+    """Tell whether many observations share a level of a run, which has at most half."""
+
+    def is_shared(counts: Array) -> bool:
+        in_run, total = counts[run], counts.sum()
+        is_frequent = in_run.max() >= max(MIN_ROWS, MIN_SHARE * total)
+        return bool(is_frequent and in_run.sum() <= MAX_DETACHED_SHARE * total)
+
+    # The rows are far quicker to count than the observations.
+    if table.weights is None and not is_shared(column.counts):
+        return False
+    observations = table.observations
+    codes = column.codes[observations.rows]
+    return is_shared(
+        np.bincount(codes, observations.counts, len(column.levels) + 1)[1:]
+    )
 
 
 def find_special(levels: Array, counts: Array, starts: Array | None = None) -> Array:

@@ -9,7 +9,8 @@ import numpy as np
 from .._cluster import Catalogue, ClusterGranulation, ClusterTable, cluster_rows
 from .._granules import Granulation
 from .._objectives.evidence import Evidence, Target
-from .._relations import radii_of, without_blank_rows
+from .._observations import Observations
+from .._relations import Radii, radii_of, without_blank_rows
 from .._typing import Array
 from ._problem import Problem
 
@@ -27,21 +28,25 @@ class ClusterProblem(Problem):
     is_on_cluster = True
 
     @cached_property
-    def radii(self) -> Array:
+    def radii(self) -> Radii:
         """Zeros, since a cluster can count exactly only what is equal."""
         is_ignored = self.table.encoder.is_ignored
         for j, catalogue in enumerate(self.whole.catalogues):
             if not is_ignored[j]:
                 self._check_equivalence(catalogue)
-        return np.zeros(len(is_ignored))
+        return Radii(np.zeros(len(is_ignored)))
 
     def _check_equivalence(self, catalogue: Catalogue) -> None:
         """Raise if a column would have a radius or tolerated gaps in memory."""
         column, counts = catalogue.column, catalogue.counts
         each_level = replace(column, codes=np.arange(len(counts), dtype=np.uint32))
-        alone = replace(self.table, columns=[each_level], weights=counts)
+        rows = Observations.of_each_row(np.zeros(len(counts), np.uint32))
+        rows = replace(rows, weights=counts, counts=counts)
+        alone = replace(
+            self.table, columns=[each_level], weights=counts, inherited=rows
+        )
         epsilon, scale = self.similarity.epsilon, self.similarity.scale
-        if catalogue.stored is None or radii_of(alone, epsilon, scale)[0]:
+        if catalogue.stored is None or radii_of(alone, epsilon, scale).sizes[0]:
             _refuse(
                 f"column {column.name!r} is compared within a radius",
                 "list it in categorical_features",

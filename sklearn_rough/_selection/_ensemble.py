@@ -78,7 +78,7 @@ def select_by_ensemble(
             overlaps=evidence.overlaps,
             confirmation=confirmation,
         ),
-        radii=problem.radii,
+        radii=problem.radii.sizes,
         ranking=np.argsort(order) + 1,
         importances=mean / (mean.sum() or 1),
         importances_std=deviation / (mean.sum() or 1),

@@ -21,6 +21,7 @@ from .._observations import Observations, SparseCodes
 from .._progress import Progress, no_progress
 from .._relations import (
     Bins,
+    Radii,
     Relation,
     bin_table,
     build_relation,
@@ -67,7 +68,7 @@ class Problem:
     is_on_cluster: ClassVar[bool] = False
 
     @cached_property
-    def radii(self) -> Array:
+    def radii(self) -> Radii:
         """The radius of each column."""
         epsilon, scale = self.similarity.epsilon, self.similarity.scale
         return radii_of(self.table, epsilon, scale, self.threads)

@@ -63,7 +63,7 @@ def reduct_by_evidence(
     problem: Problem, strategy: Strategy, tol: Tolerance, size: int | None
 ) -> Selection:
     """Propose columns by their evidence; the measure completes and prunes them."""
-    radii = problem.radii
+    radii = problem.radii.sizes
     search = strategy.search(problem, problem.granulation, 0 if tol == "auto" else tol)
     n_targets = max(len(problem.granulation.class_sizes) - 1, 1)
     n_rows = max(PROPOSING_ROWS / n_targets, MIN_PROPOSING_ROWS)
@@ -142,7 +142,7 @@ def reduct_by_heuristic(
         stop_reason=why_stopped(problem, is_usable, reason),
         path=path,
         findings=findings,
-        radii=problem.radii,
+        radii=problem.radii.sizes,
         core=np.array(reduct.core, np.intp) if strategy.core_first else None,
     )
 

@@ -126,7 +126,9 @@ class DecisionTable:
         self._usable = np.flatnonzero(self._relation.separates).tolist()
         self.columns = self._names(self._all)
         self.n_rows = table.n_rows
-        self.epsilon = dict(zip(self.columns, radii[self._all].tolist(), strict=True))
+        self.epsilon = dict(
+            zip(self.columns, radii.sizes[self._all].tolist(), strict=True)
+        )
 
     def __repr__(self) -> str:
         table = self._table

@@ -54,7 +54,7 @@ class LocalReduct(list[Hashable]):
             columns=np.array(self._positions, np.intp),
             gap_is_value=owner._gap_is_value,
             class_weights=np.ones(len(labels.classes)),
-            radii=owner._radii,
+            radii=owner._radii.sizes,
         )
         one_row = replace(whole, table=whole.table.take(np.array([row])))
         drafts = rules_from_rows(one_row, owner._radii, None)

@@ -9,7 +9,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pytest import approx
 from sklearn.datasets import load_breast_cancer, load_wine
 
-from sklearn_rough import DecisionTable, MetricReductSelector
+from sklearn_rough import (
+    DecisionTable,
+    MetricReductSelector,
+    ReductEnsembleSelector,
+    RoughRuleClassifier,
+)
 from sklearn_rough._relations import _radius
 
 from tables import mixed_frame
@@ -134,3 +139,40 @@ def test_many_levels_are_merged_to_the_same_windows(dtype, radius, monkeypatch):
     assert_array_equal(_radius.last_within(levels, radius), expected)
     monkeypatch.setattr(_radius, "_MANY_LEVELS", 0)
     assert_array_equal(_radius.last_within(levels, radius), expected)
+
+
+def coded_column(codes, n_rows=3000):
+    """Months from 0 to 500, with 2% of the rows at each code."""
+    rng = np.random.default_rng(0)
+    months = rng.integers(0, 500, n_rows)
+    months[: 60 * len(codes)] = np.repeat(codes, 60)
+    return np.column_stack([months, rng.normal(size=(n_rows, 3))])
+
+
+@pytest.mark.parametrize("codes", [[9997, 9998, 9999], [-9, -8, -7], [-8]])
+@pytest.mark.parametrize("unit", [1, 0.01])
+def test_each_detached_code_is_a_granule_of_its_own(codes, unit):
+    X = coded_column(codes)
+    y = X[:, 0] == codes[len(codes) // 2]
+    X = X * unit
+    assert DecisionTable(X, y).dependency([0]) == 1
+    assert MetricReductSelector().fit(X, y).reduct_.tolist() == [0]
+    ensemble = ReductEnsembleSelector(random_state=0).fit(X, y)
+    assert ensemble.reduct_.tolist() == [0]
+    rules = RoughRuleClassifier(algorithm="rows").fit(X[:, :2], y).rules_
+    assert all(rule.confidence == 1 for rule in rules)
+    # A given radius is the user's word on what is alike.
+    assert DecisionTable(X, y, epsilon=0.1).dependency([0]) < 1
+
+
+def test_codes_have_no_say_in_the_radius():
+    X = coded_column([997, 998, 999, 997, 998, 999, 999])
+    radii = [DecisionTable(x).epsilon[0] for x in (X, X[X[:, 0] < 997])]
+    assert radii[0] == pytest.approx(radii[1])
+
+
+def test_copies_of_an_outlier_are_no_code():
+    X = coded_column([-8])[59:200]
+    X[0, 0] = -30
+    y = X[:, 0] < 0
+    assert DecisionTable(X.repeat(20, axis=0), y.repeat(20)).dependency([0]) < 1

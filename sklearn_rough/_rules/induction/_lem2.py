@@ -1,6 +1,5 @@
 """LEM2 and MLEM2, as Jerzy Grzymala-Busse defines them."""
 
-
 import numpy as np
 
 from ..._table import plain

@@ -1,15 +1,18 @@
 """Shi Kun's rules: one for each distinct row of the table."""
 
+from typing import Any
+
 import numpy as np
 
-from ..._typing import Array
-from ..model import Condition
+from ..._relations import Radii
+from ..._table import plain
+from ..model import Condition, Operator
 from ._thresholds import interval_around
 from ._training import Draft, Training
 
 
 def rules_from_rows(
-    training: Training, radii: Array, target: int | None
+    training: Training, radii: Radii, target: int | None
 ) -> list[Draft]:
     """Return a rule for each distinct row that is not blank, in the table's order."""
     table = training.table
@@ -20,13 +23,15 @@ def rules_from_rows(
         by_code: list[tuple[Condition, ...]] = [
             (training.equals(position, 0),) if has_gap_test else ()
         ]
+        radius, apart = float(radii.sizes[position]), radii.codes.get(position, ())
         for code, level in enumerate(table.columns[position].levels, 1):
-            if radii[position] == 0:
+            if radius == 0 or level in apart:
                 by_code.append((training.equals(position, code),))
                 continue
-            low, high = interval_around(level, float(radii[position]))
-            at_least = training.condition(position, ">=", low)
-            by_code.append((at_least, training.condition(position, "<=", high)))
+            low, high = interval_around(level, radius)
+            tests: list[tuple[Operator, Any]] = [(">=", low), ("<=", high)]
+            tests += [("!=", plain(x)) for x in apart if low <= x <= high]
+            by_code.append(tuple(training.condition(position, *x) for x in tests))
         return by_code
 
     choices = [conditions_by_code(j) for j in training.columns]

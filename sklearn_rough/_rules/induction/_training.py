@@ -11,7 +11,7 @@ from ..._chance import FEW_ROWS, RulePrices
 from ..._granules import Granulation
 from ..._observations import Observations
 from ..._progress import Progress, no_progress
-from ..._relations import build_relation
+from ..._relations import Radii, build_relation
 from ..._table import Table, plain
 from ..._typing import Array
 from ..model import Condition, Operator, condition_on
@@ -142,7 +142,7 @@ class Training:
 
     def granulation(self, labels: Array) -> Granulation:
         """Return the granules by equality, in a table of just `columns`."""
-        radii = np.zeros(len(self.table.columns))
+        radii = Radii(np.zeros(len(self.table.columns)))
         relation = build_relation(self.table, radii, self.gap_is_value)
         return Granulation(relation.select(self.columns), labels)
 
