@@ -11,6 +11,7 @@ from ._rules import (
     RuleSet,
 )
 from ._selectors import (
+    DominanceReductSelector,
     FuzzyRoughSelector,
     GranularSelector,
     KnowledgeDistanceSelector,
@@ -23,6 +24,7 @@ from ._theory import (
     Approximation,
     Bireduct,
     DecisionTable,
+    DominanceTable,
     LocalReduct,
     ShortestReduct,
     SplitCore,
@@ -39,6 +41,8 @@ __all__ = [
     "DecisionTable",
     "DiscernibilityDiscretizer",
     "Disjunction",
+    "DominanceReductSelector",
+    "DominanceTable",
     "Explanation",
     "FuzzyRoughSelector",
     "GranularSelector",

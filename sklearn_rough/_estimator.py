@@ -30,24 +30,35 @@ scale : {"robust", "range", "std"} or None, default="robust"
     its range, its standard deviation, or the column's own units (seconds for
     dates and durations)."""
 
-TYPING_PARAMETERS = """\
+TYPES_PARAMETERS = """\
 categorical_features : "auto", "all" or array-like, default="auto"
     Names, positions or a mask of columns to read as categorical. The others are
     typed by their dtype and their values.
 numeric_features : array-like, default=None
     Names, positions or a mask of columns to read as numbers or dates, even if
-    they look like identifiers or have a category dtype.
+    they look like identifiers or have a category dtype."""
+
+_GAPS_PARAMETER = """\
 missing : {"auto", "tolerance", "value"}, default="auto"
     With "tolerance" a gap is related to every value, and with "value" it is one
     more value. "auto" is "value" for the evidence, the ensemble and learned
     rules. For reducts and rules from rows it is tolerance, except in a column whose
     gaps tell the class, or that has just one value and gaps. Rules that prune take
-    a gap as the column's typical value, if `fit` saw too few gaps to judge them.
+    a gap as the column's typical value, if `fit` saw too few gaps to judge them."""
+
+MARKERS_PARAMETER = """\
 missing_values : scalar, sequence or dict, default=("?", "*", "")
     What counts as a gap besides NaN, None, ``pd.NA``, NaT and null. A dict by
     name, such as ``{"glucose": [0]}``, gives some columns markers beside the
     default ones."""
 
+DIRECTIONS_PARAMETER = """\
+directions : array-like or dict, default=None
+    For each column, 1 if more is better, -1 if less is, and 0 to compare it by
+    equality. None, and a dict by name, give 1 to the rest. Categories without an
+    order are always compared by equality."""
+
+TYPING_PARAMETERS = f"{TYPES_PARAMETERS}\n{_GAPS_PARAMETER}\n{MARKERS_PARAMETER}"
 READING_PARAMETERS = f"{_RADIUS_PARAMETERS}\n{TYPING_PARAMETERS}"
 
 INPUT_ATTRIBUTES = """\

@@ -52,6 +52,13 @@ def check_beta(beta: Any) -> None:
         )
 
 
+def check_max_error(max_error: Any) -> None:
+    """Raise unless `max_error` is at least 0 and below 1."""
+    check_scalar(max_error, "max_error", Real)
+    if not 0 <= max_error < 1:
+        raise ValueError(f"max_error must be from 0 to below 1; got {max_error!r}.")
+
+
 def check_count(value: Any, name: str, *, optional: bool = False) -> None:
     """Raise unless `value` is a positive integer, or None where `optional`."""
     if not (optional and value is None):

@@ -132,3 +132,27 @@ def cases(draw, rows=SMALL, columns=None, equivalence=None):
         "value" if equivalence else draw(st.sampled_from(["tolerance"] * 3 + ["value"]))
     )
     return Case(X, y, radii, missing)
+
+
+def ordered_table(seed, n_rows=None, n_columns=4, n_values=4):
+    """Return floats with gaps, ranks that follow them in part, and directions."""
+    rng = np.random.default_rng(seed)
+    n_rows = n_rows or rng.integers(2, 30)
+    X = rng.integers(0, n_values, (n_rows, n_columns)).astype(float)
+    directions = rng.choice([1, 1, -1, 0], n_columns)
+    total = X @ directions + rng.normal(size=n_rows) * n_values * rng.random()
+    y = np.digitize(
+        total, np.quantile(total, np.sort(rng.random(rng.integers(1, 4))) * 0.8 + 0.1)
+    )
+    gaps = rng.random(X.shape) < rng.choice([0, 0.02, 0.2])
+    X[gaps & ~gaps.all(axis=1, keepdims=True)] = np.nan
+    return X, y, directions.tolist()
+
+
+def grades(n=600, noise=0):
+    """Return a table whose ordered class follows three of its four columns."""
+    rng = np.random.default_rng(0)
+    names = ["income", "debt", "noise", "savings"]
+    X = pd.DataFrame(rng.integers(0, 6, (n, 4)), columns=names)
+    total = X.income - X.debt + X.savings + noise * rng.normal(size=n)
+    return X, pd.cut(total, [-99, 0, 4, 99], labels=["poor", "fair", "good"])

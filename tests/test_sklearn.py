@@ -19,6 +19,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn_rough import (
     ColumnTyper,
     DiscernibilityDiscretizer,
+    DominanceReductSelector,
     FuzzyRoughSelector,
     KnowledgeDistanceSelector,
     MetricReductSelector,
@@ -41,6 +42,8 @@ each_selector = pytest.mark.parametrize("make", SELECTORS, ids=name_of)
         PositiveRegionSelector(beta=0.1),
         FuzzyRoughSelector(),
         FuzzyRoughSelector(heuristic="dependency", n_neighbors=3),
+        DominanceReductSelector(),
+        RoughRuleClassifier(algorithm="domlem"),
         ColumnTyper(),
         DiscernibilityDiscretizer(),
         DiscernibilityDiscretizer(method="local", tol=0),
@@ -48,6 +51,11 @@ each_selector = pytest.mark.parametrize("make", SELECTORS, ids=name_of)
         NeighborhoodEntropySelector(supervised=True),
         KnowledgeDistanceSelector(supervised=False),
     ],
+    expected_failed_checks=lambda estimator: (
+        {"check_classifiers_classes": "Its labels are text, which has no order."}
+        if getattr(estimator, "algorithm", None) == "domlem"
+        else {}
+    ),
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

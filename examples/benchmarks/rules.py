@@ -1,11 +1,12 @@
 """Compare the rule classifiers with what people use instead, by the field protocol.
 
-    python examples/benchmarks/rules.py [COLLECTION ...] [accuracy] [--per-table]
+    python examples/benchmarks/rules.py [SECTION ...] [--per-table]
 
 A collection's two-class tables of at most 100 columns are scored by each model's own
 AUC, log loss and calibration. Ours are also fitted beside a shuffled copy of the
 columns, to count their conditions on noise. "accuracy" runs all 26 sets of the
-suite in 5 folds of up to 1,500 rows. LightGBM and FIGS need
+suite in 5 folds of up to 1,500 rows. "monotone" gives the cost of constraining each
+strong column of the field tables. LightGBM and FIGS need
 ``pip install lightgbm imodels six``, or are left out.
 """
 
@@ -25,6 +26,7 @@ from sklearn_rough import RoughRuleClassifier, RoughScorecardClassifier
 import field
 import suite
 
+STRONG_DEVIATIONS = 3  # of a rank correlation under chance
 OURS = {
     "scorecard": RoughScorecardClassifier(),
     "covering rules": RoughRuleClassifier(),
@@ -128,12 +130,42 @@ def accuracy(name, models):
     return records
 
 
+def strong_directions(X, y):
+    """The sign of each numeric column's rank correlation, where that is clear."""
+    correlations = X.select_dtypes("number").rank().corrwith(pd.Series(y, X.index))
+    is_strong = correlations.abs() * len(X) ** 0.5 > STRONG_DEVIATIONS
+    return np.sign(correlations[is_strong]).astype(int).to_dict()
+
+
+def monotone(name):
+    warnings.simplefilter("ignore")
+    X, y = field.load(name)
+    if y.max() > 1 or X.shape[1] > 100:
+        return []
+    records = []
+    for train, test in field.folds(name, y):
+        directions = strong_directions(X.iloc[train], y[train])
+        for label, given in {"free": {}, "monotone": directions}.items():
+            card = RoughScorecardClassifier(monotonic_cst=given)
+            p = card.fit(X.iloc[train], y[train]).predict_proba(X.iloc[test])[:, 1]
+            scores = {
+                "AUC": roc_auc_score(y[test], p),
+                "log loss": log_loss(y[test], p),
+            }
+            records.append(
+                {"table": name, "model": label, **scores, "constraints": len(given)}
+            )
+    return records
+
+
 def run(collection, models):
-    score = accuracy if collection == "accuracy" else evaluate
-    names = (
-        suite.names() if collection == "accuracy" else field.collections()[collection]
-    )
-    parts = Parallel(-1)(delayed(score)(name, models) for name in names)
+    if collection == "accuracy":
+        tasks = (delayed(accuracy)(name, models) for name in suite.names())
+    elif collection == "monotone":
+        tasks = map(delayed(monotone), field.collections().get("field", suite.BUILT_IN))
+    else:
+        tasks = (delayed(evaluate)(x, models) for x in field.collections()[collection])
+    parts = Parallel(-1)(tasks)
     records = pd.DataFrame([record for part in parts for record in part])
     return records.groupby(["model", "table"], sort=False).mean()
 
@@ -141,12 +173,14 @@ def run(collection, models):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument(
-        "collections", nargs="*", help="field, suite, small, others or accuracy"
+        "collections",
+        nargs="*",
+        help="field, suite, small, others, accuracy, monotone",
     )
     parser.add_argument("--per-table", action="store_true", help="show each table")
     args = parser.parse_args()
     usual = [name for name in field.collections() if name != "regression"]
-    for collection in args.collections or [*usual, "accuracy"]:
+    for collection in args.collections or [*usual, "accuracy", "monotone"]:
         cart = {"unpruned tree": DecisionTreeClassifier(random_state=0)}
         results = run(
             collection, OURS | (cart if collection == "accuracy" else peers())

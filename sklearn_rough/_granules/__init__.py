@@ -2,6 +2,7 @@
 
 A row's *granule* is the set of rows that are related to it on some columns, itself
 included. Its size is g, and s is the number of its members that have the row's class.
+In an *ordinal* table, the labels are ranks, and s counts the higher classes too.
 """
 
 from ._base import CountsManySets, Granules

@@ -16,6 +16,7 @@ from ._layout import Layout
 from ._partition import Partition
 from ._terms import IMPURE_TERM, Form, Term
 from ._tiles import Tiles
+from ._tiling import Tiling
 
 # On fewer rows, tiles are as fast as a cover, whose kernels then need not be compiled.
 MIN_COVER_ROWS = 5000
@@ -39,13 +40,19 @@ class GranuleCounts(Protocol):
 class Granulation:
     """The granules of one table under any set of its columns.
 
-    Without labels, all rows are of one class.
+    Without labels, all rows are of one class. The relation must be symmetric, unless
+    the labels are ranks and `is_ordinal` says so.
     """
 
     def __init__(
-        self, relation: Relation, labels: Array | None = None, threads: Threads = SERIAL
+        self,
+        relation: Relation,
+        labels: Array | None = None,
+        threads: Threads = SERIAL,
+        *,
+        is_ordinal: bool = False,
     ) -> None:
-        self._layout = Layout(relation, labels, threads)
+        self._layout = Layout(relation, labels, threads, is_ordinal)
         self.relation = relation
         self.threads = threads
         self.labels, self.class_sizes = self._layout.labels, self._layout.class_sizes
@@ -56,6 +63,8 @@ class Granulation:
 
     @cached_property
     def _method(self) -> type[Partition | Cover | Tiles]:
+        if self._layout.is_ordinal:
+            return Tiles
         if self.is_equivalence:
             return Partition
         if self.n_rows >= MIN_COVER_ROWS and has_few_gaps(self._layout):
@@ -96,6 +105,16 @@ class Granulation:
         return self.start(Term(int(Form.SHRINKAGE), 1)).add(columns)
 
     def in_conflict(self, columns: Sequence[int]) -> Array:
-        """Return a mask of the rows whose granule holds more than one class."""
-        rows = self.start(IMPURE_TERM).add(columns).counts.rows
+        """Return a mask of the rows whose granule holds more than one class.
+
+        In an ordinal table, those are the rows that have a lower class in their cone,
+        and the rows of that class.
+        """
+        if not self._layout.is_ordinal:
+            rows = self.start(IMPURE_TERM).add(columns).counts.rows
+        elif len(columns):
+            tiling = Tiling(self._layout, tuple(columns), self.n_rows)
+            rows = tiling.in_conflict(np.arange(self.n_rows))
+        else:
+            return np.full(self.n_rows, np.count_nonzero(self.class_sizes) > 1)
         return np.bincount(rows, minlength=self.n_rows) > 0

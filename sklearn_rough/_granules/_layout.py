@@ -21,7 +21,11 @@ class Layout:
     """What all granules of one table share. Each part is made when first needed."""
 
     def __init__(
-        self, relation: Relation, labels: Array | None, threads: Threads
+        self,
+        relation: Relation,
+        labels: Array | None,
+        threads: Threads,
+        is_ordinal: bool,
     ) -> None:
         self.relation = relation.writable()
         self.n_rows = relation.n_rows
@@ -29,6 +33,10 @@ class Layout:
         if labels is not None:
             self.labels[:] = labels
         self.class_sizes = np.bincount(self.labels, minlength=1)
+        self.is_ordinal = is_ordinal
+        self.same_in_table = self.class_sizes  # each class's s, under no column
+        if is_ordinal:
+            self.same_in_table = self.class_sizes[::-1].cumsum()[::-1].copy()
         self.threads = threads
         self._scratch: dict[int, Scratch] = {}  # by thread
 
@@ -45,7 +53,7 @@ class Layout:
         """A sample of the rows, to estimate costs. No result depends on it."""
         rows = np.random.default_rng(0).permutation(self.n_rows)[:_SAMPLE_ROWS]
         relation = self.relation.select(range(self.relation.n_columns), rows)
-        return Layout(relation, self.labels[rows], SERIAL)
+        return Layout(relation, self.labels[rows], SERIAL, self.is_ordinal)
 
     @property
     def has_row_windows(self) -> bool:

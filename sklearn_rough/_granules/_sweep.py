@@ -16,7 +16,8 @@ def count_column(layout: Layout, column: int) -> tuple[Array, Array]:
         relation.first[column],
         relation.last[column],
         layout.labels,
-        layout.class_sizes,
+        layout.is_ordinal,
+        layout.same_in_table,
         np.zeros(int(relation.n_codes[column]) + 1, np.uint32),
         np.zeros(len(layout.class_sizes), np.uint32),
         order,
@@ -32,7 +33,8 @@ def _sweep(
     first: Array,  # (n_rows,) uint32
     last: Array,  # (n_rows,) uint32
     labels: Array,  # (n_rows,) uint32
-    class_sizes: Array,  # (n_classes,) int64
+    is_ordinal: bool,
+    same_in_table: Array,  # (n_classes,) int64
     ends: Array,  # (n_codes + 1,) uint32 zeros; becomes where each code ends in order
     in_window: Array,  # (n_classes,) uint32 zeros; the window's rows of each class
     order: Array,  # (n_rows,) uint32, scratch: the rows, sorted by code
@@ -55,7 +57,7 @@ def _sweep(
     n_gaps = np.int64(ends[0])  # they sort first, and stay in every window
     for i in range(n_gaps):
         row = order[i]
-        size[row], same[row] = n, class_sizes[labels[row]]
+        size[row], same[row] = n, same_in_table[labels[row]]
         in_window[labels[row]] += 1
     low = high = n_gaps
     for i in range(n_gaps, n):
@@ -67,3 +69,6 @@ def _sweep(
             in_window[labels[order[low]]] -= 1
             low += 1
         size[row], same[row] = n_gaps + high - low, in_window[labels[row]]
+        if is_ordinal:
+            for higher in range(labels[row] + 1, len(in_window)):
+                same[row] += in_window[higher]

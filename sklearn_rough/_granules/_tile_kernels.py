@@ -1,8 +1,8 @@
 """Kernels on a tile of up to 512 rows, each of which is one bit of a vector.
 
-Every row of the table has a *mask*: the rows of the tile that it is related to. The
-relation is symmetric, so adding up the masks bit by bit gives the tile's granule
-sizes. Rows whose mask is empty are left out, and the rest are *near* the tile.
+Every row of the table has a *mask*: the rows of the tile whose windows it lies in.
+So adding up the masks bit by bit gives the tile's granule sizes.
+Rows whose mask is empty are left out, and the rest are *near* the tile.
 
 With a tile of four rows a, b, c and d, whose windows on one column are these::
 
@@ -202,6 +202,7 @@ def find_near(
     windows: Array,  # (n_chosen, 2, n_tile_rows) uint32: the first and the last codes
     n_codes: Array,  # (n_chosen,) uint32
     labels: Array,  # (n_tile_rows,) uint32
+    is_ordinal: bool,
     first_position: int,  # the boxes that end before this are left out
     scratch: Scratch,
 ) -> tuple[Any, Any]:
@@ -256,6 +257,12 @@ def find_near(
     # Split each mask into the tile's rows of the near row's class, and the others.
     for bit in range(len(labels)):
         _flip(scratch.class_masks, np.uint64(labels[bit]), bit)
+    n_classes = len(scratch.class_masks) // WORDS
+    if is_ordinal:  # a near row also counts for the tile's rows of all lower classes
+        up_to_class = no_bits()
+        for rank in range(n_classes):
+            up_to_class = either(up_to_class, load(scratch.class_masks, rank))
+            store(scratch.class_masks, rank, up_to_class)
     n_own = n_other = np.uint64(0)
     for i in range(count):
         position, mask = positions[i], load(masks, i)
@@ -268,6 +275,8 @@ def find_near(
         n_other += np.uint64(any_bit(other))
     for label in labels:
         store(scratch.class_masks, label, no_bits())
+    for rank in range(n_classes if is_ordinal else 0):
+        store(scratch.class_masks, rank, no_bits())
     return np.int64(n_own), np.int64(n_other)
 
 

@@ -1,4 +1,4 @@
-"""Counting on a dense tolerance or neighborhood relation, a tile of rows at a time.
+"""Counting on a dense relation, or on dominance, a tile of rows at a time.
 
 Only g and s are stored. Every pass works the relation out again, so memory is
 linear in the rows however dense the relation is.
@@ -86,7 +86,7 @@ class Tiles(Granules):
     def counts(self) -> Counts:  # type: ignore[override]
         layout, rows = self.layout, self._rows
         if not self.columns:
-            same = layout.class_sizes.astype(np.uint32).take(layout.labels[rows])
+            same = layout.same_in_table.astype(np.uint32).take(layout.labels[rows])
             size = np.full_like(same, layout.n_rows)
         elif len(self.columns) == 1:
             rows = self._tiling.arrange(rows)
@@ -165,6 +165,7 @@ class Tiles(Granules):
         return scale * int((open_sizes - 1).sum()), scale * int((size - same).sum())
 
     def _as_pairs(self) -> Pairs:
+        assert self.columns  # the kernels read the windows of the first
         _, _, members = self._tiling.count(self.counts.rows, self.drops_pure, np.inf)
         assert members is not None
         return Pairs(self, self.columns, self.counts, members)

@@ -57,14 +57,16 @@ class Tiling:
     def _sort_key(self) -> Array:
         """Return a key that sorts the rows by class, and then by cell on each column.
 
-        Only a class that fills two tiles is set apart. A cell is a range of codes about
-        one radius wide. Columns are used until a cell of the grid holds half a tile,
-        and the last one is sorted by code. Every other run of cells goes backwards, so
-        a tile that spans two runs still holds rows that are close.
+        Only a class that fills two tiles is set apart, or a rank. A cell is a range of
+        codes about one radius wide. Columns are used until a cell of the grid holds
+        half a tile, and the last one is sorted by code. Every other run of cells goes
+        backwards, so a tile that spans two runs still holds rows that are close.
         """
         layout, relation = self.layout, self.relation
         is_large = layout.class_sizes >= 2 * BITS
         key = np.where(is_large, is_large.cumsum(), 0).take(layout.labels)
+        if layout.is_ordinal:  # so that only later rows can contradict a row
+            key = len(is_large) - layout.labels.astype(np.int64)
         columns = self.columns[:_MAX_SORT_COLUMNS]
         n_cells = 1
         for column in columns:
@@ -177,6 +179,8 @@ class Tiling:
         class_ends = np.append(np.flatnonzero(np.diff(labels)) + 1, len(labels))
         tile_starts = np.arange(0, len(labels), BITS)
         compare_from = class_ends[class_ends.searchsorted(tile_starts, side="right")]
+        if self.layout.is_ordinal and not self._is_sorted:
+            compare_from[:] = 0
 
         def task(tile: _Tile) -> None:
             positions, masks, _ = tile.scratch.other
@@ -292,7 +296,7 @@ class Tiling:
             labels = layout.labels.take(rows[part])
             position = 0 if compare_from is None else int(compare_from[start // BITS])
             n_own, n_other = find_near(
-                table, windows, n_codes, labels, position, scratch
+                table, windows, n_codes, labels, layout.is_ordinal, position, scratch
             )
             return task(_Tile(part, windows, labels, scratch, n_own, n_other))
 

@@ -1,6 +1,7 @@
 """What a search improves."""
 
 from ._base import Objective, State
+from ._dominance import Quality, lower_approximation
 from ._exact import DifferenceMeasure, Measure
 from ._fuzzy import FuzzyDependency
 from ._fuzzy_kernels import T_NORMS
@@ -17,4 +18,4 @@ from ._measures import (
     distance_between,
     metric_between,
 )
-from ._precision import VariablePrecision, against_the_rest, approximate
+from ._precision import ALLOWANCE, VariablePrecision, against_the_rest, approximate

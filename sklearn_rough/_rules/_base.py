@@ -46,7 +46,7 @@ from .induction import (
     warn_of_reversals,
     with_gaps,
 )
-from .model import Explanation, FirstMatch, Model, Rule, RuleSet, explain
+from .model import Bounds, Explanation, FirstMatch, Model, Rule, RuleSet, explain
 
 MAX_PRUNING = 1e6  # it leaves no rule on any table, and keeps the prices finite
 
@@ -114,6 +114,13 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
     def _prefers_tolerance(self) -> bool:
         return False
 
+    def _with_directions(self, table: Table) -> tuple[Table, Array | None]:
+        """Return the table, and each column's direction if the model is monotone."""
+        return table, None
+
+    def _new_selector(self) -> Any:
+        return clone(self.selector)
+
     def _max_rules(self) -> int | None:
         """Return the user's limit on the rules, or None for the learner's own."""
         return None if self.max_rules == "auto" else self.max_rules
@@ -176,12 +183,15 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
                 source, y, sample_weight, groups, threads=threads
             )
             table.check_for_learning()
+            table, directions = self._with_directions(table)
             if self.selector is not None:
                 progress("selecting columns", 0)
             self.selector_ = self._fit_selector(
                 X, y, source, table, {"sample_weight": sample_weight, "groups": groups}
             )
-            training = replace(self._training(table), progress=progress)
+            training = replace(
+                self._training(table), directions=directions, progress=progress
+            )
             fills_gaps = self._prunes() and self.missing == "auto"
             if self._prunes():
                 training = training.merged()
@@ -195,7 +205,7 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
     ) -> Any:
         if self.selector is None:
             return None
-        selector = clone(self.selector)
+        selector = self._new_selector()
         if isinstance(selector, BaseSelector):
             return selector._fit_within_classifier(
                 self._reading(), table, source, y, **by_row
@@ -373,7 +383,7 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
         source = self._open_fitted(X)
         model = self._model
         pairs = zip(model.rules, model.decisions.tolist(), strict=True)
-        drafts = [Draft(rule.conditions, label) for rule, label in pairs]
+        drafts = [Draft(rule.conditions, label, rule.bound) for rule, label in pairs]
         columns = model.read(source, [draft.conditions for draft in drafts])
         labelled = self._labelled_rows(
             source, columns, y, sample_weight, new_classes=True
@@ -398,8 +408,9 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
         Parameters
         ----------
         rules : iterable of Rule
-            Rules from `rules_`, changed ones, or new ones. Only their conditions and
-            decisions shape the model.
+            Rules from `rules_`, changed ones, or new ones. Only their conditions,
+            decisions and bounds shape the model. A monotone model stays so, and
+            refuses a rule that could not.
         X : array-like or data frame of shape (n_samples, n_features)
             A table with the columns seen in `fit`.
         y : array-like of shape (n_samples,)
@@ -434,7 +445,7 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
         edited = copy.copy(self)
         model = self._remodel(drafts, labelled)
         edited._adopt(replace(model, fills_gaps=self._model.fills_gaps))
-        warn_of_reversals(rules, edited.rules_)
+        warn_of_reversals(rules, model)
         return edited
 
     def _typical_values(self, table: Table, positions: Iterable[int]) -> dict[int, Any]:
@@ -474,6 +485,8 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
             row_weights=np.ones(len(codes)) if weights is None else weights,
             class_weights=np.ones(n_classes),
             in_order=isinstance(model.combiner, FirstMatch),
+            ranks=model.combiner.ranks if isinstance(model.combiner, Bounds) else None,
+            directions=model.directions,
         )
 
     def export_text(self, *, merged: bool = False) -> str:

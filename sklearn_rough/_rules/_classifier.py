@@ -4,23 +4,37 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn.utils import Tags
 
-from .._estimator import READING_PARAMETERS, fill_docstring, with_parameters
-from .._params import check_number, check_option
-from .._relations import radii_of
-from .._table import plain
+from .._estimator import (
+    DIRECTIONS_PARAMETER,
+    READING_PARAMETERS,
+    fill_docstring,
+    with_parameters,
+)
+from .._params import check_max_error, check_number, check_option
+from .._relations import radii_of, read_directions
+from .._selectors import DominanceReductSelector
+from .._table import Table, plain
 from .._threads import Threads
+from .._typing import Array
 from . import induction
 from ._base import SHARED_ATTRIBUTES, SHARED_PARAMETERS, BaseRuleClassifier
 from .induction import Draft, LabelledRows, Learner, Limits, Training
-from .model import FirstMatch, Model, Points, Vote
+from .model import Bounds, FirstMatch, Model, Points, Vote
 
 PRUNING_ALGORITHMS = ("covering", "list")
-ALGORITHMS = (*PRUNING_ALGORITHMS, "lem2", "mlem2", "rows")
+ALGORITHMS = (*PRUNING_ALGORITHMS, "lem2", "mlem2", "rows", "domlem")
+# The parameters that a learner of the papers cannot honour, with their defaults.
+_NOT_FOR_LEM2 = {"pruning": 1, "max_conditions": None, "epsilon": "auto"}
+_NOT_FOR_DOMLEM = {**_NOT_FOR_LEM2, "target_class": None}
 
 
 @fill_docstring(
-    shared=SHARED_PARAMETERS, reading=READING_PARAMETERS, attributes=SHARED_ATTRIBUTES
+    directions=DIRECTIONS_PARAMETER,
+    shared=SHARED_PARAMETERS,
+    reading=READING_PARAMETERS,
+    attributes=SHARED_ATTRIBUTES,
 )
 @with_parameters
 class RoughRuleClassifier(BaseRuleClassifier):
@@ -36,12 +50,14 @@ class RoughRuleClassifier(BaseRuleClassifier):
 
     Parameters
     ----------
-    algorithm : {"covering", "list", "lem2", "mlem2", "rows"}, default="covering"
+    algorithm : str, default="covering"
         "covering" covers each class with short rules, pruned against noise, and "list"
         gives an ordered list with a last ELSE. In both, a given `epsilon` is the step
         between the thresholds that are tried. "lem2" and "mlem2" are Grzymala-Busse's
         algorithms, which fit every row. "rows" is Shi Kun's method: one rule for each
-        distinct row, with the interval of `epsilon` around each number.
+        distinct row, with the interval of `epsilon` around each number. "domlem" is
+        VC-DomLEM, for classes with an order: its rules say "at least" or "at most", and
+        a better row never gets a worse class.
     target_class : object, default=None
         Learn rules for this class only. `predict` flags it wherever one of them fires,
         even at a probability under a half, and gives the likeliest other class
@@ -63,6 +79,10 @@ class RoughRuleClassifier(BaseRuleClassifier):
         The most rules. Each class's best rule is kept first, and then those that get
         most further training rows right. None and "auto" set no limit, except that a
         list then has at most 10, with its ELSE, and 3 more for each class over two.
+    {directions}
+    max_error : float, default=0
+        Only "domlem" takes this and `directions`. A rule for "at least c" may cover
+        this share of all the rows below c, and likewise for "at most".
     {shared}
     {reading}
 
@@ -73,7 +93,9 @@ class RoughRuleClassifier(BaseRuleClassifier):
     References
     ----------
     Jerzy Grzymala-Busse, "A new version of the rule induction system LERS", and "MLEM2:
-    a new algorithm for rule induction from imperfect data".
+    a new algorithm for rule induction from imperfect data". Błaszczyński, Słowiński and
+    Szeląg, "Sequential Covering Rule Induction Algorithm for Variable Consistency Rough
+    Set Approaches".
 
     Examples
     --------
@@ -92,12 +114,36 @@ class RoughRuleClassifier(BaseRuleClassifier):
     approximation: str = "lower"
     min_support: float = 1
     min_confidence: float = 0.0
+    directions: Any = None
+    max_error: float = 0
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # Its checks have classes that follow no order of the columns.
+        tags.classifier_tags.poor_score = self.algorithm == "domlem"
+        return tags
 
     def _prunes(self) -> bool:
         return self.algorithm in PRUNING_ALGORITHMS
 
     def _prefers_tolerance(self) -> bool:
-        return self.algorithm == "rows"
+        return self.algorithm in ("rows", "domlem")
+
+    def _with_directions(self, table: Table) -> tuple[Table, Array | None]:
+        if self.algorithm != "domlem":
+            return table, None
+        assert table.labels is not None
+        table.labels.checked_ranks()
+        return read_directions(table, self.directions)
+
+    def _new_selector(self) -> Any:
+        selector = super()._new_selector()
+        if (
+            isinstance(selector, DominanceReductSelector)
+            and selector.directions is None
+        ):
+            selector.set_params(directions=self.directions)
+        return selector
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -106,17 +152,26 @@ class RoughRuleClassifier(BaseRuleClassifier):
         check_number(self.min_support, "min_support", 0, np.inf)
         check_number(self.min_confidence, "min_confidence", 0, 1)
         if self.algorithm in ("lem2", "mlem2"):
-            self._check_lem2_parameters()
+            self._refuse_others_than(_NOT_FOR_LEM2)
         elif self.approximation != "lower":
             raise ValueError("approximation is for algorithm='lem2' or 'mlem2'.")
+        check_max_error(self.max_error)
+        if self.algorithm == "domlem":
+            self._refuse_others_than(_NOT_FOR_DOMLEM)
+            if self._max_rules() is not None or self.missing == "value":
+                raise ValueError(
+                    "algorithm='domlem' takes neither max_rules nor missing='value'. "
+                    "For fewer rules, raise min_support."
+                )
+        elif self.directions is not None or self.max_error:
+            raise ValueError("directions and max_error are for algorithm='domlem'.")
         if self.algorithm == "rows" and self.max_conditions is not None:
             raise ValueError(
                 "algorithm='rows' has a condition for every column, and takes no "
                 "max_conditions. Use a selector, or algorithm='covering'."
             )
 
-    def _check_lem2_parameters(self) -> None:
-        defaults = {"pruning": 1, "max_conditions": None, "epsilon": "auto"}
+    def _refuse_others_than(self, defaults: dict[str, Any]) -> None:
         for name, default in defaults.items():
             value = getattr(self, name)
             if np.ndim(value) or value != default:
@@ -152,6 +207,8 @@ class RoughRuleClassifier(BaseRuleClassifier):
             return induction.learn_covering(training, limits, threads)
         if self.algorithm == "list":
             return induction.learn_list(training, limits)
+        if self.algorithm == "domlem":
+            return induction.learn_domlem(training, self.max_error, threads)
         if self.algorithm == "rows":
             radii = radii_of(training.table, self.epsilon, self.scale)
             return induction.rules_from_rows(training, radii, limits.target)
@@ -163,8 +220,17 @@ class RoughRuleClassifier(BaseRuleClassifier):
         limits = self._limits(training)
         is_list = self.algorithm == "list"
         is_pruned = self._prunes()
-        learner = Learner(self._draft, limits, screens=is_pruned, in_order=is_list)
-        drafts, optimism, _ = learner.learn(training, threads)
+        has_bounds = self.algorithm == "domlem"
+        if has_bounds:
+            induction.check_domlem(training, self.max_error)
+        learner = Learner(
+            self._draft,
+            limits,
+            screens=is_pruned,
+            in_order=is_list,
+            has_bounds=has_bounds,
+        )
+        drafts, optimism, shrinkage = learner.learn(training, threads)
         labelled = LabelledRows.of(training, is_list)
         drafts, rules = induction.finish_rules(
             drafts, labelled, limits.on(training), optimism, tidy=is_pruned
@@ -172,6 +238,7 @@ class RoughRuleClassifier(BaseRuleClassifier):
         model = labelled.model(
             drafts,
             rules,
+            induction.fit_bounds(drafts, labelled, shrinkage) if has_bounds else None,
             obeys_rules=is_pruned or limits.target is not None,
             target=limits.target,
             optimism=optimism,
@@ -190,8 +257,14 @@ class RoughRuleClassifier(BaseRuleClassifier):
         if any(draft.conditions and draft.label != target for draft in drafts):
             target = None  # there are rules for other classes too
         rules = induction.measure_written(drafts, labelled, optimism)
+        old = self._model.combiner
+        if isinstance(old, Bounds):
+            bounds = induction.fit_bounds(drafts, labelled, old.shrinkage)
+            return labelled.model(
+                drafts, rules, bounds, obeys_rules=False, optimism=optimism
+            )
         model = labelled.model(drafts, rules, target=target, optimism=optimism)
-        old, new = self._model.combiner, model.combiner
+        new = model.combiner
         if isinstance(old, Vote) and isinstance(new, Vote):
             return replace(
                 model, combiner=replace(new, certain_first=old.certain_first)
@@ -204,6 +277,8 @@ class RoughRuleClassifier(BaseRuleClassifier):
             raise ValueError(
                 "This JSON holds a scorecard. Use RoughScorecardClassifier.from_json."
             )
+        if isinstance(model.combiner, Bounds):
+            return {"algorithm": "domlem", "directions": model.directions}
         is_list = isinstance(model.combiner, FirstMatch)
         target = None if model.target is None else model.classes[model.target]
         return {"algorithm": "list" if is_list else "covering", "target_class": target}

@@ -6,6 +6,8 @@ from typing import Any, Literal
 from narwhals.dependencies import is_dask_dataframe
 
 from .._estimator import READING_PARAMETERS, fill_docstring, with_parameters
+from .._relations import read_monotonic_constraints
+from .._table import Table
 from .._threads import Threads
 from .._typing import Array
 from ._base import SHARED_ATTRIBUTES, SHARED_PARAMETERS, BaseRuleClassifier
@@ -37,6 +39,11 @@ class RoughScorecardClassifier(BaseRuleClassifier):
         The most conditions in a rule. An interval counts as two.
     pruning : float, default=1.0
         How much evidence is asked of each condition. Larger values give fewer.
+    monotonic_cst : array-like or dict, default=None
+        For each column, or in a dict by name: 1 if the probability of the second class
+        must never fall as the column rises, -1 if it must never rise, and 0 for
+        neither. This holds for every possible row, gaps aside. It takes two classes,
+        and numbers, dates, booleans or ordered categories.
     {shared}
     {reading}
 
@@ -58,6 +65,20 @@ class RoughScorecardClassifier(BaseRuleClassifier):
 
     max_rules: int | Literal["auto"] | None = "auto"
     max_conditions: int | None = 3
+    monotonic_cst: Any = None
+
+    def _with_directions(self, table: Table) -> tuple[Table, Array | None]:
+        table, directions = read_monotonic_constraints(table, self.monotonic_cst)
+        if not directions.any():
+            return table, None
+        assert table.labels is not None
+        n_classes = len(table.labels.classes)
+        if n_classes > 2:
+            raise ValueError(
+                f"monotonic_cst takes two classes, but y has {n_classes}. For ordered "
+                "classes, use RoughRuleClassifier(algorithm='domlem')."
+            )
+        return table, directions
 
     def _learn(self, training: Training, threads: Threads) -> Model:
         limits = Limits(
@@ -131,4 +152,4 @@ class RoughScorecardClassifier(BaseRuleClassifier):
             raise ValueError(
                 "This JSON holds no scorecard. Use RoughRuleClassifier.from_json."
             )
-        return {}
+        return {"monotonic_cst": model.directions}

@@ -24,6 +24,7 @@ from .._relations import (
     Radii,
     Relation,
     bin_table,
+    build_dominance,
     build_relation,
     gaps_as_values,
     given_radii,
@@ -53,6 +54,7 @@ class Similarity(NamedTuple):
     scale: str | None = "robust"
     missing: str = "auto"
     prefers_tolerance: bool = False  # what missing="auto" leans to
+    directions: Array | None = None  # if given, rows are related by dominance
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,8 @@ class Problem:
     @cached_property
     def relation(self) -> Relation:
         """Which rows are related on each column."""
+        if self.similarity.directions is not None:
+            return build_dominance(self.table, self.similarity.directions)
         return build_relation(self.table, self.radii, self.gap_is_value, self.threads)
 
     @cached_property
@@ -147,7 +151,11 @@ class Problem:
         labels = None if self.table.labels is None else self.labels
         if labels is not None and rows is not None:
             labels = labels[rows]
-        return Granulation(relation, labels, self.threads)
+        if self.similarity.directions is None:
+            return Granulation(relation, labels, self.threads)
+        assert self.table.labels is not None
+        ranks = self.table.labels.checked_ranks()[labels]
+        return Granulation(relation, ranks, self.threads, is_ordinal=True)
 
     @property
     def labels(self) -> Array:

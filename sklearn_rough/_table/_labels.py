@@ -1,6 +1,7 @@
 """Read the class column."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 import narwhals as nw
@@ -9,7 +10,7 @@ from sklearn.utils.validation import column_or_1d
 
 from .._params import warn
 from .._typing import Array
-from ._categories import case_variants
+from ._categories import case_variants, category_lookup
 from ._cells import from_array
 from ._values import Markers, as_number, as_time, normal_form, plain
 
@@ -24,10 +25,21 @@ class Labels:
 
     classes: Array
     codes: Array
+    ranks: Array | None = None  # each class's place from the lowest, if y has an order
 
     def take(self, rows: Array) -> "Labels":
         """Return the labels of some rows, with all the classes."""
-        return Labels(self.classes, self.codes[rows])
+        return replace(self, codes=self.codes[rows])
+
+    def checked_ranks(self) -> Array:
+        """Return the ranks, or raise if the classes have no order."""
+        if self.ranks is None:
+            raise ValueError(
+                f"The classes {list(map(as_label, self.classes[:20]))} have no order, "
+                "and the alphabet is none. Pass y as numbers, or as "
+                "pd.Categorical(y, categories=[lowest, ..., highest], ordered=True)."
+            )
+        return self.ranks
 
 
 def as_label(label: Any) -> Any:
@@ -84,7 +96,21 @@ def read_labels(y: Any, n_rows: int, markers: Markers) -> Labels:
     if classes.dtype == object and all(isinstance(x, int) for x in labels):
         classes = np.array(labels)  # scikit-learn's metrics refuse integer objects
     order = np.argsort(classes, kind="stable")
-    return Labels(classes[order], np.argsort(order).astype(np.uint32).take(codes))
+    return Labels(
+        classes=classes[order],
+        codes=np.argsort(order).astype(np.uint32).take(codes),
+        ranks=_ranks([labels[k] for k in order], getattr(y, "dtype", None)),
+    )
+
+
+def _ranks(labels: list[Any], dtype: Any) -> Array | None:
+    """Rank sorted labels as their dtype orders them, or else if they are quantities."""
+    is_enum = type(dtype).__name__ == "Enum"  # Polars' ordered categories
+    if is_enum or getattr(dtype, "ordered", False):
+        places = map(category_lookup(list(map(plain, dtype.categories))), labels)
+        return np.argsort(np.argsort(list(places)))
+    are_quantities = all(isinstance(x, Real) or as_time(x) is not None for x in labels)
+    return np.arange(len(labels)) if are_quantities else None
 
 
 def _refuse_gaps(values: Array, gap_rows: Array, markers: Markers) -> None:

@@ -1,6 +1,6 @@
 """A table that answers questions about its columns."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from itertools import combinations
 from numbers import Integral
 from typing import Any
@@ -28,6 +28,7 @@ from .._table import DEFAULT_MARKERS, Labels, Reading, Source, as_label
 from .._threads import Threads, count_threads
 from .._typing import Array
 from . import _pairs_of_rows as pairs
+from ._base import EncodedTable
 from ._bireduct import MAX_ROWS, find_bireduct
 from ._local import LocalReduct, reducts_of_row
 from ._results import Approximation, Bireduct, ShortestReduct, SplitCore
@@ -52,7 +53,7 @@ FIRST_REDUCT_GRACE = 2
 
 
 @fill_docstring(parameters=READING_PARAMETERS)
-class DecisionTable:
+class DecisionTable(EncodedTable):
     """A table, encoded once, and the quantities of rough-set theory on it.
 
     Columns go in and come out by name for a data frame, and by position for an array.
@@ -117,15 +118,9 @@ class DecisionTable:
         table.warn_of_doubts()
         radii = radii_of(table, epsilon, scale, threads)
         gap_is_value = gaps_as_values(table, missing, prefer_tolerance=True)
-        self._relation = build_relation(table, radii, gap_is_value, threads)
-        self._table = table
+        self._adopt(table, build_relation(table, radii, gap_is_value, threads))
         self._radii = radii
         self._gap_is_value = gap_is_value
-        # The positions of C, and of those of its columns that tell some rows apart.
-        self._all = np.flatnonzero(~table.encoder.is_ignored).tolist()
-        self._usable = np.flatnonzero(self._relation.separates).tolist()
-        self.columns = self._names(self._all)
-        self.n_rows = table.n_rows
         self.epsilon = dict(
             zip(self.columns, radii.sizes[self._all].tolist(), strict=True)
         )
@@ -658,29 +653,6 @@ class DecisionTable:
         order = order.astype(np.int64)
         columns, rows = find_bireduct(relation, labels, order, self._threads)
         return Bireduct([self.columns[j] for j in columns], rows)
-
-    @property
-    def _threads(self) -> Threads:
-        return Threads(self._n_threads)  # not kept, so that a table can be pickled
-
-    def _positions(self, B: Any) -> list[int]:
-        """Return the positions of a user's set of columns, each once."""
-        if B is None:
-            return list(self._all)
-        names = self._table.names
-        if B in names or isinstance(B, str) or not isinstance(B, Iterable):
-            B = [B]
-        positions = [names.by_name(key, "The set of columns") for key in B]
-        ignored = [names[j] for j in positions if self._table.encoder.is_ignored[j]]
-        if ignored:
-            raise ValueError(
-                f"{ignored} were left out as identifiers. Name them in "
-                "categorical_features or numeric_features to keep them."
-            )
-        return list(dict.fromkeys(positions))
-
-    def _names(self, positions: list[int]) -> list[Hashable]:
-        return [self._table.names[j] for j in positions]
 
     def _by_name(self, by_position: dict[int, Any]) -> dict[Hashable, Any]:
         return {self._table.names[j]: value for j, value in by_position.items()}

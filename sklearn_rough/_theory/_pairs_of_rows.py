@@ -1,12 +1,13 @@
-"""Answers that name pairs of rows: witnesses, relations and discernibility matrices."""
+"""Answers that name pairs of rows: witnesses, contradictions, and matrices."""
 
 from collections.abc import Callable, Hashable, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 from sklearn import get_config
 
-from .._granules import Granulation
+from .._granules import IMPURE_TERM, Granulation
 from .._objectives import Measure
 from .._relations import Relation
 from .._search import find_core, without_each
@@ -15,6 +16,7 @@ from .._typing import Array
 
 _BYTES_PER_PAIR = 24  # at the peak, while the sparse array is assembled
 _SAMPLE_ROWS = 4000  # their 16 million pairs are counted in milliseconds
+_LISTED_PAIRS = 2**22  # at a time, which takes about 100 MB
 
 
 def core_witnesses(measure: Measure, columns: list[int]) -> dict[int, tuple[int, int]]:
@@ -70,6 +72,37 @@ def relation_matrix(relation: Relation, threads: Threads) -> csr_array:
     matrix = csr_array(granules.matrix() + eye_array(n, dtype=bool, format="csr"))
     matrix.sort_indices()
     return matrix
+
+
+def contradicting_pairs(granulation: Granulation, columns: list[int]) -> Array:
+    """Return the pairs in which the first row dominates one of a higher class.
+
+    The granulation must be ordinal. Cones are listed a few at a time, since most of
+    their members contradict nothing.
+    """
+    rows, size, same = granulation.start(IMPURE_TERM).add(columns).counts
+    n_pairs = int((size - same).sum(dtype=np.int64))
+    _refuse_if_large(
+        f"The {n_pairs:,} contradictions",
+        2 * n_pairs * _BYTES_PER_PAIR,
+        "The boundary of an approximation has the rows that are in them",
+    )
+    ranks = granulation.labels
+    batches = size.cumsum(dtype=np.int64) // _LISTED_PAIRS
+    found = [np.empty((0, 2), np.intp)]
+    for batch in np.unique(batches):
+        worse, better = _cones(granulation, rows[batches == batch], columns)
+        found.append(np.column_stack([better, worse])[ranks[better] < ranks[worse]])
+    pairs = np.concatenate(found)
+    return pairs[np.lexsort(pairs.T[::-1])]
+
+
+def _cones(granulation: Granulation, rows: Array, columns: list[int]) -> Any:
+    """Pair each of some rows with each member of its cone, as two arrays."""
+    if not columns:
+        return np.reshape(np.meshgrid(rows, np.arange(granulation.n_rows)), (2, -1))
+    granules = granulation.counting_only(rows).start(IMPURE_TERM).add(columns)
+    return granules.matrix().nonzero()
 
 
 def check_discernibility_size(n_rows: int, n_columns: int) -> None:

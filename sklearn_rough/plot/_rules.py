@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator
 
 from .._rules import Rule
+from .._rules.model import bounded
 from ._base import RULE_WIDTH, Display, fitted_step, literal
 
 MAX_CLASSES = 10  # as many as there are colours; the rest are grey
@@ -74,14 +75,14 @@ class RuleDisplay(Display):
     def _draw_points(self, ax: Axes) -> None:
         supports: Counter[Any] = Counter()
         for rule in self.rules:
-            supports[rule.decision] += rule.support  # type: ignore[assignment]
+            supports[_conclusion(rule)] += rule.support  # type: ignore[assignment]
         largest = dict(supports.most_common(MAX_CLASSES))
         named = [label for label in supports if label in largest]
         handles = []
         for i, label in enumerate(named):
-            own = [rule for rule in self.rules if rule.decision == label]
+            own = [rule for rule in self.rules if _conclusion(rule) == label]
             handles.append(_scatter(ax, own, color=f"C{i}", zorder=2))
-        others = [rule for rule in self.rules if rule.decision not in largest]
+        others = [rule for rule in self.rules if _conclusion(rule) not in largest]
         if others:
             handles.append(_scatter(ax, others, color="0.8", zorder=1))
         ax.set_xscale("log")
@@ -118,6 +119,10 @@ class RuleDisplay(Display):
             ax.annotate(",".join(numbers), point, xytext=(4, 4), **style)
         below_axis: Any = {"xycoords": "axes fraction", "xytext": (0, -38), "va": "top"}
         ax.annotate("\n".join(lines), (0, 0), **below_axis, **style)
+
+
+def _conclusion(rule: Rule) -> Any:
+    return rule.decision if rule.bound == "==" else bounded(rule.decision, rule.bound)
 
 
 def _scatter(ax: Axes, rules: list[Rule], color: str, zorder: int) -> Any:

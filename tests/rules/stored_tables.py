@@ -79,6 +79,16 @@ def first_rows(table, n):
     return X[:n], y[:n], new
 
 
+def grades():
+    """Three ordered classes, from a gain, a cost and an ordered category."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.integers(0, 5, (90, 3)), columns=["income", "debt", "job"])
+    total = X.income - X.debt + X.job // 2 + rng.normal(size=90) / 2
+    X["job"] = pd.Categorical.from_codes(X.job // 2, ["no", "part", "full"], True)
+    y = pd.cut(total, [-9, 0, 2, 9], labels=["poor", "fair", "good"])
+    return X[:60], y[:60], X[60:].mask(rng.random((30, 3)) < 0.1)
+
+
 # The table of each stored model. Those named "rows" have algorithm="rows".
 STORED = {
     "format_1/gaps": gaps,
@@ -96,5 +106,6 @@ STORED = {
     "format_2/spellings": spellings,
     "format_3/scorecard": orders,
     "format_3/covering": orders,
+    "format_3/domlem": grades,
     "format_3/rows": lambda: first_rows(orders, 12),
 }

@@ -277,7 +277,13 @@ def changed(text, path, value):
 
 @pytest.mark.parametrize(
     "name",
-    ["format_3/covering", "format_3/scorecard", "format_2/list", "format_1/plans"],
+    [
+        "format_3/covering",
+        "format_3/scorecard",
+        "format_3/domlem",
+        "format_2/list",
+        "format_1/plans",
+    ],
 )
 def test_a_malformed_file_with_the_right_hash_names_the_key(name):
     text = stored_text(name)

@@ -401,3 +401,23 @@ def test_every_listed_dialect_is_written(dialect):
 def test_other_dialects_are_refused(dialect):
     with pytest.raises(ValueError, match=r"dialect must be one of .*'postgres'"):
         ladder([1, 2])[0].to_sql("t", dialect)
+
+
+@each_dialect
+@pytest.mark.parametrize("max_error", [0, 0.05])
+def test_rules_with_bounds(dialect, max_error):
+    X, y = raw_table(300)
+    y = pd.Categorical(y, ["low", "o'k", "high"], ordered=True)
+    model = RoughRuleClassifier(algorithm="domlem", max_error=max_error, min_support=2)
+    model.set_params(directions={"count": -1}, missing_values=[-999, "?"])
+    check(model.fit(X[:150], y[:150]), X, dialect)
+    check(model.with_rules([], X, y), X, dialect)
+
+
+@each_dialect
+def test_a_monotone_card(dialect):
+    X, y = raw_table()
+    constraints = {'a "b"': 1, "day": 1, "size": 1, "flag": 1, "count": -1}
+    card = RoughScorecardClassifier(monotonic_cst=constraints).fit(X, y != "low")
+    assert "flag = " in card.export_text()
+    check(card, X, dialect)

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from ..._table import ColumnType
-from ..model import FirstMatch, Model, Points, Rule, Vote
+from ..model import Bounds, FirstMatch, Model, Points, Rule, Vote
 from ._json_reader import VERSION, Node, read_model
 from ._json_values import encode
 
 FORMAT = "sklearn_rough.rules"
-_KINDS = {Vote: "vote", FirstMatch: "list", Points: "points"}
+_KINDS = {Vote: "vote", FirstMatch: "list", Points: "points", Bounds: "bounds"}
 
 
 def to_json(model: Model) -> str:
@@ -40,6 +40,7 @@ def to_json(model: Model) -> str:
         "obeys_rules": model.obeys_rules,
         "target": model.target,
         "optimism": model.optimism,
+        "directions": model.directions,
         "fills_gaps": model.fills_gaps,
         "typical": [
             {"position": j, "value": encode(typical[j])} for j in sorted(typical)
@@ -70,6 +71,7 @@ def _rule(rule: Rule, decision: Any) -> dict[str, Any]:
             for c in rule.conditions
         ],
         "decision": encode(decision, exactly=True),
+        "bound": rule.bound,
         "support": encode(rule.support),
         "confidence": encode(rule.confidence),
         "coverage": encode(rule.coverage),

@@ -27,6 +27,7 @@ from ..._table import (
 from ..._typing import Array
 from ..model import (
     Background,
+    Bounds,
     Combiner,
     Condition,
     FirstMatch,
@@ -136,8 +137,9 @@ def read_model(content: dict[str, Any], version: int) -> Model:
         _UPGRADES[old_version](document)
     classes = _classes(document)
     target = document["target"]
+    encoder = _encoder(document)
     model = Model(
-        encoder=_encoder(document),
+        encoder=encoder,
         classes=classes,
         prior=document["prior"].shares(len(classes)),
         rules=RuleSet([]),
@@ -146,6 +148,7 @@ def read_model(content: dict[str, Any], version: int) -> Model:
         target=None if target.value is None else target.whole(0, len(classes) - 1),
         optimism=document["optimism"].number(0),
         fills_gaps=document["fills_gaps"].of_type(bool),
+        directions=_directions(document["directions"], len(encoder.types)),
     )
     typical = dict(_typical(x, model.encoder) for x in document["typical"].items())
     rules = RuleSet(_rule(item, model, typical) for item in document["rules"].items())
@@ -204,7 +207,11 @@ def _upgrade_2_to_3(document: Node) -> None:
             own_markers=[], marks_amounts=False, words=[], is_float32=False
         )
     document["combiner"].of_type(dict).update(shrinkage=1, certain_first=False)
-    document.value.update(fills_gaps=False, typical=[], backgrounds=None)
+    for rule in document["rules"].items():
+        rule.of_type(dict).update(bound="==")
+    document.value.update(
+        fills_gaps=False, typical=[], backgrounds=None, directions=None
+    )
 
 
 # For each old format, the step that changes a document in place into the next one.
@@ -285,7 +292,9 @@ def _classes(document: Node) -> Array:
 
 
 def _combiner(node: Node, n_classes: int) -> Combiner:
-    kind = node["kind"].one_of("vote", "list", "points")
+    kind = node["kind"].one_of("vote", "list", "points", "bounds")
+    if kind == "bounds":
+        return _bounds(node, n_classes)
     if kind == "list":
         return FirstMatch()
     if kind == "points":
@@ -299,6 +308,29 @@ def _combiner(node: Node, n_classes: int) -> Combiner:
         nearest=None if node["nearest"].value is None else node["nearest"].whole(1),
         certain_first=node["certain_first"].of_type(bool),
     )
+
+
+def _bounds(node: Node, n_classes: int) -> Bounds:
+    ranks = node["ranks"].numbers(n_classes)
+    if sorted(ranks) != list(range(n_classes)):
+        node["ranks"].refuse(f"the numbers below {n_classes}, in some order")
+    cells = [
+        [cell.shares(n_classes) for cell in row.items()]
+        for row in node["probabilities"].items()
+    ]
+    if list(map(len, cells)) != [n_classes] * n_classes:
+        node["probabilities"].refuse("shares for each pair of bounds")
+    return Bounds(
+        ranks.astype(np.intp), np.array(cells), node["shrinkage"].number(0, 1)
+    )
+
+
+def _directions(node: Node, n_columns: int) -> tuple[int, ...] | None:
+    if node.value is None:
+        return None
+    if len(node.items()) != n_columns:
+        node.refuse("null, or a direction for each column")
+    return tuple(item.whole(-1, 1) for item in node.items())
 
 
 def _typical(node: Node, encoder: TableEncoder) -> tuple[int, Any]:
@@ -348,6 +380,7 @@ def _rule(node: Node, model: Model, typical: dict[int, Any]) -> Rule:
         return float(node[key].number(0, sys.float_info.max))
 
     conditions = node["conditions"].items()
+    bounds = (">=", "<=") if isinstance(model.combiner, Bounds) else ("==",)
     return Rule(
         conditions=tuple(
             _condition(item, model.encoder, typical) for item in conditions
@@ -361,6 +394,7 @@ def _rule(node: Node, model: Model, typical: dict[int, Any]) -> Rule:
         probabilities=tuple(probabilities),
         expected=expected,
         points=float(node["points"].number()) if has_points else None,
+        bound=node["bound"].one_of(*bounds),
     )
 
 

@@ -8,12 +8,12 @@ import numpy as np
 from ..._records import show, text_table
 from ..._table import as_label, category_lookup
 from ..model import (
+    Bounds,
     Condition,
     FirstMatch,
     Model,
     Points,
     Rule,
-    Vote,
     comparable,
     conjunction,
     note_on_gaps,
@@ -23,7 +23,7 @@ from ..model import (
 
 def to_text(model: Model, merged: bool) -> str:
     """Return one line for each rule or, if `merged`, for each class."""
-    if merged and not isinstance(model.combiner, Vote):
+    if merged and isinstance(model.combiner, FirstMatch | Points):
         raise ValueError(
             "Only rules that vote can be merged; not a list or a scorecard."
         )
@@ -40,6 +40,8 @@ def _rules(model: Model, merged: bool) -> str:
         return "\n".join([*ifs, lines[-1].replace("otherwise", "ELSE", 1)])
     if not model.rules:
         prior = model.prior.copy()
+        if isinstance(model.combiner, Bounds):
+            prior = model.combiner.probabilities[0, -1].copy()
         if model.target is not None:
             prior[model.target] = -1
         label = as_label(model.classes[prior.argmax()])

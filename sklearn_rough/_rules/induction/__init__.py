@@ -4,7 +4,9 @@ A learner takes a `Training` and returns `Draft`s. `Learner` runs it with its gu
 against noise. `LabelledRows` measures the drafts, and makes a model of them.
 """
 
+from ._bounds import fit_bounds
 from ._covering import learn_covering
+from ._domlem import check_domlem, learn_domlem
 from ._finish import finish_rules, measure_written, with_last_else
 from ._learner import Learner
 from ._lem2 import learn_lem2

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import xlogy
 
 from ..._chance import MOVED_THRESHOLD_NATS, RulePrices
-from ..._relations import as_floats, cut_at_quantiles, special_levels
-from ..._table import Column, category_lookup, plain
+from ..._relations import as_floats, cut_at_quantiles, in_order, special_levels
+from ..._table import plain
 from ..._typing import Array
 from ..model import Condition
 from ._grower_kernels import MARGIN, Coded, Criterion, Op, Scratch, best_tests
@@ -56,7 +56,7 @@ class Grower:
         columns = [training.table.columns[j] for j in positions]
         bins = np.empty((len(columns), training.table.n_rows), np.uint32)
         for slot, (j, column) in enumerate(zip(positions, columns, strict=True)):
-            self._codes[j], self._levels[j] = _in_order(column)
+            self._codes[j], self._levels[j] = in_order(column)
             ends, is_special = _bin_ends(training, j, None if exact else n_bins)
             special.append(is_special)
             self._ends[j] = ends
@@ -68,12 +68,17 @@ class Grower:
         is_ordered = np.array([bool(x.order) for x in columns], bool)
         has_special = np.array([x.any() for x in special], bool)
         may_name = list(map(self._may_name, positions, special))
+        self._directions = np.zeros(len(training.table.columns), np.int64)
+        if training.directions is not None:
+            self._directions = training.directions
+        directions = self._directions[training.columns]
         self._table = Coded(
             may_name=np.concatenate([np.empty(0, bool), *may_name]),
             codes=bins,
             starts=np.append(0, sizes.cumsum()),
             has_ranges=(~is_nominal | is_ordered) & (sizes > 2),
-            has_sets=is_nominal | (sizes <= 2) | has_special,
+            has_sets=(is_nominal | (sizes <= 2) | has_special) & (directions == 0),
+            directions=directions,
             gap_is_value=training.gap_is_value[training.columns],
         )
         self._make_scratch()
@@ -186,6 +191,14 @@ class Grower:
         for test in tests:
             mask &= self.passes(test)
         return mask
+
+    def required_sign(self, tests: Sequence[Test]) -> int:
+        """Return the sign that a rule's points must have in a monotone card, or 0."""
+        for test in tests:
+            direction = int(self._directions[test.column])
+            if direction and test.op in _THRESHOLDS:
+                return direction if test.op == Op.ABOVE else -direction
+        return 0
 
     def are_opposite(self, tests: Sequence[Test], others: Sequence[Test]) -> bool:
         """Tell whether two rules are one test each, and share out the known values."""
@@ -300,15 +313,6 @@ def _clear_change(codes: Array, is_member: Array, weights: Array, cut: int) -> i
     if becomes_perfect or likelihoods[best] > now + MOVED_THRESHOLD_NATS:
         return (int(codes[best - 1]) + int(codes[best]) - 1) // 2
     return cut
-
-
-def _in_order(column: Column) -> tuple[Array, Array]:
-    """Return the codes and the levels; ordered categories keep their own order."""
-    if not column.order:
-        return column.codes, column.levels
-    order = np.argsort(list(map(category_lookup(column.order), column.levels)))
-    code_of = np.append(0, np.argsort(order) + 1).astype(np.uint32)
-    return code_of.take(column.codes), column.levels[order]
 
 
 def _bin_ends(

@@ -34,6 +34,7 @@ class Criterion(NamedTuple):
     set_price: float  # multiplies the nats that it takes to name a set of values
     curvature: float = 0.0  # of the whole table
     ridge: float = 0.0
+    sign: int = 0  # in a monotone scorecard, the sign that the residuals must add up to
 
     @classmethod
     def foil(cls, set_price: float, min_members: float) -> "Criterion":
@@ -55,6 +56,7 @@ class Coded(NamedTuple):
     has_sets: Array  # (n_columns,) bool
     may_name: Array  # (all codes,) bool: whether a set may have the code
     gap_is_value: Array  # (n_columns,) bool
+    directions: Array  # (n_columns,) int64: 1 or -1 where a scorecard must be monotone
 
 
 class Scratch(NamedTuple):
@@ -86,6 +88,8 @@ def _gain(
     if not b * MARGIN < all_b or (a if criterion.is_foil else b) < criterion.least:
         return 0.0
     if not criterion.is_foil:
+        if criterion.sign * a < 0:
+            return 0.0
         information = b * max(1 - b / criterion.curvature, 0.0)
         return a * a / (2 * (information + criterion.ridge))
     ratio = a * (all_a + all_b) / ((a + max(b, 0.0)) * all_a)
@@ -166,9 +170,17 @@ def _side_gain(
 
 @helper
 def _best_range(
-    criterion: Criterion, totals: _Totals, tally: Array, present: Array, n_codes: int
+    criterion: Criterion,
+    totals: _Totals,
+    tally: Array,
+    present: Array,
+    n_codes: int,
+    direction: int,
 ) -> _Choice:
-    """Try both sides of a cut after each code that occurs."""
+    """Try both sides of a cut after each code that occurs.
+
+    In a column with a direction, a side may have points of only one sign.
+    """
     choice = (0.0, 0, 0, 0)
     a = b = 0.0
     for i in range(len(present)):
@@ -180,6 +192,10 @@ def _best_range(
         if code == n_codes - 1:
             break
         for above in range(2):
+            sign = direction if above else -direction
+            residual = totals.known_a - a if above else a
+            if sign * criterion.sign < 0 or sign * residual < 0:
+                continue
             gain = _side_gain(criterion, totals, a, b, above, choice[0])
             if gain > choice[0] * MARGIN:
                 choice = (gain, _AT_MOST + above, code, 0)
@@ -273,7 +289,8 @@ def best_tests(
         totals = _Totals(all_a, all_b, all_a - tally[0, 0], all_b - tally[0, 1])
         choice = (0.0, 0, 0, 0)
         if table.has_ranges[j]:
-            choice = _best_range(criterion, totals, tally, present, n_codes)
+            direction = table.directions[j]
+            choice = _best_range(criterion, totals, tally, present, n_codes, direction)
         if table.has_sets[j]:
             n_named = 0
             for code in present:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..._progress import no_progress
 from ..._threads import SERIAL, Threads
+from ._bounds import estimate_bounds_shrinkage
 from ._held_out import (
     TYPICAL_OPTIMISM,
     Fold,
@@ -56,6 +57,7 @@ class Learner:
     screens: bool = True  # the papers' learners use every column
     in_order: bool = False
     has_points: bool = False
+    has_bounds: bool = False
 
     def learn(self, training: Training, threads: Threads) -> Learned:
         """Return the rules, or none if they are no better than the base rate."""
@@ -77,11 +79,15 @@ class Learner:
             return Learned(drafts, TYPICAL_OPTIMISM)
 
         optimism = estimate_optimism(folds)
-        is_shrunk = self.has_points and self.limits.pruning > 0
+        shrinkage = 1.0
+        if self.has_points and self.limits.pruning > 0:
+            shrinkage = estimate_shrinkage(folds)
+        elif self.has_bounds:
+            shrinkage = estimate_bounds_shrinkage(folds)
         return Learned(
             drafts=self._drafts(offered, threads),
             optimism=optimism * (WINNERS_CURSE if offered.may_be_noise else 1),
-            shrinkage=estimate_shrinkage(folds) if is_shrunk else 1.0,
+            shrinkage=shrinkage,
         )
 
     def _drafts(self, training: Training, threads: Threads) -> list[Draft]:

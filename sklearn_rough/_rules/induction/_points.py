@@ -38,12 +38,17 @@ def fit_points(
     y: Array,
     weights: Array,
     n_classes: int,
+    signs: Array | None = None,  # (n_rules,): 1 or -1 where points must have that sign
     guess: Array | None = None,  # the rules' points, followed by the starting ones
     offsets: Array | None = None,  # (n_classes, n_rows): points that are not fitted
     ridge: float | None = None,  # by default, that for this number of classes
     tolerance: float = CONVERGED,
 ) -> tuple[Array, Array]:
-    """Return the rules' points and the classes' starting points, by Newton steps."""
+    """Return the rules' points and the classes' starting points, by Newton steps.
+
+    Points that would take the wrong sign stop at 0. They stay out of the next steps for
+    as long as the gradient pushes them that way.
+    """
     if offsets is None:
         fired, y, weights = _merged(fired, y, weights)
     n_rules = len(fired)
@@ -52,6 +57,7 @@ def fit_points(
     owners = np.append(labels, np.arange(n_classes))
     of_rules = ridge or ridge_for(n_classes)
     ridges = np.repeat([of_rules, START_RIDGE], [n_rules, n_classes])
+    signs = np.append(np.zeros(n_rules) if signs is None else signs, [0] * n_classes)
     observed = (design * (owners[:, None] == y)) @ weights
 
     def evaluate(values: Array) -> tuple[float, Array]:
@@ -74,14 +80,20 @@ def fit_points(
         gradient = observed - weighted.sum(axis=1) - pull * values
         within_class = (weighted @ design.T) * (owners[:, None] == owners)
         curvature = within_class - weighted @ expected.T + np.diag(pull)
-        step = np.linalg.solve(curvature, gradient)
+        is_free = (signs == 0) | (signs * values > 0) | (signs * gradient > 0)
+        step = np.zeros(len(values))
+        step[is_free] = np.linalg.solve(
+            curvature[is_free][:, is_free], gradient[is_free]
+        )
         if gradient @ step < tolerance:
             break
-        new_loss, p = evaluate(values + step)
-        while new_loss > loss + CONVERGED:
+        while True:
+            moved = np.where(signs * (values + step) < 0, 0, values + step)
+            new_loss, p = evaluate(moved)
+            if not new_loss > loss + CONVERGED:
+                break
             step /= 2
-            new_loss, p = evaluate(values + step)
-        values, loss = values + step, new_loss
+        values, loss = moved, new_loss
     return values[:n_rules], values[n_rules:]
 
 

@@ -154,6 +154,7 @@ class _Card:
             y=is_member.astype(np.intp),
             weights=weights,
             n_classes=2,
+            signs=np.array([self.grower.required_sign(rule.tests) for rule in rules]),
             guess=np.array(guess, float),
             offsets=np.array([np.log(of_others), np.zeros(len(weights))]),
             ridge=ridge_for(self.n_classes),
@@ -231,7 +232,8 @@ class _Card:
             yield tests
             for _ in range(longest - len(tests)):
                 rows = np.flatnonzero(grower.meets(tests))
-                found = grower.best(rows, values[rows], criterion)
+                signed = criterion._replace(sign=grower.required_sign(tests))
+                found = grower.best(rows, values[rows], signed)
                 if not found:
                     break
                 tests = tuple(grower.tidied([*tests, *found]))
@@ -251,7 +253,9 @@ class _Card:
 
         penalties = np.append(np.full(len(held) - 1, ridge), START_RIDGE)
         precision = information_beyond_held(penalties) + ridge
-        gains = (new @ left.residuals) ** 2 / (2 * precision)
+        scores = new @ left.residuals
+        signs = np.array([self.grower.required_sign(rule.tests) for rule in rules])
+        gains = np.where(signs * scores < 0, 0, scores**2 / (2 * precision))
         novel = information_beyond_held(np.full(len(held), 1e-6))
         alone = own * (1 - own / max(h.sum(), 1e-9))
         return np.where(novel > MIN_NOVELTY * alone + 1e-4, gains, 0)

@@ -12,6 +12,7 @@ from ..._table import Column, Labels, Source, Table, TableEncoder, as_label, rea
 from ..._typing import Array
 from ..model import (
     Background,
+    Combiner,
     FirstMatch,
     Matcher,
     Model,
@@ -20,6 +21,7 @@ from ..model import (
     RuleSet,
     Vote,
     columns_passed,
+    required_sign,
 )
 from ._points import fit_points, totals_of
 from ._training import Draft, Training
@@ -50,11 +52,13 @@ class LabelledRows:
     class_weights: Array
     in_order: bool = False
     row_worth: float = 1.0  # the evidence of a row, as in `Training`
+    ranks: Array | None = None  # of the classes, if they have an order
+    directions: tuple[int, ...] | None = None  # by column, for a monotone model
 
     @classmethod
     def of(cls, training: Training, in_order: bool = False) -> "LabelledRows":
         """Return the training rows."""
-        table = training.table
+        table, directions = training.table, training.directions
         assert table.labels is not None
         return cls(
             encoder=table.encoder,
@@ -65,6 +69,8 @@ class LabelledRows:
             class_weights=training.class_weights,
             in_order=in_order,
             row_worth=training.row_worth,
+            ranks=table.labels.ranks,
+            directions=None if directions is None else tuple(directions.tolist()),
         )
 
     @cached_property
@@ -113,6 +119,12 @@ class LabelledRows:
         """Return a mask of where each rule fires, of shape (n_rules, n_rows)."""
         return self.matcher(drafts).fired()
 
+    def required_sign(self, draft: Draft) -> int:
+        """Return whether a rule must favour higher classes (1), lower ones, or any."""
+        if self.directions is None:
+            return 0
+        return required_sign(draft.conditions, self.directions, self.encoder.types)
+
     def points(
         self, drafts: Sequence[Draft], shrinkage: float = 1
     ) -> tuple[Array, Array]:
@@ -122,7 +134,9 @@ class LabelledRows:
         fit = partial(
             fit_points, y=self.labels, weights=self.weights, n_classes=len(self.classes)
         )
-        points, start = fit(fired, labels)
+        # Points for the first of two classes are points against the second.
+        signs = np.array([self.required_sign(x) for x in drafts]) * (2 * labels - 1)
+        points, start = fit(fired, labels, signs=signs)
         if shrinkage < 1:
             points, start = shrinkage * points, shrinkage * start
             offsets = totals_of(fired, labels, points, start)
@@ -157,10 +171,11 @@ class LabelledRows:
         return [self._rule(*x) for x in zip(drafts, counts, probabilities, strict=True)]
 
     def _rule(self, draft: Draft, counts: Array, probabilities: Array) -> Rule:
-        support = float(counts[draft.label])
-        class_size = float(self.class_sizes[draft.label]) or math.nan
+        right = self._right_classes(draft)
+        support = float(counts[right].sum())
+        class_size = float(self.class_sizes[right].sum()) or math.nan
         confidence = support / (float(counts.sum()) or math.nan)
-        odds_ratio = _odds(probabilities[draft.label]) / _odds(self.prior[draft.label])
+        odds_ratio = _odds(probabilities[right].sum()) / _odds(self.prior[right].sum())
         expected = probabilities
         if self.class_weights.all() and (self.class_weights != 1).any():
             unweighted = probabilities / self.class_weights[: len(probabilities)]
@@ -174,8 +189,17 @@ class LabelledRows:
             lift=confidence * float(self.class_sizes.sum()) / class_size,
             weight=max(odds_ratio, 1 / odds_ratio),
             probabilities=tuple(probabilities.tolist()),
-            expected=float(expected[draft.label]),
+            expected=min(float(expected[right].sum()), 1.0),
+            bound=draft.bound,
         )
+
+    def _right_classes(self, draft: Draft) -> Array:
+        """Return the places of the classes for which a rule is right."""
+        if draft.bound == "==":
+            return np.array([draft.label])
+        assert self.ranks is not None
+        sign = 1 if draft.bound == ">=" else -1
+        return np.flatnonzero(sign * self.ranks >= sign * self.ranks[draft.label])
 
     def measured(self, drafts: Sequence[Draft], optimism: float) -> list[Rule]:
         """Return the rules, with their statistics and discounted probabilities."""
@@ -183,15 +207,22 @@ class LabelledRows:
         return self.rules(drafts, counts, self.probabilities(drafts, counts, optimism))
 
     def model(
-        self, drafts: Sequence[Draft], rules: Sequence[Rule], **settings: Any
+        self,
+        drafts: Sequence[Draft],
+        rules: Sequence[Rule],
+        combiner: Combiner | None = None,
+        **settings: Any,
     ) -> Model:
-        """Return the model in which these rules vote, or are tried in order."""
+        """Return the model of these rules. By default they vote, or go in order."""
+        if combiner is None:
+            combiner = FirstMatch() if self.in_order else self._vote(drafts)
         return Model(
             encoder=self._encoder(drafts),
             classes=self.classes,
             prior=self.prior,
             rules=RuleSet(rules),
-            combiner=FirstMatch() if self.in_order else self._vote(drafts),
+            combiner=combiner,
+            directions=self.directions,
             **settings,
         )
 
@@ -211,11 +242,9 @@ class LabelledRows:
             Points.rounded(points).tolist(),
             strict=True,
         )
-        return Model(
-            encoder=self._encoder(drafts),
-            classes=self.classes,
-            prior=self.prior,
-            rules=RuleSet(replace(rule, points=x, weight=abs(x)) for rule, x in pairs),
+        return self.model(
+            drafts,
+            rules=[replace(rule, points=x, weight=abs(x)) for rule, x in pairs],
             combiner=Points(Points.rounded(start), shrinkage),
             backgrounds=tuple(map(self._background, drafts)),
             obeys_rules=False,

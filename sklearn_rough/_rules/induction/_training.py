@@ -14,7 +14,7 @@ from ..._progress import Progress, no_progress
 from ..._relations import Radii, build_relation
 from ..._table import Table, plain
 from ..._typing import Array
-from ..model import Condition, Operator, condition_on
+from ..model import Bound, Condition, Operator, condition_on
 from ._thresholds import unrounded_between
 from ._typical import filled, typical_values
 
@@ -24,6 +24,7 @@ class Draft(NamedTuple):
 
     conditions: tuple[Condition, ...]
     label: int  # its class's place among the classes
+    bound: Bound = "=="
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class Training:
     may_name: Mapping[int, Array] = field(default_factory=dict)
     n_screened_out: int = 0  # columns; they too had their chance to be lucky
     may_be_noise: bool = False  # whether screening found no column with more than luck
+    directions: Array | None = None  # by column, if the rules must be monotone
     is_fold: bool = False  # then the rules are only tried out, and nobody reads them
     progress: Progress = no_progress
 
@@ -155,6 +157,8 @@ class Training:
     ) -> Condition:
         """Return a condition under its column's name."""
         column, name = self.table.columns[position], self._names[position]
+        if column.order and isinstance(value, bool) and operator[0] in "<>":
+            operator, value = "==", operator[0] == ">"  # above False is just True
         condition = condition_on(column, name, int(position), operator, value)
         return replace(condition, fill_value=self.typical.get(position))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._params import warn
 from ..._table import Column, Source, TableEncoder, category_lookup, plain
-from ..model import Condition, Model, Rule, condition_on
+from ..model import Bounds, Condition, Model, Rule, condition_on, required_sign
 from ._training import Draft
 
 MAX_NAMED = 5  # more rules in one warning would not be read
@@ -35,9 +35,15 @@ def as_drafts(
         for condition in rule.conditions:
             known.get(condition.position, []).extend(condition.values)
     drafts = [
-        Draft(tuple(_typed(x, encoder, known[x.position]) for x in conditions), label)
-        for conditions, label in zip(placed, labels.tolist(), strict=True)
+        Draft(
+            tuple(_typed(x, encoder, known[x.position]) for x in conditions),
+            label,
+            rule.bound,
+        )
+        for conditions, label, rule in zip(placed, labels.tolist(), rules, strict=True)
     ]
+    for rule, draft in zip(rules, drafts, strict=True):
+        _check_bound(rule, draft, model)
     return drafts, columns
 
 
@@ -60,17 +66,21 @@ def with_gaps(drafts: list[Draft], typical: Mapping[int, Any]) -> list[Draft]:
         Draft(
             tuple(replace(c, fill_value=gap_of.get(c.position)) for c in conditions),
             label,
+            bound,
         )
-        for conditions, label in drafts
+        for conditions, label, bound in drafts
     ]
 
 
-def warn_of_reversals(given: Sequence[Rule], measured: Sequence[Rule]) -> None:
+def warn_of_reversals(given: Sequence[Rule], model: Model) -> None:
     """Name the rules that speak against their decision on the rows that they got."""
+    types = model.encoder.types
 
     def is_reversed(old: Rule, new: Rule) -> bool:
         if new.points is None:  # its class is in the minority, and rarer than elsewhere
             return new.confidence < 0.5 and new.lift < 1
+        if new.points == 0 and model.directions is not None and new.coverage < 1:
+            return bool(required_sign(new.conditions, model.directions, types))
         # Among two classes, a rule that turns around is given to the other class.
         has_changed_class = plain(old.decision) != plain(new.decision)
         was_against = old.points is not None and old.points < 0
@@ -78,13 +88,28 @@ def warn_of_reversals(given: Sequence[Rule], measured: Sequence[Rule]) -> None:
         return new.points != 0 and is_against != was_against
 
     # A list may have gained a last ELSE, which says nothing.
-    pairs = zip(given, measured, strict=False)
+    pairs = zip(given, model.rules, strict=False)
     found = [str(x) for x, new in pairs if x.conditions and is_reversed(x, new)]
     if found:
         warn(
             f"On these rows, {len(found)} of the rules point the other way: "
             f"{'; '.join(found[:MAX_NAMED])}. Drop them, or check their direction."
         )
+
+
+def _check_bound(rule: Rule, draft: Draft, model: Model) -> None:
+    """Raise unless a rule has a bound just if the model's have, and goes its way."""
+    has_bounds = isinstance(model.combiner, Bounds)
+    if has_bounds == (rule.bound == "=="):
+        wanted = "'>=' or '<='" if has_bounds else "'=='"
+        raise ValueError(f"In {rule}: this model's rules have the bound {wanted}.")
+    if has_bounds and model.directions is not None:
+        sign = required_sign(draft.conditions, model.directions, model.encoder.types)
+        if sign == (-1 if rule.bound == ">=" else 1):
+            raise ValueError(
+                f"The rule {rule} goes against the columns' directions, so a better "
+                "row could get a worse class."
+            )
 
 
 def _placed(condition: Condition, encoder: TableEncoder) -> Condition:

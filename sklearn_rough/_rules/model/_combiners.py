@@ -1,10 +1,11 @@
-"""The three ways in which the rules that a row meets give its probabilities.
+"""The four ways in which the rules that a row meets give its probabilities.
 
 A rule *fires* on a row that meets all of its conditions.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -16,6 +17,9 @@ from ..._typing import Array
 # adds in another order. Such sums differ in the last of a float's 16 digits.
 DIGITS = 12
 
+# Whether a rule says that the class is its decision, at least that, or at most that.
+Bound: TypeAlias = Literal["==", ">=", "<="]
+
 
 class Matches(NamedTuple):
     """How far some rows meet each rule, and what each rule says."""
@@ -26,6 +30,7 @@ class Matches(NamedTuple):
     weights: Array  # (n_rules,)
     effects: Array  # (n_rules, n_classes): each rule's probabilities, or its points
     is_certain: Array  # (n_rules,)
+    allowed: Array | None  # (n_rules, 2): the lowest and highest rank that each allows
 
     def fired(self) -> Array:
         """Return a mask, like `met`, of where a rule fires."""
@@ -43,6 +48,7 @@ class Outcome(NamedTuple):
     baseline: Array  # (n_rows, n_classes): what was added besides those
     any_fired: Array  # (n_rows,)
     probabilities: Array  # (n_rows, n_classes)
+    bounds: Array | None = None  # (2, n_rows): the lowest and highest rank allowed
 
 
 @dataclass(frozen=True, eq=False)
@@ -211,4 +217,49 @@ class Points:
         )
 
 
-Combiner: TypeAlias = Vote | FirstMatch | Points
+@dataclass(frozen=True, eq=False)
+class Bounds:
+    """Rules that say "at least" or "at most": the two tightest give the probabilities.
+
+    The likeliest class never falls as either bound rises. So a better row never gets a
+    worse class.
+    """
+
+    ranks: Array  # (n_classes,): each class's place from the lowest
+    probabilities: Array  # (lowest rank, highest rank, n_classes)
+    shrinkage: float  # how much of the training rows' lead over the prior they keep
+
+    def combine(self, matches: Matches, prior: Array) -> Outcome:
+        """Look up the probabilities of each row's bounds."""
+        assert matches.allowed is not None
+        fired = matches.fired()
+        bounds = tightest_bounds(fired, matches.allowed, len(prior))
+        probabilities = self.probabilities[bounds[0], bounds[1]]
+        rules, rows = np.nonzero(fired)
+        return Outcome(
+            shares=matches.sparse(np.zeros(len(rules)), rows, rules),
+            baseline=probabilities,
+            any_fired=np.bincount(rows, minlength=fired.shape[1]) > 0,
+            probabilities=probabilities,
+            bounds=bounds,
+        )
+
+
+def allowed_ranks(rules: Sequence[tuple[Bound, int]], n_classes: int) -> Array:
+    """Return each rule's lowest and highest rank, given its bound and its own."""
+    ranges = [
+        (0 if bound == "<=" else rank, n_classes - 1 if bound == ">=" else rank)
+        for bound, rank in rules
+    ]
+    return np.array(ranges, np.intp).reshape(-1, 2)
+
+
+def tightest_bounds(fired: Array, allowed: Array, n_classes: int) -> Array:
+    """Return the ranks that the fired rules allow each row, of shape (2, n_rows)."""
+    top = n_classes - 1
+    lowest = np.where(fired, allowed[:, :1], 0).max(axis=0, initial=0)
+    highest = np.where(fired, allowed[:, 1:], top).min(axis=0, initial=top)
+    return np.array([lowest, highest])
+
+
+Combiner: TypeAlias = Vote | FirstMatch | Points | Bounds

@@ -8,7 +8,7 @@ import numpy as np
 from ..._table import Column, Source, as_label, plain
 from ..._threads import Threads
 from ..._typing import Array
-from ._combiners import Outcome, Points
+from ._combiners import Bounds, Outcome, Points
 from ._condition import Condition, condition_on, note_on_gaps
 from ._contributions import by_column, columns_passed
 from ._explanation import Explanation
@@ -111,6 +111,14 @@ def _by_rules(
     votes = shares[:, None] * effects[indices]
     in_points = isinstance(model.combiner, Points)
     sizes = np.abs(votes).sum(axis=1) if in_points else shares
+    bounds = None
+    if isinstance(model.combiner, Bounds):
+        assert outcome.bounds is not None
+        assert model.allowed is not None
+        sizes = -np.ptp(model.allowed[indices], axis=1)  # the tightest is the strongest
+        by_rank = model.classes[np.argsort(model.combiner.ranks)]
+        lowest, highest = map(as_label, by_rank[outcome.bounds[:, row]])
+        bounds = lowest, highest
     order = np.argsort(-sizes, kind="stable")
     match: Literal["full", "partial", "none"] = "full"
     if not outcome.any_fired[row]:
@@ -125,4 +133,5 @@ def _by_rules(
         probabilities=outcome.probabilities[row],
         probability=float(outcome.probabilities[row, code]),
         in_points=in_points,
+        bounds=bounds,
     )

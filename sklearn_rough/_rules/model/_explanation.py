@@ -56,6 +56,9 @@ class Explanation:
         more than two classes, the other classes' mean contribution is subtracted.
     note : str
         What the row's gaps counted as, if any took its column's typical value.
+    bounds : tuple or None
+        Under "domlem", the lowest and the highest class that the rules allow. Those
+        decide the probabilities, so the `votes` are 0.
     """
 
     prediction: Any
@@ -70,6 +73,7 @@ class Explanation:
     points_for: Any = None
     reasons: tuple[tuple[Condition, float], ...] = ()
     note: str = ""
+    bounds: tuple[Any, Any] | None = None
 
     def __repr__(self) -> str:
         title = (
@@ -77,6 +81,10 @@ class Explanation:
             f"match: {self.match})"
         )
         lines = self._as_points() if self.in_points else self._as_votes()
+        if self.bounds is not None:
+            lowest, highest = map(show, self.bounds)
+            title += f"\nAt least {lowest}, and at most {highest}"
+            lines = (f"  {rule}" for rule in self.rules)
         return "\n".join([title, *lines, self.note]).rstrip()
 
     def _as_votes(self) -> Iterator[str]:

@@ -9,7 +9,7 @@ import numpy as np
 from ..._table import Column, Labels, Source, TableEncoder, as_label, plain
 from ..._threads import SERIAL, Threads
 from ..._typing import Array
-from ._combiners import Combiner, Matches, Outcome, Points
+from ._combiners import Bounds, Combiner, Matches, Outcome, Points, allowed_ranks
 from ._condition import Condition
 from ._contributions import Background
 from ._matching import Matcher
@@ -31,11 +31,21 @@ class Model:
     optimism: float = 0.0  # how far the rules' training figures were discounted
     fills_gaps: bool = False  # whether new rules would get typical values too
     backgrounds: tuple[Background, ...] | None = None  # for each rule of a scorecard
+    directions: tuple[int, ...] | None = None  # by column, if it must be monotone
 
     @cached_property
     def decisions(self) -> Array:
         """The position in `classes` of each rule's decision."""
         return self.places([rule.decision for rule in self.rules])
+
+    @cached_property
+    def allowed(self) -> Array | None:
+        """The lowest and the highest rank that each rule allows, if they are bounds."""
+        if not isinstance(self.combiner, Bounds):
+            return None
+        ranks = self.combiner.ranks[self.decisions].tolist()
+        bounds = [rule.bound for rule in self.rules]
+        return allowed_ranks(list(zip(bounds, ranks, strict=True)), len(self.classes))
 
     def places(self, labels: Sequence[object] | Array) -> Array:
         """Return each label's position in `classes`, or -1 for a class that is new."""
@@ -141,6 +151,7 @@ class Model:
                 weights=weights,
                 effects=effects,
                 is_certain=is_certain,
+                allowed=self.allowed,
             )
             yield self.combiner.combine(matches, self.prior)
             start = rows.stop

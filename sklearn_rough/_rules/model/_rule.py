@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, overload
+from typing import Any, get_args, overload
 
+from ..._params import check_option
 from ..._records import Records, html_table, show
-from ._combiners import Points
+from ._combiners import Bound, Points
 from ._condition import Condition, conjunction, note_on_gaps
 
 
@@ -14,8 +15,8 @@ from ._condition import Condition, conjunction, note_on_gaps
 class Rule:
     """If all the conditions hold, then the decision.
 
-    To write one for `with_rules`, give just those two. The statistics count training
-    rows, each by its `sample_weight`; in a list, those that reach the rule.
+    To write one for `with_rules`, give just those two, and any `bound`. The statistics
+    count training rows, each by its `sample_weight`; in a list, those that reach it.
 
     Parameters
     ----------
@@ -41,6 +42,9 @@ class Rule:
         a certain rule's class ahead.
     points : float or None
         In a scorecard, what the rule adds to the log odds of its decision.
+    bound : {"==", ">=", "<="}
+        Whether the class is the decision, at least that, or at most that. Only
+        "domlem" has the last two, and its statistics count all such classes as right.
     """
 
     conditions: tuple[Condition, ...]
@@ -53,8 +57,10 @@ class Rule:
     probabilities: tuple[float, ...] = field(default=(), repr=False)
     expected: float = math.nan
     points: float | None = None
+    bound: Bound = "=="
 
     def __post_init__(self) -> None:
+        check_option(self.bound, "bound", get_args(Bound))
         given = self.conditions
         conditions = (given,) if isinstance(given, Condition) else tuple(given)
         object.__setattr__(self, "conditions", conditions)
@@ -86,7 +92,8 @@ class Disjunction:
     def __str__(self) -> str:
         parts = [conjunction(rule.conditions) for rule in self.rules]
         either = parts[0] if len(parts) == 1 else " | ".join(f"({x})" for x in parts)
-        return f"{either} -> {show(self.decision)}"
+        bound = self.rules[0].bound if self.rules else "=="
+        return f"{either} -> {bounded(self.decision, bound)}"
 
 
 class RuleSet(Sequence[Rule]):
@@ -127,12 +134,12 @@ class RuleSet(Sequence[Rule]):
         Returns
         -------
         merged : list of Disjunction
-            One for each class that has rules.
+            One for each class that has rules, and for each bound.
         """
         by_class: dict[Any, list[Rule]] = {}
         for rule in self._rules:
-            by_class.setdefault(rule.decision, []).append(rule)
-        return [Disjunction(label, tuple(rules)) for label, rules in by_class.items()]
+            by_class.setdefault((rule.decision, rule.bound), []).append(rule)
+        return [Disjunction(x[0].decision, tuple(x)) for x in by_class.values()]
 
     def to_records(self) -> Records:
         """Return the rules in the form that ``pd.DataFrame`` and ``pl.DataFrame`` take.
@@ -145,6 +152,7 @@ class RuleSet(Sequence[Rule]):
         return Records(
             {
                 "conditions": conjunction(rule.conditions),
+                **({} if rule.bound == "==" else {"bound": rule.bound}),
                 "decision": rule.decision,
                 **({} if rule.points is None else {"points": rule.points}),
                 "expected": rule.expected,
@@ -194,10 +202,15 @@ def with_statistics(rule: Rule) -> str:
     )
 
 
+def bounded(decision: Any, bound: Bound) -> str:
+    """Write a decision with its bound, as in "at least fair"."""
+    return {"==": "", ">=": "at least ", "<=": "at most "}[bound] + show(decision)
+
+
 def _conclusion(rule: Rule) -> str:
     """Write a rule's decision, and its points if it has any."""
     if rule.points is None:
-        return show(rule.decision)
+        return bounded(rule.decision, rule.bound)
     return f"{show(rule.decision)} {Points.as_text(rule.points)}"
 
 

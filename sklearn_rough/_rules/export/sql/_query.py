@@ -1,8 +1,8 @@
 """A model as nested SELECTs, or *layers*.
 
 Each adds columns to the one inside it: the values as they are read, the rules, then a
-scorecard's points or a vote's means, then the probabilities, and last the prediction.
-A sqlglot expression has one parent, hence the copies.
+scorecard's points, a vote's means or the two bounds, then the probabilities, and last
+the prediction. A sqlglot expression has one parent, hence the copies.
 """
 
 from collections import Counter
@@ -14,7 +14,7 @@ from sqlglot import ErrorLevel, exp
 
 from ...._table import as_label
 from ...._typing import Array
-from ...model import DIGITS, FirstMatch, Model, Points, Vote
+from ...model import DIGITS, Bounds, FirstMatch, Model, Points, Vote
 from ._conditions import ConditionWriter
 from ._dialects import ALIAS, Dialect, case, column, find_dialect, literal, refuse
 
@@ -92,6 +92,9 @@ class _Query:
         elif isinstance(combiner, Vote):
             sums = self._means(combiner) if self.rules else {}
             probabilities = [self._vote(combiner, k) for k in classes]
+        elif isinstance(combiner, Bounds):
+            sums = self._bounds()
+            probabilities = [self._of_bounds(combiner, k) for k in classes]
         else:
             sums = {}
             probabilities = [_dot(self.effects[:, k], self.rules) for k in classes]
@@ -148,6 +151,32 @@ class _Query:
         totals = self._columns("points")
         odds = [exp.Exp(this=total - totals[k]) for total in totals]
         return _ratio(_real(1), _fold(exp.Add, odds))
+
+    def _bounds(self) -> dict[str, Any]:
+        """Return the lowest and the highest rank that the rules allow."""
+        assert self.model.allowed is not None
+        lowest, highest = self.model.allowed.T
+        top = len(self.labels) - 1
+
+        def first_fired(of_rules: Array, ranks: range, otherwise: int) -> Any:
+            branches = [(self._any_fired(of_rules == x), literal(x)) for x in ranks]
+            return case(branches, literal(otherwise))
+
+        return {
+            "lowest_rank": first_fired(lowest, range(top, 0, -1), 0),
+            "highest_rank": first_fired(highest, range(top), top),
+        }
+
+    def _of_bounds(self, bounds: Bounds, k: int) -> Any:
+        """Look up a class's probability by the two bounds."""
+
+        def by_rank(name: str, values: list[Any]) -> Any:
+            branches = [(column(name).eq(i), x) for i, x in enumerate(values[:-1])]
+            return case(branches, values[-1])
+
+        rows = bounds.probabilities[..., k]
+        by_lowest = [by_rank("highest_rank", list(map(_real, row))) for row in rows]
+        return by_rank("lowest_rank", by_lowest)
 
     def _means(self, vote: Vote) -> dict[str, Any]:
         """Return each class's mean over the rules that fire, and over all by strength.
