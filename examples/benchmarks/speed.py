@@ -85,6 +85,13 @@ def conflicts(n):
     return X, y
 
 
+def graded(n, n_classes):
+    """Ten numbers, and ordered classes that follow four of them, with noise."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n, 10))
+    return X, pd.qcut(X[:, :4].sum(axis=1) + rng.normal(size=n), n_classes).codes
+
+
 def shuffled(X):
     return np.random.default_rng(0).permutation(sum(X.shape))
 
@@ -134,6 +141,11 @@ def method(name, options):
 
     if name == "split_core":
         return lambda X, y: rough.DecisionTable(X, y, n_jobs=-1).split_core()
+    if name == "neighborhoods":
+        return lambda X, y: rough.DecisionTable(X, y, n_jobs=-1).dependency()
+    if name == "dominance":
+        table = partial(rough.DominanceTable, n_jobs=-1, **options)
+        return lambda X, y: table(X, y).dependency()
     if name == "bireduct":
         return lambda X, y: rough.DecisionTable(X, y).bireduct(shuffled(X))
     if name.startswith("Discretizer"):
@@ -213,6 +225,19 @@ def rough_sets():
         yield from compare(
             name, f"by_equality({name!r})", PAPERS[:2], "scikit-rough", epsilon=0
         )
+
+
+def dominance():
+    yield ["Work", "Ours", "Seconds", "Peak GB", "Peer, seconds", "Ratio"]
+    for work in ("graded(100_000, 2)", "graded(100_000, 5)", "graded(1_000_000, 5)"):
+        yield from compare(None, work, ["dominance"], "neighborhoods")
+    for work in ("graded(100_000, 2)", "graded(100_000, 5)"):
+        label = f"{work}, max_error=0.01"
+        yield from compare(label, work, ["dominance"], "neighborhoods", max_error=0.01)
+    yield from compare(None, "graded(100_000, 5)", ["DominanceReduct"], "MetricReduct")
+    yield from compare(
+        None, "graded(5000, 3)", ["RoughRule"], "RoughRule", algorithm="domlem"
+    )
 
 
 def peers():
@@ -465,6 +490,7 @@ def main():
             grid,
             one_row,
             rough_sets,
+            dominance,
             peers,
             growth,
             variants,

@@ -133,8 +133,9 @@ class DominanceTable(EncodedTable):
 
         def lower_of(is_member: Array, sign: int) -> Array:
             cones = build_dominance(self._table, sign * self._directions)
+            most_outside = self._max_error * np.count_nonzero(~is_member)
             return lower_approximation(
-                cones.select(positions), is_member, self._max_error, self._threads
+                cones.select(positions), is_member, most_outside, self._threads
             )
 
         lower = lower_of(is_member, sign)

@@ -117,8 +117,9 @@ class _Union:
             copies = copies.repeat(counts // np.gcd.reduce(counts))
         columns = range(cones.n_columns)
         self.lower = np.empty(len(weights), bool)
+        most_copies = max_error * np.count_nonzero(~is_member[copies])
         self.lower[copies] = lower_approximation(
-            cones.select(columns, copies), is_member[copies], max_error, threads
+            cones.select(columns, copies), is_member[copies], most_copies, threads
         )
         # A rule may cover the union, and the cones of its lower approximation.
         by_lower = Granulation(cones, self.lower, threads, is_ordinal=True)
