@@ -23,8 +23,9 @@ epsilon : "auto", float, list or dict, default="auto"
     The neighborhood radius of numeric columns: one for all, one per column, or
     a dict by name, in which case the others stay "auto". 0 is equality. "auto"
     is equality on a column of at most 10 distinct values, and otherwise 0.5
-    standard deviations, measured without outliers; less on a skewed column. A
-    given radius is also the width of the evidence's granules.
+    standard deviations, measured without outliers; less on a skewed column. It
+    keeps codes such as 9998 apart from all other values. A given radius is also
+    the width of the evidence's granules.
 scale : {"robust", "range", "std"} or None, default="robust"
     The unit of a given `epsilon`: the column's range without its wild outliers,
     its range, its standard deviation, or the column's own units (seconds for

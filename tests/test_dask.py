@@ -199,6 +199,14 @@ def test_rows_that_coincide_are_all_evidence(either_way):
     assert_same_q_values(selector, GranularSelector().fit(X, y))
 
 
+def test_a_series_that_is_given_twice_is_still_noticed(either_way):
+    walks = pd.DataFrame(np.random.default_rng(0).normal(size=(1500, 6)).cumsum(axis=0))
+    twice = pd.concat([walks.add_prefix("x")] * 2, ignore_index=True)
+    with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+        selector = GranularSelector().fit(*in_order(twice.iloc[:, 1:], twice["x0"]))
+    assert selector.q_values_.min() > 0.5
+
+
 def test_rows_that_wander_are_noticed(either_way):
     X, rng = normal_columns()
     X.iloc[:, 1:] = X.iloc[:, 1:].cumsum()

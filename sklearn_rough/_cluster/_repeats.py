@@ -54,7 +54,7 @@ class Shuffled(NamedTuple):
     """What a shuffle finds. Only the last two fields have been computed."""
 
     buckets: Parts  # each gives its distinct rows, and their effective observations
-    distinct: Parts  # the same for each partition, in order and with weights of 1
+    distinct: Parts  # each partition, with the first copies in it as observations
     has_unequal_weights: bool
     totals: list[Array]  # for each column, (2, n_codes): the weights and observations
 

@@ -40,7 +40,7 @@ class Observations:
     repeats if they are coincidences. A whole weight is a number of repeats.
     """
 
-    rows: Array  # one of the table's rows for each distinct row
+    rows: Array  # the first of the table's rows for each distinct row
     weights: Array  # the total weight of the rows that are equal to it
     counts: Array  # how many observations those are
     unit_weights: Array  # the weight of one of these observations
@@ -76,7 +76,7 @@ class Observations:
         order = np.argsort(hashes)
         hashes = hashes[order]
         starts = np.flatnonzero(np.append(True, hashes[1:] != hashes[:-1]))
-        rows = order[starts]
+        rows = np.minimum.reduceat(order, starts)  # the first, so a series stays whole
 
         def total(values: Array) -> Array:
             return np.add.reduceat(values[order], starts)
@@ -134,7 +134,8 @@ class Observations:
     def for_quantiles(self) -> "Observations":
         """The effective observations, but untrimmed if that makes little difference.
 
-        Long columns are summarised by their quantiles before any copies are known.
+        A long column, and any on Dask, is summarised by its quantiles before the copies
+        are known. Its bins are then just those of the whole column.
         """
         if self.effective is self:
             return self

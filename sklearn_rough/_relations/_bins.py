@@ -77,7 +77,7 @@ def bin_table(
     """Return the bins, and the bin of each cell; if dense, (n_columns, n_rows).
 
     A numeric column gets bins of its width, or the usual ones if that is NaN. Rows have
-    their effective weights.
+    the weights of `Observations.for_quantiles`.
     """
     observations = table.observations.for_quantiles
     weights = counts = None

@@ -14,7 +14,7 @@ from .._table import Column, Table, column_work
 from .._threads import SERIAL, Threads
 from .._typing import Array
 from ._floats import as_numbers
-from ._special import detached_codes
+from ._special import MIN_ROWS, off_the_scale, special_levels
 
 # The automatic radius keeps up to this many values apart, as in a rating from 1 to 10.
 # They need not be whole numbers, since that would depend on the column's unit.
@@ -41,7 +41,7 @@ class Radii(NamedTuple):
 
     sizes: Array  # (n_columns,): in each column's own units, which for time is seconds
     # For some columns, the values that are like no other, such as the code 9998.
-    codes: Mapping[int, Array] = {}
+    apart: Mapping[int, Array] = {}
 
 
 def radii_of(
@@ -53,19 +53,34 @@ def radii_of(
 
     def measure(j: int) -> tuple[float, Array]:
         column = table.columns[j]
-        is_code = np.zeros(len(column.levels), bool)
-        is_quantity = column.kind != "categorical"
-        if epsilons[j] is None and is_quantity and len(is_code) > MAX_STEPS:
-            is_code = detached_codes(column, table)
-        radius = _radius(column, is_code, epsilons[j], scale, table.weights)
-        return radius, column.levels[is_code]
+        is_apart = np.zeros(len(column.levels), bool)
+        if epsilons[j] is None and column.kind != "categorical":
+            is_apart = _levels_apart(column, table)
+        radius = _radius(column, is_apart, epsilons[j], scale, table.weights)
+        return radius, column.levels[is_apart]
 
     work = column_work(table.n_rows, len(epsilons))
     found = threads.map(measure, range(len(epsilons)), work=work)
     return Radii(
         sizes=np.array([radius for radius, _ in found]),
-        codes={j: codes for j, (_, codes) in enumerate(found) if len(codes)},
+        apart={j: values for j, (_, values) in enumerate(found) if len(values)},
     )
+
+
+def _levels_apart(column: Column, table: Table) -> Array:
+    """Return a mask of the levels that are codes, such as 9998, among measurements."""
+    n_levels = len(column.levels)
+    none = np.zeros(n_levels, bool)
+    if n_levels <= MAX_STEPS:
+        return none
+    if table.weights is None:  # rows are far quicker to count than observations
+        has_repeats = table.n_rows - n_levels >= MIN_ROWS - 1
+        if not (has_repeats and special_levels(column, column.counts).any()):
+            return none
+    observations = table.ungrouped_observations
+    codes = column.codes[observations.rows]
+    counts = np.bincount(codes, observations.counts, n_levels + 1)[1:]
+    return off_the_scale(column.levels, special_levels(column, counts))
 
 
 def given_radii(table: Table, epsilon: Any, scale: str | None) -> Array:
@@ -114,7 +129,7 @@ def _read_epsilon(value: Any) -> float | None:
 
 def _radius(
     column: Column,
-    is_code: Array,
+    is_apart: Array,
     epsilon: float | None,
     scale: str | None,
     weights: Array | None,
@@ -131,8 +146,8 @@ def _radius(
     counts = column.counts
     if weights is not None:
         counts = np.bincount(column.codes, weights)[1:]
-    if is_code.any():
-        numbers, counts = numbers[~is_code], counts[~is_code]
+    if is_apart.any():
+        numbers, counts = numbers[~is_apart], counts[~is_apart]
     median = numbers[_level_at_rank(counts, (counts.sum() - 1) // 2)]
     values = (numbers - median).astype(np.float64) / per_unit
     if epsilon is None or scale == "robust":

@@ -86,7 +86,7 @@ def build_relation(
     def encode(j: int) -> None:
         column = table.columns[j]
         code_of, low, high = _windows(
-            column, radii.sizes[j], radii.codes.get(j), gap_is_value[j]
+            column, radii.sizes[j], radii.apart.get(j), gap_is_value[j]
         )
         top = len(low) - 1  # the highest code
         # Some rows are unrelated exactly when the lowest and the highest code are.
@@ -99,7 +99,8 @@ def build_relation(
         n_codes[j] = top + 1
         keeps_gaps = column.has_gaps and code_of[0] == 0
         is_equivalence[j] = not keeps_gaps and np.array_equal(low[1:], high[1:])
-        if code_of[0] == 0 and code_of[-1] == len(column.levels):  # no code changed
+        is_recoded = code_of[0] or code_of[-1] < len(column.levels) or j in radii.apart
+        if not is_recoded:
             codes[j] = column.codes
         else:
             code_of.take(column.codes, out=codes[j], mode="clip")
@@ -125,19 +126,24 @@ def _windows(
     """Return the new code for each old code, and both ends of each new code's window.
 
     If the levels fall into clusters, each within the radius and out of reach of the
-    next, a cluster gets one code. A gap that is a value gets the highest code. The
-    values that are `apart` lie at the ends, and each is related only to itself.
+    next, a cluster gets one code. The values that are `apart` come after the others,
+    each related only to itself. A gap that is a value gets the highest code.
     """
-    codes = high = np.arange(1, len(column.levels) + 1)
+    is_apart = None if apart is None else np.isin(column.levels, apart)
+    levels = column.levels if is_apart is None else column.levels[~is_apart]
+    codes = high = np.arange(1, len(levels) + 1)
     if radius > 0 and len(codes) > 1:
-        high = last_within(column.levels, radius) + 1
-        if apart is not None:
-            is_apart = np.isin(column.levels, apart)
-            high = np.where(is_apart, codes, np.minimum(high, codes[~is_apart][-1]))
+        high = last_within(levels, radius) + 1
         if np.array_equal(high[high - 1], high):  # no window's end reaches further
             ends, cluster = np.unique(high, return_inverse=True)
             codes = cluster + 1
             high = np.arange(1, len(ends) + 1)
+    if is_apart is not None:
+        own_codes = len(high) + 1 + np.arange(is_apart.sum())
+        high = np.append(high, own_codes)
+        of_all = np.empty(len(is_apart), np.intp)
+        of_all[~is_apart], of_all[is_apart] = codes, own_codes
+        codes = of_all
     gap_code = 0
     if gap_is_value and column.has_gaps:
         gap_code = len(high) + 1

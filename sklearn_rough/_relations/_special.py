@@ -7,7 +7,7 @@ something else than they do, and it gets a bin and an effect of its own.
 import numpy as np
 
 from .._jit import helper, kernel
-from .._table import Column, Table
+from .._table import Column
 from .._typing import Array
 from ._floats import as_floats
 
@@ -24,6 +24,7 @@ PEAK_RATIO = 4
 # A run at an end is detached if it leaves out a step, as 7, 8 and 9 do after 1 to 5.
 GAP_RATIO = 2 - 1e-6
 MAX_DETACHED_SHARE = 1 / 2  # with more rows, it is the rest that is detached
+WIDE_SHARE = 0.01  # of the range: a narrower step is common among measurements
 MAX_SPECIAL = 6  # in one column; each is one more feature of the evidence's regression
 
 
@@ -37,47 +38,25 @@ def special_levels(column: Column, counts: Array) -> Array:
     return find_special(as_floats(column.levels), counts)
 
 
-def detached_codes(column: Column, table: Table) -> Array:
-    """Return the mask of the levels in a detached run that has a shared value.
+def off_the_scale(levels: Array, is_special: Array) -> Array:
+    """Return a mask of the special values that are codes, and no points of the scale.
 
-    Such values are codes, and no points of the column's scale. The column must have
-    more than ``2 * MAX_RUN`` levels.
+    They lie among the outermost levels. Either two of them are neighbours, or the step
+    to the nearest ordinary value is wide. A mere heap, as at 0, is neither.
     """
-    is_code = np.zeros(len(column.levels), bool)
-    has_repeats = table.n_rows - len(is_code) >= MIN_ROWS - 1
-    if not has_repeats and table.weights is None:
-        return is_code
-    places = np.arange(len(is_code))
-    # Halves keep the steps between the largest floats in range.
-    lowest = np.diff(as_floats(column.levels[: MAX_RUN + 2]) / 2).tolist()
-    highest = np.diff(as_floats(column.levels[-MAX_RUN - 2 :]) / 2).tolist()
-    # Each end is looked at from the outside in, and its longest run first.
-    for steps, inward in ((lowest, places), (highest[::-1], places[::-1])):
-        for size in range(MAX_RUN, 0, -1):
-            *within, to_rest, following = steps[: size + 1]
-            is_detached = to_rest >= GAP_RATIO * max([*within, following])
-            if is_detached and _has_shared_value(column, table, inward[:size]):
-                is_code[inward[:size]] = True
-                break
-    return is_code
-
-
-def _has_shared_value(column: Column, table: Table, run: Array) -> bool:
-    """Tell whether many observations share a level of a run, which has at most half."""
-
-    def is_shared(counts: Array) -> bool:
-        in_run, total = counts[run], counts.sum()
-        is_frequent = in_run.max() >= max(MIN_ROWS, MIN_SHARE * total)
-        return bool(is_frequent and in_run.sum() <= MAX_DETACHED_SHARE * total)
-
-    # The rows are far quicker to count than the observations.
-    if table.weights is None and not is_shared(column.counts):
-        return False
-    observations = table.observations
-    codes = column.codes[observations.rows]
-    return is_shared(
-        np.bincount(codes, observations.counts, len(column.levels) + 1)[1:]
-    )
+    is_outer = is_special.copy()
+    is_outer[MAX_RUN:-MAX_RUN] = False
+    halves = as_floats(levels) / 2  # so that no step overflows
+    inner = halves[MAX_RUN - 1 : -MAX_RUN + 1]
+    if not is_outer.any() or len(inner) < 2:
+        return np.zeros(len(levels), bool)
+    wide = max(GAP_RATIO * np.median(np.diff(inner)), np.ptp(inner) * WIDE_SHARE)
+    is_wide = np.diff(halves) >= wide
+    is_pair = is_outer[:-1] & is_outer[1:]
+    # The step that matters is the one towards the middle of the column.
+    is_low = np.arange(len(levels)) < MAX_RUN
+    is_far = np.where(is_low, np.append(is_wide, False), np.append(False, is_wide))
+    return is_outer & (is_far | np.append(is_pair, False) | np.append(False, is_pair))
 
 
 def find_special(levels: Array, counts: Array, starts: Array | None = None) -> Array:

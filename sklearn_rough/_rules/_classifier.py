@@ -12,7 +12,7 @@ from .._estimator import (
     fill_docstring,
     with_parameters,
 )
-from .._params import check_max_error, check_number, check_option
+from .._params import check_max_error, check_number, check_option, warn
 from .._relations import radii_of, read_directions
 from .._selectors import DominanceReductSelector
 from .._table import Table, plain
@@ -175,9 +175,11 @@ class RoughRuleClassifier(BaseRuleClassifier):
         for name, default in defaults.items():
             value = getattr(self, name)
             if np.ndim(value) or value != default:
+                is_ordered = self.algorithm == "domlem"
+                remedy = "Leave it out" if is_ordered else "Use algorithm='covering'"
                 raise ValueError(
                     f"algorithm={self.algorithm!r} fits every row, and takes no "
-                    f"{name}. Use algorithm='covering'."
+                    f"{name}. {remedy}."
                 )
 
     def _limits(self, training: Training) -> Limits:
@@ -231,6 +233,10 @@ class RoughRuleClassifier(BaseRuleClassifier):
             has_bounds=has_bounds,
         )
         drafts, optimism, shrinkage = learner.learn(training, threads)
+        if has_bounds and not drafts and np.count_nonzero(training.class_sizes) > 1:
+            warn(
+                "There are no rules, as every row contradicts others. Check directions."
+            )
         labelled = LabelledRows.of(training, is_list)
         drafts, rules = induction.finish_rules(
             drafts, labelled, limits.on(training), optimism, tidy=is_pruned

@@ -6,8 +6,9 @@ from typing import Any, Literal
 from narwhals.dependencies import is_dask_dataframe
 
 from .._estimator import READING_PARAMETERS, fill_docstring, with_parameters
+from .._params import warn
 from .._relations import read_monotonic_constraints
-from .._table import Table
+from .._table import Table, as_label
 from .._threads import Threads
 from .._typing import Array
 from ._base import SHARED_ATTRIBUTES, SHARED_PARAMETERS, BaseRuleClassifier
@@ -77,6 +78,12 @@ class RoughScorecardClassifier(BaseRuleClassifier):
             raise ValueError(
                 f"monotonic_cst takes two classes, but y has {n_classes}. For ordered "
                 "classes, use RoughRuleClassifier(algorithm='domlem')."
+            )
+        if table.labels.ranks is not None and table.labels.ranks[0] == 1:
+            higher, second = map(as_label, table.labels.classes)
+            warn(
+                f"monotonic_cst refers to {second!r}, the second of classes_, although "
+                f"y ranks {higher!r} higher. To refer to that, pass y == {higher!r}."
             )
         return table, directions
 

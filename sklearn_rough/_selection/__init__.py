@@ -6,7 +6,7 @@ Nothing here knows of an estimator, so a selection can be run on any rows of a t
 from ._by_evidence import select_by_evidence, select_confirmed
 from ._ensemble import select_by_ensemble
 from ._members import Sampling
-from ._problem import MAX_COPIES, Problem, Similarity, as_copies, read_constraints
+from ._problem import MAX_COPIES, Problem, Similarity, read_constraints
 from ._promising import group_discount, promising_columns
 from ._reducts import (
     Strategy,

@@ -61,7 +61,7 @@ def complete(
 
 def _n_rows_in_lowest_terms(problem: Problem) -> int:
     """Count the rows, so that a table given twice over is treated as it is once."""
-    counts = in_lowest_terms(problem.ungrouped.weights)
+    counts = in_lowest_terms(problem.table.ungrouped_observations.weights)
     n_rows = problem.granulation.n_rows
     return n_rows if counts is None else int(min(counts.sum(dtype=float), n_rows))
 

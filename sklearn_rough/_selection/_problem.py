@@ -102,13 +102,6 @@ class Problem:
         return np.flatnonzero(self.separates).tolist()
 
     @cached_property
-    def ungrouped(self) -> Observations:
-        """The observations without their groups, which exact measures do not use."""
-        if self.table.groups is None:
-            return self.table.observations
-        return replace(self.table, groups=None, inherited=None).observations
-
-    @cached_property
     def copies(self) -> Array | None:
         """The rows, each repeated for its weight; None if all weigh the same."""
         weights, n_rows = self.table.weights, self.table.n_rows
@@ -118,7 +111,9 @@ class Problem:
         if counts is not None:
             return np.arange(n_rows).repeat(counts)
         total = n_rows + max(n_rows, MIN_ROUNDED_COPIES)
-        return np.sort(self.ungrouped.rows_by_weight(total, at_least=1))
+        return np.sort(
+            self.table.ungrouped_observations.rows_by_weight(total, at_least=1)
+        )
 
     @cached_property
     def granulation(self) -> GranuleCounts:
@@ -137,7 +132,7 @@ class Problem:
     def sampled_granulation(self, count: int) -> Granulation:
         """Return the granules of about `count` of the weighted rows, among all rows."""
         assert isinstance(self.granulation, Granulation)
-        rows = self.ungrouped.rows_by_weight(count)
+        rows = self.table.ungrouped_observations.rows_by_weight(count)
         if self.copies is not None:
             rows = self.copies.searchsorted(rows)
         return self.granulation.counting_only(rows)

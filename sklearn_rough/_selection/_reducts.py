@@ -178,7 +178,8 @@ def can_be_copies(weights: Array | None) -> bool:
 
 def _check_plain_rows(problem: Problem) -> None:
     """Raise if there are groups or weights that a paper's search cannot count."""
-    remedy = "Give y, and use heuristic='evidence'."
+    give_y = "Give y, and use" if problem.table.labels is None else "Use"
+    remedy = f"{give_y} heuristic='evidence'."
     if problem.table.groups is not None:
         raise ValueError(f"The papers' searches cannot use groups. {remedy}")
     if not can_be_copies(problem.table.weights):

@@ -123,7 +123,7 @@ def from_pandas(series: Any) -> Cells:
         return from_array(series.to_numpy())
     if dtype.name == "category":
         cells = _from_pandas_codes(series.array.codes, dtype.categories, typed=True)
-        return replace(cells, order=tuple(dtype.categories) if dtype.ordered else ())
+        return replace(cells, order=declared_order(series))
     if dtype.name.startswith("period"):
         return from_pandas(series.dt.to_timestamp())
     utc = getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None) is not None
@@ -140,7 +140,8 @@ def from_pandas(series: Any) -> Cells:
     codes, uniques = series.factorize()
     if dtype.name == "object" and any(map(has_zone, uniques[:1])):
         return from_array(series.to_numpy())
-    return _from_pandas_codes(codes, uniques, typed)
+    cells = _from_pandas_codes(codes, uniques, typed)
+    return replace(cells, order=declared_order(series)) if typed else cells
 
 
 def _from_pandas_codes(codes: Array, uniques: Any, typed: bool) -> Cells:
@@ -160,8 +161,20 @@ def from_narwhals(series: Any) -> Cells:
         return replace(cells, utc=getattr(dtype, "time_zone", None) is not None)
     cells = from_array(np.fromiter(series.to_list(), object, len(series)))
     typed = dtype in (nw.Categorical, nw.Enum, nw.Boolean)
-    order = tuple(dtype.categories) if dtype == nw.Enum else ()
+    order = declared_order(series.to_native()) if typed else ()
     return replace(cells, typed_categorical=typed, order=order)
+
+
+def declared_order(column: Any) -> tuple[Any, ...]:
+    """Return a pandas, Polars or Arrow column's categories, if they are ordered."""
+    dtype: Any = getattr(column, "dtype", None)
+    if hasattr(dtype, "pyarrow_dtype"):
+        column = getattr(column, "array", column).__arrow_array__()
+    if getattr(getattr(column, "type", None), "ordered", False):
+        whole = column.combine_chunks() if hasattr(column, "chunks") else column
+        return tuple(whole.dictionary.to_pylist())
+    is_ordered = getattr(dtype, "ordered", False) or type(dtype).__name__ == "Enum"
+    return tuple(dtype.categories) if is_ordered else ()
 
 
 def has_numpy_form(dtype: Any) -> bool:

@@ -97,7 +97,8 @@ class TableEncoder:
 
     def markers_of(self, position: int) -> Markers:
         """Return what marks a gap in one column."""
-        return self.markers.beside(self.types[position].own_markers)
+        fitted = self.types[position]
+        return self.markers.beside(fitted.own_markers).on_scale(fitted.order)
 
     def describing(
         self, columns: Sequence[Column], is_identifier: Sequence[bool]
@@ -118,7 +119,8 @@ class TableEncoder:
         for j, named in values.items():
             column, fitted = columns[j], types[j]
             wanted = {without_case(str(x)) for x in (*named, *column.order)}
-            seen = {*column.texts, *fitted.texts}
+            declared = (x for x in column.order if isinstance(x, str))
+            seen = {*column.texts, *fitted.texts, *declared}
             texts = tuple(sorted(x for x in seen if without_case(x) in wanted))
             if fitted.stored_as == "unknown":
                 fitted = replace(fitted, stored_as=_storage_of(column))
@@ -235,7 +237,6 @@ def _read_quantities(
         values = [int(x) if isinstance(x, bool) else x for x in values]
     parsed = read(values, fitted.spelling)
     words = [x for x in parsed.words if type(x) is str or str(x) in fitted.words]
-    words += [x for x in parsed.misfits if x in fitted.words]
     if fitted.words and words:
         cells, values = without(frozenset(words), cells, values)
         parsed = READERS[fitted.kind if values else "number"](values, fitted.spelling)

@@ -41,6 +41,9 @@ _MAX_SHARE_OF_ROWS = {MANY_VALUES: 0.05, 2 * MANY_VALUES: 0.25}
 # over three times the limit above is not sampling error.
 _SAMPLE_SIZE = 100
 _SURELY_TEXT_SHARE = 3 * _MAX_STRAY_SHARE
+# A fold may have a smaller share of words than its table, but hardly by this factor.
+# So a column that would be refused under limits so much wider gets a warning.
+_CLOSE_CALL = 2
 _INT64_DIGITS = len(str(2**63))
 
 
@@ -57,13 +60,16 @@ def infer_column(
         if column.kind == "date":
             return _with_century(column.without_markers(markers))
         return column
+    markers = markers.on_scale(cells.order)
     known, values = known_values(cells, name, markers)
     if categorical is None and (cells.typed_categorical or _is_surely_text(values)):
         categorical = True
+    guess = ""
     if not categorical:
         is_declared = categorical is False or not values
         if read := _as_quantities(known, values, name, is_declared, weights):
             return _with_century(read.without_markers(markers))
+        guess = _close_call(known, values, name, weights)
 
     refuse_infinity(values, name)
     levels, codes = merge_spellings(values)
@@ -77,6 +83,7 @@ def infer_column(
         texts=tuple(x for x in values if isinstance(x, str)),
         order=tuple(x for x in declared_order if not markers.is_gap(x)),
         padded_gaps=_padded_gaps(cells.levels, markers) if found_gaps else (),
+        guess=guess,
     )
 
 
@@ -86,11 +93,12 @@ def _as_quantities(
     name: Hashable,
     is_declared: bool,
     weights: Array | None,
+    leniency: int = 1,  # multiplies the limits on words
 ) -> Column | None:
     """Read values as quantities, or return None if they are categories.
 
-    Only quantities that contradict each other lead to an error, and the number of words
-    has no say in that. So a part of a table is not refused for having fewer of them.
+    Words never lead to an error, so a part of a table is not refused for having a few
+    more or fewer of them. Only quantities that contradict each other do.
     """
     from_text = str in set(map(type, values))
     cells, values = without(GAP_WORDS, cells, normal_forms(values))
@@ -98,23 +106,34 @@ def _as_quantities(
         values = [int(x) if isinstance(x, bool) else x for x in values]
     kind = _likeliest_kind(values)
     parsed = READERS[kind](values, None)
-    if parsed.words and len(parsed.misfits) <= MANY_VALUES:
-        # Where there are words, a few stray quantities are no more than further ones.
-        parsed = replace(parsed, words=parsed.words + parsed.misfits, misfits=[])
-    if not is_declared and _is_text(parsed, values):
+    if not is_declared and _is_text(parsed, values, leniency):
         return None
-    words = [] if parsed.misfits else parsed.words
+    words = parsed.words
     if 0 < len(words) < len(values):
         filled = np.average(cells.codes > 0, weights=weights)
         cells, values = without(frozenset(words), cells, values)
         share = 1 - np.average(cells.codes > 0, weights=weights) / filled
-        if not is_declared and _are_categories(len(values), share):
+        if not is_declared and _are_categories(len(values), share / leniency):
             return None
         parsed = READERS[kind](values, None)
     if parsed.values is None:
         raise ValueError(_why_unreadable(name, kind, parsed))
     column = parsed_column(cells, name, parsed)
     return replace(column, from_text=from_text, words=as_sorted_texts(words))
+
+
+def _close_call(
+    cells: Cells, values: list[Any], name: Hashable, weights: Array | None
+) -> str:
+    """Warn of categories that, with fewer words, would be refused as quantities."""
+    try:
+        _as_quantities(cells, values, name, False, weights, leniency=_CLOSE_CALL)
+    except ValueError as error:
+        return (
+            "the values are read as categories only for a few words among them. A part "
+            f"of the table could be refused: {str(error).removesuffix('.')}"
+        )
+    return ""
 
 
 def _with_century(column: Column) -> Column:
@@ -157,14 +176,12 @@ def _is_surely_text(values: list[Any]) -> bool:
     return len(parsed.words) > _SURELY_TEXT_SHARE * len(sample)
 
 
-def _is_text(parsed: Parsed, values: list[Any]) -> bool:
+def _is_text(parsed: Parsed, values: list[Any], leniency: int) -> bool:
     """Tell whether values are categories, given the attempt to parse them."""
     if parsed.values is not None:
         is_not_int64 = parsed.values.dtype.kind in "fO"
         return not values or (is_not_int64 and any(map(_is_long_code, values)))
-    if parsed.misfits:
-        return len(parsed.words) > _SURELY_TEXT_SHARE * len(values)
-    most = max(_MAX_STRAY_WORDS, _MAX_STRAY_SHARE * len(values))
+    most = leniency * max(_MAX_STRAY_WORDS, _MAX_STRAY_SHARE * len(values))
     return len(parsed.words) > most or len(parsed.words) == len(values)
 
 

@@ -6,12 +6,14 @@ from typing import Any
 
 import narwhals as nw
 import numpy as np
+from narwhals.dependencies import is_into_dataframe
 from sklearn.utils.validation import column_or_1d
 
 from .._params import warn
 from .._typing import Array
 from ._categories import case_variants, category_lookup
-from ._cells import from_array
+from ._cells import declared_order, from_array
+from ._source import Source
 from ._values import Markers, as_number, as_time, normal_form, plain
 
 MANY_CLASSES = 20  # more numbers than this are seldom meant as classes
@@ -99,15 +101,15 @@ def read_labels(y: Any, n_rows: int, markers: Markers) -> Labels:
     return Labels(
         classes=classes[order],
         codes=np.argsort(order).astype(np.uint32).take(codes),
-        ranks=_ranks([labels[k] for k in order], getattr(y, "dtype", None)),
+        ranks=_ranks([labels[k] for k in order], y),
     )
 
 
-def _ranks(labels: list[Any], dtype: Any) -> Array | None:
-    """Rank sorted labels as their dtype orders them, or else if they are quantities."""
-    is_enum = type(dtype).__name__ == "Enum"  # Polars' ordered categories
-    if is_enum or getattr(dtype, "ordered", False):
-        places = map(category_lookup(list(map(plain, dtype.categories))), labels)
+def _ranks(labels: list[Any], y: Any) -> Array | None:
+    """Rank sorted labels as y's dtype orders them, or else if they are quantities."""
+    order = Source(y).cells(0).order if is_into_dataframe(y) else declared_order(y)
+    if order:
+        places = map(category_lookup(list(map(plain, order))), labels)
         return np.argsort(np.argsort(list(places)))
     are_quantities = all(isinstance(x, Real) or as_time(x) is not None for x in labels)
     return np.arange(len(labels)) if are_quantities else None

@@ -1,6 +1,7 @@
 """Give arrays, lists of rows, sparse matrices and data frames one interface."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
@@ -19,6 +20,7 @@ class Source:
     """A two-dimensional table, as the user passed it. It is never written to."""
 
     def __init__(self, X: Any, *, accept_sparse: bool = False) -> None:
+        self._enums = _enums_of_relation(X)
         X = _as_eager_frame(X)
         self.is_sparse = accept_sparse and issparse(X) and X.ndim == 2
         self.is_pandas = is_pandas_dataframe(X)
@@ -64,7 +66,8 @@ class Source:
             if self.is_pandas:
                 return _cells.from_pandas(self._series(position))
             if self.is_frame:
-                return _cells.from_narwhals(self._frame[:, position])
+                cells = _cells.from_narwhals(self._frame[:, position])
+                return replace(cells, order=self._enums.get(position, cells.order))
             return _cells.from_array(self.data[:, position])
         except MemoryError:
             raise
@@ -139,6 +142,14 @@ def _as_array(X: Any) -> Array:
             "column, or array.reshape(1, -1) if it is a single row."
         )
     return array
+
+
+def _enums_of_relation(X: Any) -> dict[int, tuple[Any, ...]]:
+    """Return the values of a DuckDB relation's enums, whose order Arrow would lose."""
+    if not nw.dependencies.is_duckdb_relation(X):
+        return {}
+    enums: Any = ((j, dtype) for j, dtype in enumerate(X.types) if dtype.id == "enum")
+    return {j: tuple(dict(dtype.children)["values"]) for j, dtype in enums}
 
 
 def _as_eager_frame(X: Any) -> Any:

@@ -74,6 +74,13 @@ class Table:
             continuous={j for j, column in enumerate(varying) if column.is_continuous},
         )
 
+    @cached_property
+    def ungrouped_observations(self) -> Observations:
+        """The observations without their groups, which exact measures do not use."""
+        if self.groups is None:
+            return self.observations
+        return replace(self, groups=None, inherited=None).observations
+
     def take(self, rows: Array) -> "Table":
         """Return the table of some rows."""
         return Table(
@@ -141,7 +148,7 @@ class Table:
                 "If that is right, list them in missing_values. If such a column "
                 "holds codes, name it in categorical_features."
             )
-        guesses = [f"In column {x.name!r}, {x.guess}." for x in columns if x.guess]
+        guesses = [f"In column {x.name!r}, {x.guess}." for x in self.columns if x.guess]
         if guesses:
             warn("\n".join(guesses))
 

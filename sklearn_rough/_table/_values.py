@@ -129,6 +129,12 @@ class Markers:
         """Return these markers together with a column's own."""
         return Markers([*self.values, *own]) if own else self
 
+    def on_scale(self, order: tuple[Any, ...]) -> "Markers":
+        """Return the markers of ordered categories: among stars, one star is no gap."""
+        if "**" not in order:
+            return self
+        return Markers([x for x in self.values if x != "*"])
+
     def is_gap(self, value: Any) -> bool:
         """Tell whether a plain value is missing."""
         if value is None or (isinstance(value, str) and value.strip() in self._texts):

@@ -13,7 +13,7 @@ from .._estimator import (
 )
 from .._granules import Granulation
 from .._objectives import Quality, lower_approximation
-from .._params import check_max_error
+from .._params import check_max_error, warn
 from .._relations import build_dominance, read_directions
 from .._search import all_reducts, find_core
 from .._table import DEFAULT_MARKERS, Reading, Source, plain
@@ -98,6 +98,13 @@ class DominanceTable(EncodedTable):
         table.warn_of_doubts()
         table, self._directions = read_directions(table, directions)
         self._adopt(table, build_dominance(table, self._directions))
+        is_blank = ~self._relation.codes[self._usable].any(axis=0)
+        if self._usable and is_blank.any():
+            warn(
+                f"{is_blank.sum()} row(s) have no value, first at position "
+                f"{is_blank.argmax()}. They contradict all rows of other classes, so "
+                "you may want to drop them."
+            )
 
     def __repr__(self) -> str:
         sizes = f"{self.n_rows:,} rows, {len(self.columns):,} columns"
@@ -204,7 +211,8 @@ class DominanceTable(EncodedTable):
     def _rank_of(self, label: Any) -> int:
         labels = list(map(plain, self._classes))
         if plain(label) not in labels:
-            raise ValueError(f"{label!r} is not one of the classes, {labels[:20]}.")
+            ranked = [labels[k] for k in np.argsort(self._ranks)[:20]]
+            raise ValueError(f"{label!r} is not one of the classes in y, {ranked}.")
         return int(self._ranks[labels.index(plain(label))])
 
     def _granulation(self) -> Granulation:

@@ -2,16 +2,19 @@
 
 import tracemalloc
 
+import duckdb
 import naive_dominance as naive
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import sklearn
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from pytest import approx
+from sklearn.exceptions import DataConversionWarning
 
 from sklearn_rough import DominanceReductSelector, DominanceTable
 from sklearn_rough._granules import IMPURE_TERM
@@ -147,6 +150,20 @@ def test_every_kind_of_ordered_column_and_class_is_ranked_alike():
         )
 
 
+def test_every_container_keeps_the_order_of_its_categories():
+    X, y = grades()
+    sizes = ["none", "little", "some", "much", "most", "all"]
+    X["income"] = pd.Categorical.from_codes(X.income, sizes, ordered=True)
+    arrow = pa.Table.from_pandas(X.assign(y=y))
+    expected = DominanceTable(X, y).contradictions()
+    frames = [arrow.drop("y"), arrow.drop("y").to_pandas(types_mapper=pd.ArrowDtype)]
+    for frame in [*frames, duckdb.from_df(X)]:
+        assert_array_equal(DominanceTable(frame, y).contradictions(), expected)
+    assert_array_equal(DominanceTable(X, arrow["y"]).contradictions(), expected)
+    with pytest.warns(DataConversionWarning):
+        assert_array_equal(DominanceTable(X, y.to_frame()).contradictions(), expected)
+
+
 def test_booleans_have_an_order_and_text_is_compared_by_equality():
     X = pd.DataFrame({"owns": [False, True], "town": ["a", "b"]})
     assert DominanceTable(X, [1, 0]).dependency("owns") == 0
@@ -159,6 +176,8 @@ def test_booleans_have_an_order_and_text_is_compared_by_equality():
 def test_a_blank_row_changes_no_selection():
     X, y = grades()
     X.iloc[0] = np.nan
+    with pytest.warns(UserWarning, match="no value, first at position 0"):
+        DominanceTable(X, y)
     selector = DominanceReductSelector(directions={"debt": -1}).fit(X, y)
     assert selector.get_feature_names_out().tolist() == ["income", "debt", "savings"]
 

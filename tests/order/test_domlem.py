@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
+import duckdb
 import naive_dominance as naive
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ from sklearn_rough import (
     DominanceReductSelector,
     DominanceTable,
     RoughRuleClassifier,
+    RoughScorecardClassifier,
     Rule,
 )
 from sklearn_rough._rules.induction._bounds import _monotone_classes
@@ -216,7 +218,33 @@ def test_a_table_that_it_cannot_take_is_refused():
         domlem().fit(X, y.astype(str))
     with pytest.raises(ValueError, match="at most 20 classes"):
         domlem().fit(X, np.arange(600) % 21)
-    with pytest.raises(ValueError, match="500,000 cells"):
+    with pytest.raises(ValueError, match="250,000 cells"):
         domlem().fit(*grades(70_000))
     with pytest.raises(ValueError, match="whole numbers of copies"):
         domlem(max_error=0.1).fit(X, y, np.linspace(1, 2, 600))
+
+
+@pytest.mark.parametrize(
+    "scale",
+    [[True, False], [False, True], ["a", "b", "B", "A"], ["*", "**", "***"]],
+    ids=str,
+)
+@pytest.mark.parametrize("is_card", [False, True])
+def test_any_declared_scale_is_followed(scale, is_card):
+    X = pd.DataFrame({"g": pd.Categorical(scale, scale, ordered=True)})
+    seen = np.arange(min(len(scale), 3)).repeat(100)
+    model = RoughScorecardClassifier(monotonic_cst=[1]) if is_card else domlem()
+    model.fit(X.iloc[seen], seen == seen.max())
+    expected = np.arange(len(scale)) >= seen.max()
+    assert_array_equal(model.from_json(model.to_json()).predict(X), expected)
+    assert_array_equal(duckdb.sql(model.to_sql("X")).df()["prediction"], expected)
+
+
+def test_wrong_directions_give_a_warning_and_no_rules():
+    with pytest.warns(UserWarning, match="Check directions"):
+        assert not domlem().fit([[1], [2], [3]], [2, 1, 0]).rules_
+
+
+def test_a_class_without_weight_leaves_the_probabilities_finite():
+    model = domlem(class_weight={0: 0, 1: 1}).fit([[1], [2]], [0, 1])
+    assert model.from_json(model.to_json()).predict([[1], [2]]).tolist() == [0, 1]

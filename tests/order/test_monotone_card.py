@@ -150,3 +150,10 @@ def test_points_with_signs_are_the_best_that_have_them(seed):
     best = minimize(loss, np.zeros(9), bounds=bounds)
     assert (points * signs >= 0).all()
     assert loss(np.append(points, start[1] - start[0])) < best.fun + 0.01
+
+
+def test_an_ordered_class_that_the_alphabet_reverses_is_named():
+    X, y = wiggly_table(0)
+    y = pd.Categorical.from_codes(y.astype(int), ["low", "high"], ordered=True)
+    with pytest.warns(UserWarning, match=r"refers to 'low'.*pass y == 'high'"):
+        RoughScorecardClassifier(monotonic_cst={"day": 1}).fit(X, y)

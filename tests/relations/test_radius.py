@@ -16,6 +16,7 @@ from sklearn_rough import (
     RoughRuleClassifier,
 )
 from sklearn_rough._relations import _radius
+from sklearn_rough._table import Reading, Source
 
 from tables import mixed_frame
 
@@ -176,3 +177,22 @@ def test_copies_of_an_outlier_are_no_code():
     X[0, 0] = -30
     y = X[:, 0] < 0
     assert DecisionTable(X.repeat(20, axis=0), y.repeat(20)).dependency([0]) < 1
+
+
+@pytest.mark.parametrize(
+    ("codes", "stray"),
+    [([9998], 10**6), ([999, 9999], 50), ([-9, -1], 50), ([-9, -8], -20)],
+)
+def test_codes_are_found_beside_each_other_and_beside_an_outlier(codes, stray):
+    rng = np.random.default_rng(0)
+    ages = np.append(np.repeat(codes, 200), [stray, *rng.integers(18, 90, 1500)])
+    table = Reading().read(Source(np.column_stack([ages, rng.random(len(ages))])))
+    radii = _radius.radii_of(table, "auto", "robust")
+    assert (radii.apart[0].tolist(), radii.sizes[0]) == (codes, approx(10.3, abs=0.4))
+
+
+def test_a_heap_at_the_end_of_a_scale_is_no_code():
+    for seed in range(10):
+        X = np.random.default_rng(seed).normal(size=(1000, 3))
+        X = np.column_stack([X[:, 0].clip(-1, 1), X[:, 1].clip(-1) + 1, X[:, 2]])
+        assert not _radius.radii_of(Reading().read(Source(X)), "auto", "robust").apart

@@ -360,6 +360,39 @@ def test_groups_that_take_turns_are_no_series():
             GranularSelector(n_features_to_select=1).fit(X[:, 1:], y, groups=groups)
 
 
+@pytest.mark.parametrize("n_rows", [100, 260, 300, 500, 1004])
+def test_the_ends_of_a_sorted_table_are_no_drift(n_rows):
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        X, noise = rng.normal(size=(n_rows, 8)), rng.normal(size=n_rows) / 2
+        X = X[np.argsort(X[:, 0])]
+        for y in (X[:, 0] + noise, X[:, 0] ** 2 + noise, X[:, 0] + noise > 0):
+            with warnings.catch_warnings(action="error"):
+                assert 0 in confirmed(GranularSelector().fit(X, y))
+
+
+@pytest.mark.parametrize("effect", [0.15, 1])
+def test_rows_that_are_sorted_within_groups_give_what_shuffled_ones_give(effect):
+    groups = np.arange(2000) // 200
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(2000, 10))
+        y = effect * X[:, 0] + rng.normal(size=10)[groups] + rng.normal(size=2000)
+        found, expected = (
+            GranularSelector().fit(X[rows], y[rows], groups=groups[rows]).q_values_
+            for rows in (np.lexsort((X[:, 0], groups)), rng.permutation(2000))
+        )
+        assert_allclose(found, expected)
+
+
+def test_later_copies_leave_a_series_whole():
+    for seed in range(4):
+        X, y = series(seed, memory=1)
+        rows = np.append(np.arange(2000), np.random.default_rng(0).permutation(2000))
+        with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+            assert not confirmed(GranularSelector().fit(X[rows], y[rows]))
+
+
 def test_a_class_that_wanders_beside_running_totals_is_noticed():
     rng = np.random.default_rng(0)
     X = rng.exponential(size=(2000, 8)).cumsum(axis=0)

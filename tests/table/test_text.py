@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from sklearn.model_selection import KFold
 
 from sklearn_rough import (
     ColumnTyper,
@@ -375,26 +377,29 @@ def test_no_part_of_a_table_is_refused_for_its_share_of_words(data):
         )
 
 
-@pytest.mark.parametrize("n_dollars", [4, 12, 40, 300])
-@pytest.mark.parametrize("n_euros", [1, 3, 10, 11, 30])
-def test_words_do_not_decide_whether_two_currencies_are_refused(n_dollars, n_euros):
-    amounts = [f"${k}" for k in range(n_dollars)] + [f"€{k}" for k in range(n_euros)]
-    for n_words in (1, 5, 6, len(amounts) // 4, len(amounts) // 3, len(amounts)):
-        values = amounts + [f"word {k}" for k in range(n_words)]
-        if min(n_dollars, n_euros) > 10:
-            with pytest.raises(ValueError, match="cannot be read in the same way"):
-                read(values)
-        elif read(values).kind == "number":
-            assert len(read(values).levels) == max(n_dollars, n_euros)
-
-
-def test_a_stray_currency_beside_words_is_a_gap_only_if_fit_saw_it():
-    values = [f"${k}" for k in range(30)] + ["€5", "ask"]
-    with pytest.warns(UserWarning, match="'ask', '€5'"):
-        typer = ColumnTyper().fit(pd.DataFrame({"c": values}))
-    assert typer.transform(pd.DataFrame({"c": values}))["c"].isna().sum() == 2
-    with pytest.raises(ValueError, match="now holds '€6'"):
-        typer.transform(pd.DataFrame({"c": ["€6"]}))
+@pytest.mark.parametrize("n_amounts", [8, 30, 300])
+@pytest.mark.parametrize(
+    "spell", ["{}{}".format, lambda _, k: f"0{k % 9 + 1}/1{k % 2}/{2000 + k}"]
+)
+def test_no_fold_is_refused_of_a_table_that_was_read_without_a_warning(
+    n_amounts, spell
+):
+    amounts = [spell("$$€"[k % 3], k) for k in range(n_amounts)]
+    outcomes = set()
+    for n_words in np.unique(np.geomspace(1, 2 * n_amounts, 25).astype(int)):
+        values = np.array(amounts * 3 + [f"word {k}" for k in range(n_words)] * 2)
+        X = pd.DataFrame({"c": np.random.default_rng(0).permutation(values)})
+        try:
+            with warnings.catch_warnings(action="error"):
+                ColumnTyper().fit(X)
+        except (ValueError, UserWarning) as problem:
+            assert "add 'c' to categorical_features" in str(problem)  # noqa: PT017
+            outcomes.add(type(problem))
+            continue
+        outcomes.add(None)
+        for train, _ in KFold(3).split(X):
+            assert read(X["c"].iloc[train].tolist()).kind == "categorical"
+    assert {None, UserWarning} <= outcomes
 
 
 def test_one_error_names_every_unreadable_column():

@@ -11,8 +11,9 @@ from ._blocks import Block, DenseBlock
 from ._candidates import COPY_OVERLAP
 from ._evidence import Evidence, EvidenceState
 from ._fit import Fit, Term
-from ._neighbours import Wandering, design_effects_of_order, find_wandering, may_wander
+from ._neighbours import design_effects_of_order
 from ._prior import Prior
 from ._rows import Rows, add_up, arrange_rows
 from ._significance import Tests
 from ._target import Target, clipping_bounds, standardised
+from ._wandering import Wandering, find_wandering, may_wander

@@ -35,6 +35,11 @@ class Spectrum(NamedTuple):
         return self.energies / np.maximum(self.n_runs, 1)[:, None]
 
     @property
+    def mean_power(self) -> float:
+        """The energy of all signals and levels, for each run."""
+        return float(self.energies.sum() / max(self.n_runs.sum(), 1))
+
+    @property
     def drift(self) -> float:
         """The energy of the longest runs beyond noise, in that of one single step."""
         energy = self.energies[-LONG_LEVELS:].sum() / max(self.powers[0].sum(), 1e-30)
@@ -59,26 +64,41 @@ class Spectrum(NamedTuple):
         return bool(((ratios > bar.power) & (p_values < bar.significance)).any())
 
 
-def haar(signals: Array, n_levels: int) -> tuple[Spectrum, Array]:
+def haar(
+    signals: Array, n_levels: int, *, forgives_a_jump: bool = False
+) -> tuple[Spectrum, Array]:
     """Transform signals, (n_signals, n_rows), up to a level; also return what is left.
 
     That is the scaled sum of each run. Rows that fill no run at the end are dropped.
+    With `forgives_a_jump`, each level's run with the most energy counts for nothing.
     """
     energies, n_runs = np.zeros((n_levels, len(signals))), np.zeros(n_levels)
     for level in range(n_levels):
         second = signals[:, 1::2]
         first = signals[:, : 2 * second.shape[1] : 2]
-        energies[level] = np.square(first - second).sum(axis=1) / 2
+        of_runs = np.square(first - second) / 2
+        energies[level] = of_runs.sum(axis=1)
+        if forgives_a_jump:
+            energies[level] -= of_runs.max(axis=1, initial=0)
         n_runs[level] = second.shape[1]
         signals = (first + second) * 0.5**0.5
     return Spectrum(energies, n_runs), signals
 
 
 def whole_spectrum(signals: Array) -> Spectrum:
-    """Transform signals at all levels, padded with their mean to lose no row."""
-    n_rows = signals.shape[1]
-    n_levels = max(n_rows - 1, 0).bit_length()
-    padded = np.zeros((len(signals), 2**n_levels), np.float32)
-    padded[:, :n_rows] = signals - signals.sum(axis=1, keepdims=True) / max(n_rows, 1)
-    n_runs = np.ceil(n_rows / 2 ** np.arange(1, n_levels + 1))
-    return Spectrum(haar(padded, n_levels)[0].energies, n_runs)
+    """Transform signals at all levels.
+
+    The long runs are padded with the mean, to lose few rows. The short ones are not,
+    since the step from the last row to the padding would look like a drift.
+    """
+    n_short = max(signals.shape[1].bit_length() - 1 - LONG_LEVELS, 0)
+    short, sums = haar(signals.astype(np.float32, copy=False), n_short)
+    n_sums = sums.shape[1]
+    n_long = max(n_sums - 1, 0).bit_length()
+    padded = np.zeros((len(sums), 2**n_long), np.float32)
+    padded[:, :n_sums] = sums - sums.sum(axis=1, keepdims=True) / max(n_sums, 1)
+    n_runs = np.ceil(n_sums / 2 ** np.arange(1, n_long + 1))
+    return Spectrum(
+        energies=np.vstack([short.energies, haar(padded, n_long)[0].energies]),
+        n_runs=np.append(short.n_runs, n_runs),
+    )

@@ -28,8 +28,9 @@ def fit_bounds(
     assert labelled.ranks is not None
     counts, prior = _counts(drafts, labelled), _by_rank(labelled.prior, labelled)
     shares = _shares(counts, prior)
-    # An empty cell has a faint say, so that it is not left to the solver.
-    decided = _monotone_classes(counts + 1e-4 * shares)
+    # An empty cell has a faint say, and a tie goes to the lower class, so that neither
+    # is left to the solver.
+    decided = _monotone_classes(counts + 1e-2 * shares - 1e-5 * np.arange(len(prior)))
     is_decided = np.arange(len(prior)) == decided[..., None]
     probabilities = shrinkage * shares + (1 - shrinkage) * prior
     # Mix in as much of the decided class as puts it ahead.
@@ -44,6 +45,8 @@ def estimate_bounds_shrinkage(folds: list[Fold]) -> float:
     """Return how much of what the cells' rows show holds on held-out rows."""
     losses = np.zeros(len(SHRINKAGES))
     for drafts, seen, unseen in folds:
+        if not seen.weights.any():
+            continue
         prior = _by_rank(seen.prior, seen)
         shares, held_out = (
             _shares(_counts(drafts, seen), prior),

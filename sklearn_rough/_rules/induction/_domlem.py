@@ -11,8 +11,9 @@ import numpy as np
 
 from ..._granules import Granulation
 from ..._objectives import ALLOWANCE, lower_approximation
+from ..._records import shortened
 from ..._relations import Relation, build_dominance, in_order
-from ..._selection import MAX_COPIES, as_copies
+from ..._selection import MAX_COPIES, can_be_copies
 from ..._table import plain
 from ..._threads import Threads
 from ..._typing import Array
@@ -36,15 +37,19 @@ class _Rule(NamedTuple):
 def check_domlem(training: Training, max_error: float) -> None:
     """Raise if a table is too large, or has weights that cones cannot count."""
     n_classes, weights = len(training.class_weights), training.table.weights
-    size = training.table.n_rows * len(training.columns) * (n_classes - 1)
-    if size > MAX_CELLS or n_classes > MAX_CLASSES:
+    n_cells = training.table.n_rows * len(training.columns)
+    if n_classes > MAX_CLASSES:
         raise ValueError(
-            f"algorithm='domlem' takes at most {MAX_CLASSES} classes, and "
-            f"{MAX_CELLS:,} cells times classes less one. This table has {n_classes} "
-            f"classes, and so {size:,}. Use a selector or a sample, or a scorecard "
-            "with monotonic_cst."
+            f"algorithm='domlem' takes at most {MAX_CLASSES} classes, and y has "
+            f"{n_classes}. Merge neighbouring ones."
         )
-    if max_error and weights is not None and as_copies(weights) is None:
+    if n_cells * (n_classes - 1) > MAX_CELLS:
+        raise ValueError(
+            f"With {n_classes} classes, algorithm='domlem' takes at most "
+            f"{MAX_CELLS // (n_classes - 1):,} cells, and this table has {n_cells:,}. "
+            "Use a selector, or a sample of the rows."
+        )
+    if max_error and not can_be_copies(weights):
         raise ValueError(
             "With max_error, sample_weight must be whole numbers of copies, and at "
             f"most {MAX_COPIES:,} further rows."
@@ -89,7 +94,8 @@ def _condition(
 ) -> Condition:
     levels = in_order(training.table.columns[position])[1]
     value = levels[-code] if direction < 0 else levels[code - 1]
-    return training.condition(position, _OPERATORS[direction], plain(value))
+    value = shortened(value) if levels.dtype.kind in "Mm" else plain(value)
+    return training.condition(position, _OPERATORS[direction], value)
 
 
 class _Union:
@@ -107,19 +113,18 @@ class _Union:
         self.codes = cones.codes  # (n_columns, n_rows); a gap is 0, and meets nothing
         self.is_ordered = is_ordered
         self.is_member = is_member
-        self.weights = weights
-        self.weight_outside = weights[~is_member].sum()
-        self.most_outside = max_error * self.weight_outside + ALLOWANCE
-
         copies = np.arange(len(weights))
         if max_error:  # only then does it matter how many rows a cone holds
             counts = np.rint(weights).astype(np.int64)
-            copies = copies.repeat(counts // np.gcd.reduce(counts))
+            weights = counts // np.gcd.reduce(counts)
+            copies = copies.repeat(weights)
+        self.weights = weights
+        self.weight_outside = weights[~is_member].sum()
+        self.most_outside = max_error * self.weight_outside
         columns = range(cones.n_columns)
         self.lower = np.empty(len(weights), bool)
-        most_copies = max_error * np.count_nonzero(~is_member[copies])
         self.lower[copies] = lower_approximation(
-            cones.select(columns, copies), is_member[copies], most_copies, threads
+            cones.select(columns, copies), is_member[copies], self.most_outside, threads
         )
         # A rule may cover the union, and the cones of its lower approximation.
         by_lower = Granulation(cones, self.lower, threads, is_ordinal=True)
@@ -147,7 +152,7 @@ class _Union:
 
     def _is_acceptable(self, covered: Array) -> bool:
         outside = covered[~self.is_member[covered]]
-        is_few = self.weights[outside].sum() <= self.most_outside
+        is_few = self.weights[outside].sum() <= self.most_outside + ALLOWANCE
         return bool(is_few and not self.is_barred[outside].any())
 
     def _passing(self, rows: Array, column: int, code: int) -> Array:

@@ -23,7 +23,7 @@ def rules_from_rows(
         by_code: list[tuple[Condition, ...]] = [
             (training.equals(position, 0),) if has_gap_test else ()
         ]
-        radius, apart = float(radii.sizes[position]), radii.codes.get(position, ())
+        radius, apart = float(radii.sizes[position]), radii.apart.get(position, ())
         for code, level in enumerate(table.columns[position].levels, 1):
             if radius == 0 or level in apart:
                 by_code.append((training.equals(position, code),))

@@ -12,7 +12,8 @@ from ..._table import plain
 from ..._typing import Array
 
 _TIME_UNITS = ("D", "m", "s", "ms", "us", "ns")
-_PAST_MIDDLE = 0.5 + math.pi * 1e-5  # no grid of values has a point there
+# Values on a grid often lie just at the middle, where rounding would decide their side.
+_PAST_MIDDLE = 0.5 + math.pi * 1e-5
 
 
 def shortest_between(pair: Array) -> Any:

@@ -157,7 +157,11 @@ class Training:
     ) -> Condition:
         """Return a condition under its column's name."""
         column, name = self.table.columns[position], self._names[position]
-        if column.order and isinstance(value, bool) and operator[0] in "<>":
+        if (
+            column.order == (False, True)
+            and isinstance(value, bool)
+            and operator[0] in "<>"
+        ):
             operator, value = "==", operator[0] == ">"  # above False is just True
         condition = condition_on(column, name, int(position), operator, value)
         return replace(condition, fill_value=self.typical.get(position))

@@ -1,0 +1,253 @@
+"""Whether rows *wander*: whether neighbouring ones are dependent, as in a time series.
+
+It matters only if both the target and some column are persistent. The hard part is that
+a mere sort makes signals persistent too.
+
+The user's groups already explain why their own rows are alike. That leaves two
+questions: whether the groups themselves wander, and whether the rows within them do.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.stats import rankdata
+
+from ..._typing import Array
+from ._blocks import Block
+from ._fit import Fit
+from ._kernels import Design
+from ._neighbours import spectrum_of
+from ._regression import Regression
+from ._rows import BLOCK_ROWS, Rows
+from ._spectrum import Bar, Spectrum, haar, whole_spectrum
+from ._views import ACROSS_GROUPS, WITHIN_GROUPS, View, without_group_means
+
+MIN_ROWS = 32  # fewer give too few runs to tell anything
+# The target passes for persistent at a lower bar than the columns, since a faint drift
+# in it is enough to make a series look real. This power is an autocorrelation of 0.13.
+FAINTLY = Bar(power=1.3, significance=0.01)
+# Some column must be clearly persistent too: an autocorrelation of 0.2, below which no
+# score varies much more. Independent rows clear both bars in under one table in 1,000.
+CLEARLY = Bar(power=1.5, significance=1e-3)
+# Enough unrelated series explain any drift by luck: k of them leave about 1/k of it. So
+# the residuals come from a short fit, with one column for so many rows, and for so much
+# drift. In simulated series, that leaves them persistent.
+ROWS_PER_SERIES = 100
+DRIFT_PER_SERIES = 1000
+# The share of a sort key's moves that may go the other way. A second key starts again
+# at each new value of the first, which with 32 bins is one move in 32. A series turns
+# back in every second move.
+MAX_JUMPS = 0.1
+# Whatever a sort does to a signal, it leaves it rough from row to row. A series is
+# smooth even in runs of two and four rows, which are the first levels.
+SMOOTHLY = Bar(power=2, significance=1e-3)
+SMOOTH_LEVELS = 2
+SMOOTH_LEVELS_OF_CLASSES = 3  # a series flickers where it crosses from one to another
+# In a table that is in the order of its target, only a column like a random walk shows
+# that the order is that of time. It has less than this share of its variance between
+# single rows. No column of the classic sets that are sorted by class is so smooth.
+MAX_ROUGHNESS = 0.02
+# With less of its variance left, a signal may have only the steps of the bins, which
+# look smooth in a sorted table. A numeric target can be judged from row to row on less.
+MIN_SHARE_LEFT = 0.3
+MIN_NUMBER_LEFT = 0.02
+# A column that is much like the key gains some power with each level. In real tables,
+# sorted by one column or another, next to none gains this much.
+MAX_POWER_BY_SORT = 5
+GRADUAL_STEPS = 16  # a key with half the usual bins or more has no large jumps
+JUMP_LEVELS = 3  # a key with few values makes jumps, which show this many levels lower
+# A fit is poor in a key's outer bins. Two of them hold this share of the rows.
+OUTER_SHARE = 1 / 16
+_BLOCK_LEVELS = BLOCK_ROWS.bit_length() - 1
+
+
+class Wandering(NamedTuple):
+    """Where neighbouring rows were found to be dependent."""
+
+    across_groups: bool = False  # without groups, each row is one
+    within_groups: bool = False
+
+
+def may_wander(y: Array, groups: Array | None) -> bool:
+    """Tell quickly whether the target itself depends on the order of the rows."""
+    views = [ACROSS_GROUPS] if groups is None else [ACROSS_GROUPS, WITHIN_GROUPS]
+    seen = (view.of(y[None], groups)[0] for view in views)
+    return any(
+        x.size >= MIN_ROWS and whole_spectrum(x).is_persistent(FAINTLY) for x in seen
+    )
+
+
+def find_wandering(
+    rows: Rows, n_rows: float, short_fit: Callable[[int], Fit], columns: Sequence[int]
+) -> Wandering:
+    """Tell where rows wander. `short_fit` gives a fit on at most so many columns."""
+
+    def wander(view: View) -> bool:
+        inquiry = _Inquiry(rows, n_rows, short_fit, list(columns), view)
+        return inquiry.residuals_persist() and inquiry.order_is_no_sort()
+
+    return Wandering(
+        across_groups=wander(ACROSS_GROUPS),
+        within_groups=rows.groups is not None and wander(WITHIN_GROUPS),
+    )
+
+
+class _Movement(NamedTuple):
+    """How the columns and then the targets move from row to row, added over blocks."""
+
+    energies: Array  # (n_levels, n_columns): of what the target leaves of the columns
+    n_runs: Array  # (n_levels,)
+    squares: Array  # (n_columns,): their whole sums of squares
+    n_moves: Array  # (2, n_columns + n_targets): the steps up, and those down
+    n_restarts: Array  # the steps to the next group, where a sort would start again
+
+
+@dataclass(frozen=True)
+class _Inquiry:
+    """The rows in one view, and the questions that tell whether they wander."""
+
+    rows: Rows
+    n_rows: float
+    short_fit: Callable[[int], Fit]
+    columns: list[int]
+    view: View
+
+    def residuals_persist(self) -> bool:
+        """Tell whether what a short fit leaves of the target is persistent."""
+        of_target = self._of_target
+        if self._n_seen < MIN_ROWS or not of_target.is_persistent(FAINTLY):
+            return False
+        n_columns = min(self._most_columns, int(of_target.drift / DRIFT_PER_SERIES))
+        return self._of_residuals(self.short_fit(n_columns)).is_persistent(FAINTLY)
+
+    def order_is_no_sort(self) -> bool:
+        """Tell whether something is persistent that no sort would make so.
+
+        A sort by the target leaves nothing smooth in a column but what the target
+        explains. A sort by a column, its *key*, makes the other signals drift over long
+        runs, but not over those that are well below the root of the sorted rows.
+        """
+        prior, n_columns = self.short_fit(0).prior, len(self.columns)
+        positions = prior.positions_of(self.columns)
+        parts = self.rows.in_first_pool(_movement, None, positions, self.view)
+        moved = _Movement(*(np.sum(x, axis=0) for x in zip(*parts, strict=True)))
+        if 2 * moved.n_runs[0] < MIN_ROWS:
+            return False
+        n_bins = prior.bins.sizes[self.columns]
+        beside_target = Spectrum(moved.energies, moved.n_runs)
+
+        # A key moves one way or, if it has no order, keeps each value together.
+        n_changes, n_reversals = moved.n_moves.sum(axis=0), moved.n_moves.min(axis=0)
+        is_one_way = n_reversals <= np.maximum(MAX_JUMPS * n_changes, 1)
+        is_sorted_by_target = is_one_way[n_columns:].all()
+        n_changes, n_reversals = n_changes[:n_columns], n_reversals[:n_columns]
+        is_key = (is_one_way[:n_columns] | (n_changes < n_bins)) & (n_changes > 0)
+        if is_sorted_by_target:
+            is_number = n_bins >= GRADUAL_STEPS
+            return bool((_is_like_a_walk(moved) & is_number & ~is_key).any())
+        if not is_key.any():
+            return beside_target.is_persistent(CLEARLY)
+
+        n_sorted = (2 * moved.n_runs[0] + 1) / (moved.n_restarts + 1)
+        n_levels = max(int(math.log2(n_sorted) / 2), SMOOTH_LEVELS)
+        is_gradual = (n_reversals == 0) & (n_changes >= GRADUAL_STEPS)
+        # A key moves the target more than the columns, so the target has a level less.
+        if is_gradual.any() and self._target_is_a_series(n_levels - 1):
+            return True
+        if not is_gradual[is_key].all():
+            n_levels = max(n_levels - JUMP_LEVELS, SMOOTH_LEVELS)
+        bar = CLEARLY._replace(power=min(CLEARLY.power**n_levels, MAX_POWER_BY_SORT))
+        return beside_target.of(~is_key, n_levels).is_persistent(bar)
+
+    def _target_is_a_series(self, n_short_levels: int) -> bool:
+        """Tell whether the residuals are large, and yet persistent in short runs.
+
+        Either they are smooth from row to row, or they persist in somewhat longer runs.
+        One jump is forgiven, since a key's effect may be a step.
+        """
+        fit = self.short_fit(self._most_columns)  # so that it holds the key, if need be
+
+        def spectrum(forgives_a_jump: bool) -> Spectrum:
+            parts = self.rows.in_first_pool(
+                _inner_residuals, fit.regressions, self.view, forgives_a_jump
+            )
+            return Spectrum(*(np.sum(x, axis=0) for x in zip(*parts, strict=True)))
+
+        whole, forgiven = (
+            spectrum(forgives_a_jump=False),
+            spectrum(forgives_a_jump=True),
+        )
+        share_left = whole.mean_power / self._of_target.mean_power
+        is_large = share_left >= MIN_SHARE_LEFT
+        if is_large and forgiven.of(slice(None), n_short_levels).is_persistent(CLEARLY):
+            return True
+        if fit.regressions[0].is_logistic:  # a few jumps may be all that a class does
+            shortest = whole.of(slice(None), SMOOTH_LEVELS_OF_CLASSES)
+            return is_large and shortest.is_persistent(SMOOTHLY)
+        shortest = forgiven.of(slice(None), SMOOTH_LEVELS)
+        return share_left >= MIN_NUMBER_LEFT and shortest.is_persistent(SMOOTHLY)
+
+    @cached_property
+    def _of_target(self) -> Spectrum:
+        return self._of_residuals(self.short_fit(0))
+
+    @property
+    def _n_seen(self) -> float:
+        return float(self._of_target.n_runs.sum() + 1)
+
+    @property
+    def _most_columns(self) -> int:
+        return max(int(self._n_seen / ROWS_PER_SERIES), 1)
+
+    def _of_residuals(self, fit: Fit) -> Spectrum:
+        """Return one spectrum of all the residuals."""
+        if self.rows.groups is None:
+            return spectrum_of(self.rows, self.n_rows, fit, []).pooled()
+        parts = self.rows.in_first_pool(_residuals, fit.regressions, self.view)
+        return whole_spectrum(np.hstack(parts)).pooled()
+
+
+def _is_like_a_walk(moved: _Movement) -> Array:
+    """Return a mask of the columns that are smooth, beyond what the target explains."""
+    left = moved.energies.sum(axis=0)
+    is_large = left > MIN_SHARE_LEFT * moved.squares
+    return is_large & (moved.energies[0] < MAX_ROUGHNESS * left)
+
+
+def _residuals(block: Block, regression: Regression, view: View) -> Array:
+    return view.of(regression.residuals(block)[0], block.groups)[0]
+
+
+def _inner_residuals(
+    block: Block, regression: Regression, view: View, forgives_a_jump: bool
+) -> Spectrum:
+    """Transform the residuals less their groups' means, without both ends."""
+    residuals, groups = view.of(regression.residuals(block)[0], block.groups)
+    residuals = without_group_means(residuals, groups)
+    n_outer = int(OUTER_SHARE * residuals.shape[1])
+    inner = residuals[:, n_outer : residuals.shape[1] - n_outer]
+    return haar(inner, _BLOCK_LEVELS, forgives_a_jump=forgives_a_jump)[0].pooled()
+
+
+def _movement(block: Block, _: None, positions: Design, view: View) -> _Movement:
+    z, groups = view.of(block.features(positions), block.groups)
+    y, _groups = view.of(block.targets, block.groups)
+    ranks = rankdata(y[0]) / z.shape[1]  # as in a column's positions
+    targets = np.vstack([y, ranks, np.ones(z.shape[1])])
+    explained = z @ np.linalg.pinv(targets, rtol=1e-6) @ targets
+    left = without_group_means(z - explained, groups)
+    spectrum, _sums = haar(left, _BLOCK_LEVELS)
+    means = z.sum(axis=1, keepdims=True) / max(z.shape[1], 1)
+    restarts = view.restarts(groups)
+    steps = np.delete(np.diff(np.vstack([z, y])), restarts, axis=1)
+    return _Movement(
+        energies=spectrum.energies,
+        n_runs=spectrum.n_runs,
+        squares=np.square(z - means).sum(axis=1),
+        n_moves=np.array([(steps > 0).sum(axis=1), (steps < 0).sum(axis=1)]),
+        n_restarts=np.array(len(restarts)),
+    )
