@@ -24,7 +24,9 @@ PEAK_RATIO = 4
 # A run at an end is detached if it leaves out a step, as 7, 8 and 9 do after 1 to 5.
 GAP_RATIO = 2 - 1e-6
 MAX_DETACHED_SHARE = 1 / 2  # with more rows, it is the rest that is detached
-WIDE_SHARE = 0.01  # of the range: a narrower step is common among measurements
+# A step under this share of the range is common among measurements. Like `GAP_RATIO`,
+# it is a hair short of a round number, so that the column's unit decides no tie.
+WIDE_SHARE = 0.01 - 1e-8
 MAX_SPECIAL = 6  # in one column; each is one more feature of the evidence's regression
 
 

@@ -97,8 +97,8 @@ def _as_quantities(
 ) -> Column | None:
     """Read values as quantities, or return None if they are categories.
 
-    Words never lead to an error, so a part of a table is not refused for having a few
-    more or fewer of them. Only quantities that contradict each other do.
+    Words never lead to an error. Only quantities that contradict each other do, unless
+    so many words stand beside them that the column is text.
     """
     from_text = str in set(map(type, values))
     cells, values = without(GAP_WORDS, cells, normal_forms(values))
