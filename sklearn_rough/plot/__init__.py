@@ -7,6 +7,7 @@ except ImportError as error:
         "sklearn_rough.plot needs matplotlib. Install it, or the 'plot' extra."
     ) from error
 
+from ._contributions import ContributionDisplay
 from ._epsilon import EpsilonDisplay
 from ._importance import ImportanceDisplay
 from ._path import SelectionPathDisplay
@@ -14,6 +15,7 @@ from ._rules import RuleDisplay
 from ._scorecard import ScorecardDisplay
 
 __all__ = [
+    "ContributionDisplay",
     "EpsilonDisplay",
     "ImportanceDisplay",
     "RuleDisplay",

@@ -1,6 +1,5 @@
 """What the displays share."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, Self
@@ -12,11 +11,6 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._typing import Array
-
-NAME_WIDTH, RULE_WIDTH = 32, 72  # characters; longer labels crowd out the plot
-SMALLEST_FONT = 5  # points; if labels would have to be smaller, only some are shown
-FONT_PER_SLOT = 0.6  # a label's size as a share of its room, so that none touch
-POINTS_PER_INCH = 72
 
 
 class Display(ABC):
@@ -48,30 +42,15 @@ class Display(ABC):
     def _draw(self, ax: Axes) -> None: ...
 
 
-def literal(value: Any, width: int = NAME_WIDTH) -> str:
-    """Return a user's text as one short line that matplotlib will not read as math.
-
-    Control characters, which an SVG cannot hold, are spelled out.
-    """
-    text = "".join(x if x.isprintable() else repr(x)[1:-1] for x in str(value))
-    if len(text) > width:  # long names often differ only at the end
-        text = f"{text[: width // 2]}\u2026{text[-(width // 2) :]}"
-    return text.replace("$", r"\$")
-
-
-def fitting_labels(ax: Axes, count: int, axis: int) -> tuple[slice, float]:
-    """Return a slice of `count` labels that fits along an axis, and its font size."""
-    length = ax.bbox.size[axis] * POINTS_PER_INCH / ax.figure.dpi
-    size = FONT_PER_SLOT * length / max(count, 1)  # if all were shown
-    step = math.ceil(SMALLEST_FONT / size)
-    return slice(None, None, step), min(size * step, plt.rcParams["font.size"])
-
-
-def label_rows(ax: Axes, labels: list[str]) -> None:
-    """Name the bars of a plot, from the top down."""
-    some, size = fitting_labels(ax, len(labels), axis=1)
-    ax.set_yticks(range(len(labels))[some], labels[some], size=size)
-    ax.set_ylim(max(len(labels), 1) - 0.4, -0.6)
+def legend_above(ax: Axes) -> None:
+    """Put the legend over the axes, where it can cover nothing."""
+    ax.legend(
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        ncols=3,
+        frameon=False,
+        fontsize="small",
+    )
 
 
 def fitted_step(estimator: Any, attribute: str) -> Any:

@@ -11,7 +11,8 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from .._typing import Array
-from ._base import Display, fitted_step, literal
+from ._base import Display, fitted_step
+from ._labels import literal
 
 
 class EpsilonDisplay(Display):

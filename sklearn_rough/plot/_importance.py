@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 
 from .._params import check_count
 from .._typing import Array
-from ._base import Display, fitted_step, label_rows, literal, names_of
+from ._base import Display, fitted_step, legend_above, names_of
+from ._labels import inches_of_rows, label_rows, name_labels
 
 
 class ImportanceDisplay(Display):
@@ -85,14 +86,15 @@ class ImportanceDisplay(Display):
         ).plot(ax)
 
     def _figure_size(self) -> tuple[float, float]:
-        return 7, min(1.5 + 0.25 * len(self.importances), 30)
+        return 7, min(1.5 + inches_of_rows(name_labels(self.feature_names)), 30)
 
     def _draw(self, ax: Axes) -> None:
-        places = np.arange(len(self.importances))
+        places = label_rows(ax, name_labels(self.feature_names))
         groups = (self.selected, "selected", "C0"), (~self.selected, "left out", "0.7")
         for mask, label, color in groups:
             if mask.any():
-                ax.barh(places[mask], self.importances[mask], color=color, label=label)
+                widths = self.importances[mask]
+                ax.barh(places[mask], widths, height=1.1, color=color, label=label)
         if self.spread is not None:
             errors = [np.minimum(self.spread, self.importances), self.spread]
             ax.errorbar(
@@ -103,6 +105,5 @@ class ImportanceDisplay(Display):
                 color="0.2",
                 label="deviation over members",
             )
-        label_rows(ax, [literal(name) for name in self.feature_names])
         ax.set_xlabel("Share of the importance")
-        ax.legend(loc="lower right")
+        legend_above(ax)

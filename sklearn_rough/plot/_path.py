@@ -7,7 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from .._typing import Array
-from ._base import Display, fitted_step, fitting_labels, literal, names_of
+from ._base import Display, fitted_step, legend_above, names_of
+from ._labels import GAP_LINES, INCHES_PER_LINE, fitting_labels, n_lines, name_labels
+
+CONFIRMED, UNCONFIRMED, FORCED = "confirmed", "may be chance", "forced"
+COLORS = {CONFIRMED: "C2", UNCONFIRMED: "white", FORCED: "0.3"}
+SLANT = 2**0.5  # labels at 45 degrees need this much more room than upright ones
 
 
 class SelectionPathDisplay(Display):
@@ -27,6 +32,9 @@ class SelectionPathDisplay(Display):
         Why the search ended.
     chance_levels : ndarray of shape (n_selected,), default=None
         The gain that each column had to exceed. If given, the gains are shown too.
+    verdicts : sequence of str of length n_selected, default=None
+        For each column, "confirmed", "may be chance" or "forced". If given, each
+        column's point is coloured by it.
 
     Attributes
     ----------
@@ -47,6 +55,7 @@ class SelectionPathDisplay(Display):
         measure: str,
         stop_reason: str,
         chance_levels: Array | None = None,
+        verdicts: Sequence[str] | None = None,
     ) -> None:
         self.scores = scores
         self.feature_names = feature_names
@@ -54,6 +63,7 @@ class SelectionPathDisplay(Display):
         self.measure = measure
         self.stop_reason = stop_reason
         self.chance_levels = chance_levels
+        self.verdicts = verdicts
 
     @classmethod
     def from_estimator(
@@ -87,38 +97,65 @@ class SelectionPathDisplay(Display):
             measure=selector.measure_,
             stop_reason=selector.stop_reason_,
             chance_levels=getattr(selector, "chance_levels_", None),
+            verdicts=_verdicts(selector),
         ).plot(ax)
 
+    def _labels(self) -> tuple[list[str], float]:
+        """Return the labels of the x axis, and how many lines of room they need."""
+        labels = ["(none)", *name_labels(self.feature_names)]
+        return labels, SLANT * len(labels) * (n_lines(labels).max() + GAP_LINES)
+
     def _figure_size(self) -> tuple[float, float]:
-        return min(max(0.3 * len(self.scores), 7), 20), 5.5
+        width = 1.5 + INCHES_PER_LINE * self._labels()[1]
+        return min(max(width, 7), 20), 6
 
     def _draw(self, ax: Axes) -> None:
-        last = len(self.scores) - 1
         (self.line_,) = ax.plot(self.scores, marker="o", label="selected columns")
         if self.target is not None:
             label = "target: all columns"
             ax.axhline(self.target, color="0.4", linestyle="--", label=label)
         if self.chance_levels is not None:
-            steps, gains = np.arange(1, last + 1), np.diff(self.scores)
-            ax.bar(steps, gains, color="0.75", label="each column's own")
-            ax.plot(steps, self.chance_levels, "--", color="C1", label="chance")
-            ax.set_yscale("symlog", linthresh=1, linscale=0.3)
-            ax.yaxis.set_major_formatter("{x:g}")
-            ax.set_ylim(top=3 * max(self.scores.max(), 1))
+            self._draw_gains(ax, self.chance_levels)
+        if self.verdicts is not None:
+            self._draw_verdicts(ax, np.array(self.verdicts, str))
         ax.plot(
-            last,
+            len(self.scores) - 1,
             self.scores[-1],
             "o",
             color="C3",
-            markersize=13,
+            markersize=14,
             fillstyle="none",
             label=f"stop: {self.stop_reason.replace('_', ' ')}",
         )
-        names = ["(none)", *map(literal, self.feature_names)]
-        n_slots = round(1.3 * len(names))  # slanted labels need more room
-        some, size = fitting_labels(ax, n_slots, axis=0)
+        labels, total_lines = self._labels()
+        some, size = fitting_labels(ax, total_lines, axis=0)
         slant: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-        ax.set_xticks(range(last + 1)[some], names[some], size=size, **slant)
+        ax.set_xticks(range(len(labels))[some], labels[some], size=size, **slant)
         ax.set_xlabel("Columns added")
         ax.set_ylabel(self.measure[:1].upper() + self.measure[1:])
-        ax.legend()
+        legend_above(ax)
+
+    def _draw_gains(self, ax: Axes, chance_levels: Array) -> None:
+        steps = np.arange(1, len(self.scores))
+        ax.bar(steps, np.diff(self.scores), color="0.75", label="each column's gain")
+        ax.plot(steps, chance_levels, "--", color="C1", label="chance")
+        ax.set_yscale("symlog", linthresh=1, linscale=0.3)
+        ax.yaxis.set_major_formatter("{x:g}")
+        ax.set_ylim(top=3 * max(self.scores.max(), 1))
+
+    def _draw_verdicts(self, ax: Axes, verdicts: Array) -> None:
+        for verdict, color in COLORS.items():
+            steps = 1 + np.flatnonzero(verdicts == verdict)
+            if len(steps):
+                style: Any = {"s": 60, "edgecolor": "0.2", "zorder": 3}
+                scores = self.scores[steps]
+                ax.scatter(steps, scores, color=color, label=verdict, **style)
+
+
+def _verdicts(selector: Any) -> list[str] | None:
+    """Return what the report says of each column on the path, if it has q-values."""
+    report = selector.report()
+    if report[0]["q_value"] is None:
+        return None
+    reasons = (report[column]["reason"] for column in selector.reduct_)
+    return [x if x in (CONFIRMED, FORCED) else UNCONFIRMED for x in reasons]

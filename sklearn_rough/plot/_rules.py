@@ -2,18 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from textwrap import fill
 from typing import Any, Self
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator
+from matplotlib.transforms import ScaledTranslation
 
 from .._rules import Rule
-from .._rules.model import bounded
-from ._base import RULE_WIDTH, Display, fitted_step, literal
+from .._rules.model import bounded, conclusion
+from ._base import Display, fitted_step
+from ._labels import INCHES_PER_LINE, fitting_labels, literal, n_lines, rule_labels
 
 MAX_CLASSES = 10  # as many as there are colours; the rest are grey
-TOUCHING_PIXELS = 12  # points that are closer than about a digit's height share a label
+TEXT_WIDTH = 88  # the characters in a small font that fit below the plot
 
 
 class RuleDisplay(Display):
@@ -63,26 +64,52 @@ class RuleDisplay(Display):
         rules = fitted_step(classifier, "rules_").rules_
         return cls(rules=rules, n_labels=n_labels).plot(ax)
 
+    def _labelled(self) -> list[int]:
+        """Return the positions of the best-supported rules, in order."""
+        ranked = sorted(range(len(self.rules)), key=lambda i: -self.rules[i].support)
+        return sorted(ranked[: self.n_labels])
+
+    def _texts(self) -> list[str]:
+        """Return the labelled rules in writing, each after its position."""
+        positions = self._labelled()
+        conditions = [self.rules[i].conditions for i in positions]
+        endings = [f"-> {conclusion(self.rules[i])}" for i in positions]
+        labels = rule_labels(conditions, endings, TEXT_WIDTH)
+        return [
+            f"{i}: {label}".replace("\n", "\n      ")
+            for i, label in zip(positions, labels, strict=True)
+        ]
+
     def _figure_size(self) -> tuple[float, float]:
-        return 7, 4.5 + 0.25 * min(self.n_labels, len(self.rules))
+        return 8, 4.5 + INCHES_PER_LINE * n_lines(self._texts()).sum()
 
     def _draw(self, ax: Axes) -> None:
         ax.set(xlabel="Support (training rows)", ylabel="Confidence")
-        if self.rules:
-            self._draw_points(ax)
-            self._write_out(ax)
+        if not self.rules:
+            return
+        self._draw_points(ax)
+        self._number_points(ax)
+        ax.annotate(
+            "\n".join(self._texts()),
+            (0, 0),
+            xycoords="axes fraction",
+            xytext=(0, -38),  # below the label of the x axis
+            textcoords="offset points",
+            va="top",
+            size="small",
+        )
 
     def _draw_points(self, ax: Axes) -> None:
         supports: Counter[Any] = Counter()
         for rule in self.rules:
-            supports[_conclusion(rule)] += rule.support  # type: ignore[assignment]
+            supports[_class_of(rule)] += rule.support  # type: ignore[assignment]
         largest = dict(supports.most_common(MAX_CLASSES))
         named = [label for label in supports if label in largest]
         handles = []
         for i, label in enumerate(named):
-            own = [rule for rule in self.rules if _conclusion(rule) == label]
+            own = [rule for rule in self.rules if _class_of(rule) == label]
             handles.append(_scatter(ax, own, color=f"C{i}", zorder=2))
-        others = [rule for rule in self.rules if _conclusion(rule) not in largest]
+        others = [rule for rule in self.rules if _class_of(rule) not in largest]
         if others:
             handles.append(_scatter(ax, others, color="0.8", zorder=1))
         ax.set_xscale("log")
@@ -91,37 +118,44 @@ class RuleDisplay(Display):
         ax.xaxis.set_minor_formatter("")
         # Text is set afterwards, since a legend drops labels that start with "_".
         legend = ax.legend(
-            handles, ["x"] * len(handles), title="Class", fontsize="small"
+            handles,
+            ["x"] * len(handles),
+            title="Class",
+            fontsize="small",
+            loc="upper left",
+            bbox_to_anchor=(1, 1),
         )
         labels = [*named, f"{len(supports) - len(named)} others"]
         for text, label in zip(legend.get_texts(), labels, strict=False):
             text.set_text(literal(label))
 
-    def _write_out(self, ax: Axes) -> None:
-        """Label the points of the best-supported rules, and write those rules below."""
-        ranked = sorted(range(len(self.rules)), key=lambda i: -self.rules[i].support)
-        ax.autoscale_view()
-        pixels = ax.transData.transform
-        numbers_at: dict[tuple[float, float], list[str]] = {}
-        lines = []
-        for i in sorted(ranked[: self.n_labels]):
-            rule = self.rules[i]
-            point = rule.support, rule.confidence
-            for other in numbers_at:
-                if abs(pixels(other) - pixels(point)).max() < TOUCHING_PIXELS:
-                    point = other
-                    break
-            numbers_at.setdefault(point, []).append(str(i))
-            line = f"{i}: {literal(rule, 3 * RULE_WIDTH)}"
-            lines.append(fill(line, RULE_WIDTH + 16, subsequent_indent=" " * 6))
-        style: Any = {"textcoords": "offset points", "size": "small"}
-        for point, numbers in numbers_at.items():
-            ax.annotate(",".join(numbers), point, xytext=(4, 4), **style)
-        below_axis: Any = {"xycoords": "axes fraction", "xytext": (0, -38), "va": "top"}
-        ax.annotate("\n".join(lines), (0, 0), **below_axis, **style)
+    def _number_points(self, ax: Axes) -> None:
+        """Spread the numbers along the top, each with a line to its rule's point.
+
+        Beside the points they would overlap, since good rules lie close together.
+        """
+        points = {
+            i: (self.rules[i].support, self.rules[i].confidence)
+            for i in self._labelled()
+        }
+        from_the_left = sorted(points, key=points.__getitem__)
+        n_digits = len(str(len(self.rules)))
+        some, size = fitting_labels(ax, n_digits * len(points), axis=0)
+        shown = from_the_left[some]
+        above = ax.transAxes + ScaledTranslation(0, 0.25, ax.figure.dpi_scale_trans)
+        for place, i in enumerate(shown):
+            ax.annotate(
+                str(i),
+                points[i],
+                xytext=((place + 0.5) / len(shown), 1),
+                textcoords=above,
+                ha="center",
+                size=size,
+                arrowprops={"arrowstyle": "-", "color": "0.6", "linewidth": 0.6},
+            )
 
 
-def _conclusion(rule: Rule) -> Any:
+def _class_of(rule: Rule) -> Any:
     return rule.decision if rule.bound == "==" else bounded(rule.decision, rule.bound)
 
 

@@ -1,14 +1,16 @@
 """The points of a scorecard."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from .._records import show
 from .._rules import RoughScorecardClassifier, Rule
-from .._rules.model import Points, conjunction
-from ._base import RULE_WIDTH, Display, fitted_step, label_rows, literal
+from .._rules.model import Points
+from ._base import Display, fitted_step
+from ._labels import RULE_WIDTH, inches_of_rows, label_rows, literal, rule_labels
 
 MAX_RULES = 40  # at a quarter of an inch each, they fill a page
 
@@ -53,28 +55,47 @@ class ScorecardDisplay(Display):
         display : ScorecardDisplay
             The plot and its data.
         """
-        card = fitted_step(classifier, "rules_")
-        if not isinstance(card, RoughScorecardClassifier):
-            raise TypeError("These rules have no points. Use RuleDisplay.")
+        card = fitted_scorecard(classifier)
         return cls(rules=card.rules_, classes=list(card.classes_)).plot(ax)
 
+    def _bars(self) -> tuple[list[str], list[float]]:
+        """Return the label and the points of each bar."""
+        rules = sorted(self.rules, key=lambda rule: -rule.weight)[:MAX_RULES]
+        points = np.array([rule.points for rule in rules], float)
+        if len(self.classes) == 2:
+            points *= [1 if rule.decision == self.classes[1] else -1 for rule in rules]
+            endings = [""] * len(rules)
+        else:
+            endings = [f"-> {show(rule.decision)}" for rule in rules]
+        conditions = [rule.conditions for rule in rules]
+        return rule_labels(conditions, endings, RULE_WIDTH), points.tolist()
+
     def _figure_size(self) -> tuple[float, float]:
-        return 9, 1.5 + 0.25 * min(len(self.rules), MAX_RULES)
+        return 9, 1.3 + inches_of_rows(self._bars()[0])
 
     def _draw(self, ax: Axes) -> None:
-        rules = sorted(self.rules, key=lambda rule: -rule.weight)[:MAX_RULES]
-        points = np.array([x.points for x in rules], float)
-        if len(self.classes) == 2:
-            whom = literal(self.classes[1])
-            points *= [1 if x.decision == self.classes[1] else -1 for x in rules]
-            texts = [conjunction(x.conditions) for x in rules]
-        else:
-            whom = "the rule's class"
-            texts = [f"{conjunction(x.conditions)} -> {x.decision}" for x in rules]
-        colors = np.where(points > 0, "C3", "C0")
-        bars = ax.barh(np.arange(len(rules)), points, color=colors.tolist())
-        ax.bar_label(bars, fmt=Points.as_text, padding=2, size="small")
-        label_rows(ax, [literal(text, RULE_WIDTH) for text in texts])
-        ax.axvline(0, color="0.2", linewidth=0.8)
-        ax.margins(x=0.25)
+        draw_points(ax, *self._bars())
+        is_binary = len(self.classes) == 2
+        whom = literal(self.classes[1]) if is_binary else "the rule's class"
         ax.set_xlabel(f"Points (log odds) for {whom}")
+        if len(self.rules) > MAX_RULES:
+            ax.set_title(f"The largest {MAX_RULES} of {len(self.rules)} rules")
+
+
+def fitted_scorecard(estimator: Any) -> RoughScorecardClassifier:
+    """Return the scorecard that an estimator is, or holds."""
+    card = fitted_step(estimator, "rules_")
+    if not isinstance(card, RoughScorecardClassifier):
+        raise TypeError("These rules have no points. Use RuleDisplay.")
+    return card
+
+
+def draw_points(ax: Axes, labels: list[str], points: list[float]) -> None:
+    """Draw a labelled bar for each number of points: gains in red, losses in blue."""
+    places = label_rows(ax, labels)
+    colors = ["C3" if x > 0 else "C0" for x in points]
+    bars = ax.barh(places, points, height=1.1, color=colors)
+    texts = [Points.as_text(Points.rounded(x)) for x in points]
+    ax.bar_label(bars, texts, padding=2, size="small")
+    ax.axvline(0, color="0.2", linewidth=0.8)
+    ax.margins(x=0.3)

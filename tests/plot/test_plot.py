@@ -1,13 +1,15 @@
 """The plots show the fitted numbers, and users' text as text."""
 
 import io
-from itertools import pairwise
+from itertools import combinations, pairwise
 from xml.etree import ElementTree
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from matplotlib.text import Text
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_wine
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
@@ -21,6 +23,7 @@ from sklearn_rough import (
     RoughScorecardClassifier,
 )
 from sklearn_rough.plot import (
+    ContributionDisplay,
     EpsilonDisplay,
     ImportanceDisplay,
     RuleDisplay,
@@ -158,3 +161,92 @@ def test_rules_are_written_out_and_many_classes_are_pooled(ax):
     RuleDisplay.from_estimator(model, ax=ax)
     assert ax.get_legend().get_texts()[10].get_text() == "190 others"
     assert f"0: {model.rules_[0]}" in ax.texts[-1].get_text()
+
+
+def survey():
+    """A table whose long names differ only in the middle, and whose class is noisy."""
+    rng = np.random.default_rng(0)
+    names = [
+        f"In the last twelve months, how often did you see your {whom} about something "
+        "that could not wait for another day?"
+        for whom in ["doctor", "dentist", "nurse", "optician", "midwife", "chemist"]
+    ]
+    X = pd.DataFrame(rng.normal(size=(600, 6)).round(1), columns=names)
+    return X, X.iloc[:, :3].sum(axis=1) + 0.3 * rng.logistic(size=600) > 0
+
+
+def unbroken(text):
+    return " ".join(text.get_text().split())
+
+
+def test_long_names_stay_apart_and_rules_keep_every_operator(ax):
+    X, y = survey()
+    card = RoughScorecardClassifier(max_rules=6).fit(X, y)
+    ScorecardDisplay.from_estimator(card, ax=ax)
+    printed = {record["conditions"] for record in card.rules_.to_records()}
+    assert set(map(unbroken, ax.get_yticklabels())) == printed
+    display = ImportanceDisplay.from_estimator(GranularSelector().fit(X, y))
+    assert set(map(unbroken, display.ax_.get_yticklabels())) == set(X)
+
+
+def test_a_long_name_is_cut_and_its_operator_is_not(ax):
+    X = pd.DataFrame({"start " + "very " * 60 + "end": np.arange(200)})
+    card = RoughScorecardClassifier().fit(X, np.arange(200) >= 100)
+    ScorecardDisplay.from_estimator(card, ax=ax)
+    label = unbroken(ax.get_yticklabels()[0])
+    condition = card.rules_[0].conditions[0]
+    assert len(label) < 80
+    assert label.startswith("'start very")
+    assert label.endswith(f"end' {condition.operator} {condition.value}")
+
+
+def test_legends_cover_nothing_and_rule_numbers_do_not_touch(ax):
+    X, y = load_wine(return_X_y=True)
+    selector = GranularSelector().fit(X, y)
+    rules = RuleDisplay.from_estimator(RoughRuleClassifier(pruning=0).fit(X, y))
+    path = SelectionPathDisplay.from_estimator(selector)
+    for display in (path, ImportanceDisplay.from_estimator(selector), rules):
+        display.figure_.canvas.draw()
+        legend = display.ax_.get_legend().get_window_extent()
+        assert not legend.overlaps(display.ax_.bbox)
+        assert display.figure_.bbox.count_contains(legend.corners()) == 4
+    numbers = [Text.get_window_extent(text) for text in rules.ax_.texts[:-1]]
+    assert len(numbers) == min(len(rules.rules), 10)
+    assert not any(a.overlaps(b) for a, b in combinations(numbers, 2))
+    assert all(box.y1 <= rules.figure_.bbox.y1 for box in numbers)
+
+
+def test_the_path_shows_which_columns_are_confirmed(ax):
+    X, y = survey()
+    selector = GranularSelector(n_features_to_select=5, force_features=[5]).fit(X, y)
+    SelectionPathDisplay.from_estimator(selector, ax=ax)
+    steps = {x.get_label(): x.get_offsets()[:, 0].tolist() for x in ax.collections}
+    assert steps == {"forced": [1], "confirmed": [2, 3, 4], "may be chance": [5]}
+    by_the_paper = MetricReductSelector(heuristic="metric").fit(X, y)
+    assert not SelectionPathDisplay.from_estimator(by_the_paper).ax_.collections
+
+
+def test_the_contributions_of_a_row(ax):
+    X, y = survey()
+    pipeline = make_pipeline(GranularSelector(), RoughScorecardClassifier())
+    pipeline.set_output(transform="pandas")
+    search = GridSearchCV(pipeline, {}, cv=2).fit(X, y)
+    ContributionDisplay.from_estimator(search, X[3:4], max_features=1, ax=ax)
+    selector, card = search.best_estimator_
+    row = selector.transform(X[3:4])
+    parts = card.contributions(row)[0]
+    largest = np.abs(parts).argmax()
+    widths = [bar.get_width() for bar in ax.patches]
+    assert_allclose(widths, [parts[largest], parts.sum() - parts[largest]])
+    labels = list(map(unbroken, ax.get_yticklabels()))
+    assert labels[0].endswith(f"' = {row.iloc[0, largest]}")
+    assert labels[1] == "2 more"
+    with pytest.raises(ValueError, match="one row"):
+        ContributionDisplay.from_estimator(search, X)
+
+
+def test_a_card_without_rules_can_be_drawn(ax):
+    card = RoughScorecardClassifier().fit([[1], [1]], [0, 1])
+    ScorecardDisplay.from_estimator(card, ax=ax)
+    ContributionDisplay.from_estimator(card, [[1]], ax=ax).figure_.canvas.draw()
+    assert not ax.patches

@@ -11,11 +11,18 @@ from ._combiners import (
     allowed_ranks,
     tightest_bounds,
 )
-from ._condition import Condition, Operator, condition_on, conjunction, note_on_gaps
+from ._condition import (
+    Condition,
+    Operator,
+    clauses,
+    condition_on,
+    conjunction,
+    note_on_gaps,
+)
 from ._contributions import Background, by_column, columns_passed
 from ._direction import required_sign
 from ._explaining import contributions, explain
 from ._explanation import Explanation
 from ._matching import Matcher, categories_of, comparable, passes_a_gap
 from ._model import Model
-from ._rule import Disjunction, Rule, RuleSet, bounded, with_statistics
+from ._rule import Disjunction, Rule, RuleSet, bounded, conclusion, with_statistics

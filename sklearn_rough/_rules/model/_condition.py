@@ -137,7 +137,12 @@ def condition_on(
 
 
 def conjunction(conditions: Sequence[Condition], if_none: str = "otherwise") -> str:
-    """Join conditions, writing two bounds on one column as an interval."""
+    """Write conditions on one line."""
+    return " & ".join(clauses(conditions)) or if_none
+
+
+def clauses(conditions: Sequence[Condition]) -> list[str]:
+    """Write each condition, and two bounds on one column as one interval."""
     upper = {c.feature: c for c in conditions if c.operator in ("<", "<=")}
     lower = {c.feature: c for c in conditions if c.operator in (">", ">=")}
     parts = []
@@ -147,7 +152,7 @@ def conjunction(conditions: Sequence[Condition], if_none: str = "otherwise") -> 
             parts.append(str(condition))
         elif condition is low:  # the upper bound is written here too
             parts.append(f"{low._shown_value} {low.operator.replace('>', '<')} {high}")
-    return " & ".join(parts) or if_none
+    return parts
 
 
 def note_on_gaps(conditions: Iterable[Condition]) -> str:

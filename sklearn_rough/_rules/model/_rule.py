@@ -71,7 +71,7 @@ class Rule:
         return self.confidence == 1
 
     def __str__(self) -> str:
-        return f"{conjunction(self.conditions)} -> {_conclusion(self)}"
+        return f"{conjunction(self.conditions)} -> {conclusion(self)}"
 
 
 @dataclass(frozen=True)
@@ -180,7 +180,7 @@ class RuleSet(Sequence[Rule]):
             [
                 i,
                 conjunction(rule.conditions),
-                _conclusion(rule),
+                conclusion(rule),
                 _share(rule.expected),
                 f"{rule.support:.10g}",
                 _share(rule.confidence),
@@ -207,7 +207,7 @@ def bounded(decision: Any, bound: Bound) -> str:
     return {"==": "", ">=": "at least ", "<=": "at most "}[bound] + show(decision)
 
 
-def _conclusion(rule: Rule) -> str:
+def conclusion(rule: Rule) -> str:
     """Write a rule's decision, and its points if it has any."""
     if rule.points is None:
         return bounded(rule.decision, rule.bound)
