@@ -1,4 +1,4 @@
-"""What noise can gain by chance. Every threshold and price in the package is here.
+"""What noise can gain: the chance levels and prices of selectors and rule learners.
 
 Gains are log likelihood ratios, in nats. Noise takes one past t with a probability of
 about exp(-t) at most, so the best of n noise candidates gains about ln n. That is the
@@ -84,8 +84,9 @@ def log_odds_of_relevance(evidence: Array) -> Array:
     The prior odds are those that fit the evidence of all the columns best, which is
     empirical Bayes. A column with an evidence of -inf does not count.
     """
+    # 30 nats leave no doubt, and many more would overflow.
     factors = np.exp(np.minimum(evidence[np.isfinite(evidence)], 30))
-    # The share of related columns runs from half a column to half of all.
+    # The share of related columns is on a grid from half a column to half of all.
     shares = np.geomspace(0.5 / len(factors), 0.5, 60)
     likelihoods = [np.log1p(share * (factors - 1)).sum() for share in shares]
     share = shares[np.argmax(likelihoods)]

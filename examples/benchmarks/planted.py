@@ -74,6 +74,19 @@ def categories(rng):
     return Planted(pd.DataFrame(columns), y, real)
 
 
+def cities(rng, n_rows):
+    """One real column has 100 categories, and the false columns follow its effects."""
+    X, log_odds, real = columns_and_signal(rng, n_rows)
+    false = np.delete(np.arange(X.shape[1]), real)
+    city = rng.integers(100, size=n_rows)
+    effects = rng.normal(size=100)[city]
+    X[:, false] += np.outer(effects, np.resize([0, 0.3, 1], len(false)))
+    frame = pd.DataFrame(X)
+    frame[X.shape[1]] = pd.Categorical(city)
+    y = log_odds + effects + rng.logistic(size=n_rows) > 0
+    return Planted(frame, y, np.append(real, X.shape[1]))
+
+
 def gaps(rng):
     X, y, real, _ = two_classes(rng)
     X[rng.random(X.shape) < np.linspace(0, 0.3, X.shape[1])] = np.nan
@@ -176,6 +189,8 @@ TABLES = PLAIN | {
     "a rare class": rare_class,
     "heavy tails": heavy_tails,
     "categories": categories,
+    "100 cities": partial(cities, n_rows=1000),
+    "100 cities, 5,000 rows": partial(cities, n_rows=5000),
     "gaps": gaps,
     "balanced weights": balanced_weights,
     "survey weights": survey_weights,

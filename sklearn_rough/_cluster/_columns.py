@@ -91,7 +91,7 @@ def catalogue_columns(
         for column, sketch, categorical in zip(columns, sketches, declared, strict=True)
     ]
     catalogues = list(map(_catalogue, columns, sketches, is_identifier))
-    encoder = blank.describing(columns, is_identifier)
+    encoder = blank.with_columns(columns, is_identifier)
     sampled_text = [
         j for j, x in enumerate(catalogues) if x.has_intervals and x.column.from_text
     ]
@@ -99,7 +99,7 @@ def catalogue_columns(
         for j, words in _words_by_column(frames, encoder, sampled_text).items():
             columns[j] = replace(columns[j], words=words)
             catalogues[j] = replace(catalogues[j], column=columns[j])
-        encoder = blank.describing(columns, is_identifier)
+        encoder = blank.with_columns(columns, is_identifier)
     samples = {
         j: as_quantities(x.column.levels)
         for j, x in enumerate(catalogues)

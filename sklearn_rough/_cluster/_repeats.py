@@ -68,10 +68,10 @@ class _Bucket(NamedTuple):
 def shuffle(table: ClusterTable) -> Shuffled:
     """Bring equal rows together, and find the observations among them."""
     n_buckets = math.ceil(table.n_rows / BUCKET_ROWS)
-    outline = table.without_parts()
-    sent = each(_sent, table.parts, outline, n_buckets)
+    header = table.without_parts()
+    sent = each(_sent, table.parts, header, n_buckets)
     pieces = [delayed([x[k] for x in sent]) for k in range(n_buckets)]
-    buckets = persist(each(_observed, pieces, outline, 1 / n_buckets))
+    buckets = persist(each(_observed, pieces, header, 1 / n_buckets))
     masks = each(attrgetter("is_chosen"), buckets)
     replies = [
         delayed((part, [x[i] for x in masks])) for i, part in enumerate(table.parts)
@@ -88,9 +88,9 @@ def shuffle(table: ClusterTable) -> Shuffled:
     to_bin = each(_reweighted, buckets, weights, for_quantiles / weights)
     return Shuffled(
         buckets=each(_reweighted, buckets, weights, effective / weights),
-        distinct=each(_chosen_rows, replies, outline),
+        distinct=each(_chosen_rows, replies, header),
         has_unequal_weights=bool((effective.astype(np.float32) != 1).any()),
-        totals=total(_added, each(_totals_by_code, to_bin, outline)),
+        totals=total(_added, each(_totals_by_code, to_bin, header)),
     )
 
 

@@ -31,9 +31,9 @@ class BinnedRows(NamedTuple):
 
 def cluster_rows(target: Target, table: ClusterTable) -> BinnedRows:
     """Bin a table, and leave its rows with the workers."""
-    outline = table.without_parts()
+    header = table.without_parts()
     bins, bin_of = _binned(table, [(x.counts, x.counts) for x in table.catalogues])
-    parts = persist(each(_pack_in_order, table.parts, outline, target, bin_of))
+    parts = persist(each(_pack_in_order, table.parts, header, target, bin_of))
     if not has_repeats(each(itemgetter(1), parts), table):
         in_order = ClusterRows(target, parts, has_unequal_weights=False)
         return BinnedRows(bins, in_order, in_order)

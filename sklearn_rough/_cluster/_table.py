@@ -65,7 +65,7 @@ class ClusterTable:
         """Return what a task may need to know of the whole table."""
         return replace(self, parts=())
 
-    def outline(self) -> Table:
+    def without_rows(self) -> Table:
         """Return a table with these types, levels and classes, but no rows."""
         return self._table(np.empty((len(self.catalogues), 0)), np.empty(0))
 
@@ -132,7 +132,7 @@ class ClusterTable:
 def read_cluster_table(
     X: Any, y: Any, names: ColumnNames, reading: Reading, target_type: str
 ) -> ClusterTable:
-    """Type the columns and the target, in up to three passes over the table."""
+    """Type the columns and the target, in a few passes. The rows are coded lazily."""
     if not isinstance(y, Series):
         raise TypeError(f"With a Dask DataFrame, y must be a Dask Series. {_ALIGN}")
     if X.npartitions != y.npartitions:

@@ -19,7 +19,7 @@ from ._pairs import Pairs
 from ._sweep import count_column
 from ._terms import Term, evaluate_rows
 from ._tile_kernels import count_along, count_without_each
-from ._tiling import FEW_ROWS, Tiling
+from ._tiling import MAX_UNSORTED_ROWS, Tiling
 
 # A listed pair takes 4 bytes, and refining or pruning holds a few lists at once.
 BYTES_PER_PAIR = 16
@@ -100,14 +100,14 @@ class Tiles(Granules):
         return self._as_pairs().matrix()
 
     def totals_along(
-        self, columns: Sequence[int], term: Term, reference: Array | None = None
+        self, columns: Sequence[int], term: Term, reference: Array | None
     ) -> Array:
         """Add `columns` one after another, and sum `term` after each, in one pass."""
         shared = self.columns or (columns[0],)  # so that boxes are skipped on it
         return self._sum_by_set(count_along, shared, columns, term, reference)
 
     def totals_without_each(
-        self, columns: Sequence[int], term: Term, reference: Array | None = None
+        self, columns: Sequence[int], term: Term, reference: Array | None
     ) -> Array:
         """For each of `columns`, sum `term` with all the others added, in one pass."""
         return self._sum_by_set(
@@ -133,7 +133,7 @@ class Tiles(Granules):
         rows = self._open_rows
         tiling = Tiling(self.layout, self.columns + columns, len(rows))
         refined = Tiles(tiling, self.drops_pure, rows)
-        if n >= LARGE_TABLE and len(columns) > 1 and len(rows) > FEW_ROWS:
+        if n >= LARGE_TABLE and len(columns) > 1 and len(rows) > MAX_UNSORTED_ROWS:
             n_pairs, n_conflicts = refined._estimate_pairs()
             stays_dense = n_pairs > _most_pairs(len(rows), n)
             refined.counts_many_sets = stays_dense

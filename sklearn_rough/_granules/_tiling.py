@@ -27,7 +27,7 @@ from .vectors import BITS, WORDS
 # columns are hardly in order, so their boxes would skip nothing.
 _MAX_SORT_COLUMNS = 12
 # So few rows are not worth a sort: their tiles would still be near most of the table.
-FEW_ROWS = 2 * BITS
+MAX_UNSORTED_ROWS = 2 * BITS
 
 
 class _Tile(NamedTuple):
@@ -52,7 +52,7 @@ class Tiling:
         """Prepare to visit about `n_wanted` rows."""
         self.layout, self.relation = layout, layout.relation
         self.columns = np.array(columns, np.uint32)
-        self._is_sorted = n_wanted > FEW_ROWS
+        self._is_sorted = n_wanted > MAX_UNSORTED_ROWS
 
     def _sort_key(self) -> Array:
         """Return a key that sorts the rows by class, and then by cell on each column.

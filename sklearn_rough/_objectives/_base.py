@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
@@ -16,6 +17,17 @@ class State(Protocol):
 
     def add(self, columns: Sequence[int]) -> "State":
         """Return the state with some columns added."""
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnsOnly:
+    """The state of an objective that works each loss out anew from the columns."""
+
+    columns: tuple[int, ...] = ()
+
+    def add(self, columns: Sequence[int]) -> "ColumnsOnly":
+        """Return the state with some columns added."""
+        return ColumnsOnly((*self.columns, *map(int, columns)))
 
 
 class Objective(ABC):

@@ -4,16 +4,13 @@ A *union* is all the classes from one upwards, or downwards. A downward union is
 upward one in the table with all its orders reversed, so only those are dealt with here.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
 import numpy as np
 
 from .._granules import IMPURE_TERM, Granulation
 from .._relations import Relation
 from .._threads import Threads
 from .._typing import Array
-from ._base import Objective
+from ._base import ColumnsOnly, Objective
 from ._precision import ALLOWANCE
 
 
@@ -32,14 +29,6 @@ def lower_approximation(
     is_in_lower = is_member.copy()
     is_in_lower[rows] = size - same <= most_outside + ALLOWANCE
     return is_in_lower
-
-
-@dataclass(frozen=True, eq=False)
-class _Columns:
-    columns: tuple[int, ...] = ()
-
-    def add(self, columns: Sequence[int]) -> "_Columns":
-        return _Columns((*self.columns, *columns))
 
 
 class Quality(Objective):
@@ -61,9 +50,9 @@ class Quality(Objective):
         self.granulation = granulation
         self.max_error = max_error
         self.reversed_cones = reversed_cones
-        self.empty = _Columns()
+        self.empty = ColumnsOnly()
 
-    def loss(self, state: _Columns) -> int:
+    def loss(self, state: ColumnsOnly) -> int:
         """Return the number of rows in some boundary."""
         # Without errors, a row is in one just if it contradicts another row.
         in_boundary = self.granulation.in_conflict(state.columns)

@@ -2,27 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from .._threads import TASK_WORK, Threads
 from .._typing import Array
-from ._base import Objective
+from ._base import ColumnsOnly, Objective
 from ._exact import fixed_point_unit
 from ._fuzzy_kernels import CHUNK, T_NORMS, sum_shortfalls
 
 # Dependencies that differ by less are equal. It lies above the rounding of float64
 # distances, near 1e-16 for each column, and far below any gain that matters.
 TIE = 1e-12
-
-
-@dataclass(frozen=True)
-class _Columns:
-    columns: tuple[int, ...] = ()
-
-    def add(self, columns: Sequence[int]) -> "_Columns":
-        return _Columns((*self.columns, *map(int, columns)))
 
 
 class FuzzyDependency(Objective):
@@ -47,18 +38,18 @@ class FuzzyDependency(Objective):
         self.labels = labels
         self.threads = threads
         self.t_norm = T_NORMS.index(t_norm)
-        self.empty = _Columns()
+        self.empty = ColumnsOnly()
         self.unit = fixed_point_unit(len(labels))
         self.slack = len(labels) * math.ceil(TIE * self.unit)
         ranks = np.arange(min(n_neighbors, len(labels)), 0, -1)
         self.weights = ranks / ranks.sum() * self.unit
 
-    def loss(self, state: _Columns) -> int:
+    def loss(self, state: ColumnsOnly) -> int:
         """Return by how much the rows fall short of full membership."""
         constant = np.zeros((1, len(self.labels)))  # a candidate that changes nothing
         return int(self._sums(state.columns, constant)[0])
 
-    def losses(self, state: _Columns, candidates: Sequence[int] | Array) -> Array:
+    def losses(self, state: ColumnsOnly, candidates: Sequence[int] | Array) -> Array:
         if not state.columns:  # score singly, so that each sorts the rows by itself
             return super().losses(state, candidates)
         return self._sums(state.columns, self.positions[np.asarray(candidates, int)])

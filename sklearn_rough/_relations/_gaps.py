@@ -4,8 +4,6 @@ Tolerance would hide two things. One is gaps that tell the class. The other is a
 box*: a column with a single value, in which a gap means "no".
 """
 
-from itertools import compress
-
 import numpy as np
 from scipy.special import gammaln
 
@@ -49,7 +47,7 @@ def gaps_tell_the_class(table: Table, column: Column) -> bool:
 
 def without_blank_rows(table: Table, missing: str) -> Table:
     """Leave out the rows with no known value, unless being blank says something."""
-    columns = list(compress(table.columns, ~table.encoder.is_ignored))
+    columns = table.used_columns()
     if missing == "value" or not columns or not all(c.has_gaps for c in columns):
         return table
     is_blank = np.logical_and.reduce([column.codes == 0 for column in columns])
@@ -65,8 +63,9 @@ def without_blank_rows(table: Table, missing: str) -> Table:
 
 
 def _is_tick_box(column: Column) -> bool:
+    """Tell whether a column that has gaps is one value or else blank."""
     enough_rows = len(column.codes) >= MIN_TICK_BOX_ROWS
-    return len(column.levels) == 1 and enough_rows and column.has_gaps
+    return len(column.levels) == 1 and enough_rows
 
 
 def _chance_level(table: Table) -> float:

@@ -32,7 +32,10 @@ def read_monotonic_constraints(table: Table, given: Any) -> tuple[Table, Array]:
 
 
 def read_directions(table: Table, given: Any) -> tuple[Table, Array]:
-    """Do the same for dominance, in which categories without an order get 0."""
+    """Return the table with its booleans in order, and the directions of dominance.
+
+    Categories without an order get 0.
+    """
     directions = _read(table.names, given, "directions", default=1)
     table = _with_booleans_in_order(table, directions)
     is_unordered = _is_unordered(table)

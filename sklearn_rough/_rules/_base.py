@@ -161,8 +161,9 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
         y : array-like of shape (n_samples,)
             The class of each row.
         sample_weight : array-like of shape (n_samples,), default=None
-            How many rows each row stands for. They add evidence only as a table of
-            counts does. `selector` gets them too, if it can use them.
+            The weight of each row. Whole numbers add evidence only if the table looks
+            like one of counts; otherwise only their ratios matter. `selector` gets them
+            too, if it can use them.
         groups : array-like of shape (n_samples,), default=None
             The person, site or other unit that each row belongs to. Rows of one group
             are not independent evidence. `selector` gets them too, if it can use them.
@@ -343,7 +344,8 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
         source.check_order(y=y, sample_weight=sample_weight)
         actual = self._model.codes_of(read_labels(y, source.n_rows, Markers(())))
         right = actual == self._model.predict_codes(source, self._threads)
-        return float(np.average(right, weights=sample_weight))
+        weights = check_weights(sample_weight, source.n_rows)
+        return float(np.average(right, weights=weights))
 
     def explain(self, X: Any) -> list[Explanation]:
         """Return how `predict` decides on each row.
@@ -410,7 +412,8 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
         rules : iterable of Rule
             Rules from `rules_`, changed ones, or new ones. Only their conditions,
             decisions and bounds shape the model. A monotone model stays so, and
-            refuses a rule that could not.
+            refuses a rule that would break that. A list without a last rule of no
+            conditions gets one, for the likeliest class of the rows that are left.
         X : array-like or data frame of shape (n_samples, n_features)
             A table with the columns seen in `fit`.
         y : array-like of shape (n_samples,)
@@ -438,7 +441,7 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
         table = labelled.as_table(source, groups)
         labelled = replace(
             labelled,
-            class_weights=self._class_weights(self.classes_, labelled.class_sizes),
+            class_weights=self._class_weights(self.classes_, labelled.class_counts),
             row_worth=row_worth(table, columns),
         )
         drafts = with_gaps(drafts, self._typical_values(table, columns))
@@ -464,7 +467,10 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
         sample_weight: Any,
         new_classes: bool = False,
     ) -> LabelledRows:
-        """Return rows to measure rules on. All `new_classes` count as one more."""
+        """Return rows to measure rules on.
+
+        With `new_classes`, unseen labels share one extra class. Otherwise they raise.
+        """
         model = self._model
         source.check_order(y=y, sample_weight=sample_weight)
         labels = read_labels(y, source.n_rows, Markers(()))
@@ -482,7 +488,7 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
             columns=columns,
             classes=model.classes,
             labels=codes,
-            row_weights=np.ones(len(codes)) if weights is None else weights,
+            row_counts=np.ones(len(codes)) if weights is None else weights,
             class_weights=np.ones(n_classes),
             in_order=isinstance(model.combiner, FirstMatch),
             ranks=model.combiner.ranks if isinstance(model.combiner, Bounds) else None,
@@ -518,16 +524,16 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
             The table's name, or the parts of a qualified one, as (schema, table).
         dialect : str, default="duckdb"
             "duckdb", "sqlite", "postgres", "mysql", "clickhouse", "spark" or
-            "databricks". These read no quantities from text: "athena", "bigquery",
-            "oracle", "redshift", "snowflake", "trino" and "tsql".
+            "databricks". These need numbers and dates in typed columns: "athena",
+            "bigquery", "oracle", "redshift", "snowflake", "trino" and "tsql".
 
         Returns
         -------
         query : str
-            It selects the table's columns, the values as they were read,
-            ``rule_0`` and so on (1 if the rule fired),
-            ``rules_fired`` (their numbers, as text), the sums behind them and the
-            ``probability_`` of each class, and ``prediction``.
+            It selects the table's columns, the values as they were read, ``rule_0`` and
+            so on, ``rules_fired`` (their numbers, as text), the sums behind them, the
+            ``probability_`` of each class, and ``prediction``. A rule's column is 1 if
+            it fired. For rules that vote, it is the share of its conditions that hold.
 
         Raises
         ------

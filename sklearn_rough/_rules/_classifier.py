@@ -61,7 +61,7 @@ class RoughRuleClassifier(BaseRuleClassifier):
     target_class : object, default=None
         Learn rules for this class only. `predict` flags it wherever one of them fires,
         even at a probability under a half, and gives the likeliest other class
-        elsewhere.
+        elsewhere. "covering" keeps a rule if it raises the F1 score of the class.
     pruning : float, default=1.0
         How much evidence "covering" and "list" ask of each rule and condition. Larger
         values give fewer and shorter rules. With 0 they fit a consistent table exactly.
@@ -81,8 +81,8 @@ class RoughRuleClassifier(BaseRuleClassifier):
         list then has at most 10, with its ELSE, and 3 more for each class over two.
     {directions}
     max_error : float, default=0
-        Only "domlem" takes this and `directions`. A rule for "at least c" may cover
-        this share of all the rows below c, and likewise for "at most".
+        A rule for "at least c" may cover this share of all the rows below c, and
+        likewise for "at most". This and `directions` are for "domlem" only.
     {shared}
     {reading}
 
@@ -152,12 +152,12 @@ class RoughRuleClassifier(BaseRuleClassifier):
         check_number(self.min_support, "min_support", 0, np.inf)
         check_number(self.min_confidence, "min_confidence", 0, 1)
         if self.algorithm in ("lem2", "mlem2"):
-            self._refuse_others_than(_NOT_FOR_LEM2)
+            self._require_defaults(_NOT_FOR_LEM2)
         elif self.approximation != "lower":
             raise ValueError("approximation is for algorithm='lem2' or 'mlem2'.")
         check_max_error(self.max_error)
         if self.algorithm == "domlem":
-            self._refuse_others_than(_NOT_FOR_DOMLEM)
+            self._require_defaults(_NOT_FOR_DOMLEM)
             if self._max_rules() is not None or self.missing == "value":
                 raise ValueError(
                     "algorithm='domlem' takes neither max_rules nor missing='value'. "
@@ -171,7 +171,7 @@ class RoughRuleClassifier(BaseRuleClassifier):
                 "max_conditions. Use a selector, or algorithm='covering'."
             )
 
-    def _refuse_others_than(self, defaults: dict[str, Any]) -> None:
+    def _require_defaults(self, defaults: dict[str, Any]) -> None:
         for name, default in defaults.items():
             value = getattr(self, name)
             if np.ndim(value) or value != default:
@@ -235,7 +235,8 @@ class RoughRuleClassifier(BaseRuleClassifier):
         drafts, optimism, shrinkage = learner.learn(training, threads)
         if has_bounds and not drafts and np.count_nonzero(training.class_sizes) > 1:
             warn(
-                "There are no rules, as every row contradicts others. Check directions."
+                "There are no rules, as every row contradicts others. Check that the "
+                "columns vary, and check their directions."
             )
         labelled = LabelledRows.of(training, is_list)
         drafts, rules = induction.finish_rules(
@@ -260,8 +261,9 @@ class RoughRuleClassifier(BaseRuleClassifier):
         target, optimism = self._model.target, self._model.optimism
         if labelled.in_order:
             drafts = induction.with_last_else(drafts, labelled, target)
-        if any(draft.conditions and draft.label != target for draft in drafts):
-            target = None  # there are rules for other classes too
+        # A target's rules are all for it, and only an ELSE is for another class.
+        if any(bool(x.conditions) != (x.label == target) for x in drafts):
+            target = None
         rules = induction.measure_written(drafts, labelled, optimism)
         old = self._model.combiner
         if isinstance(old, Bounds):

@@ -33,9 +33,9 @@ class RoughScorecardClassifier(BaseRuleClassifier):
     Parameters
     ----------
     max_rules : int, "auto" or None, default="auto"
-        The most rules. "auto" and None allow 24 conditions in all, times the root of
-        one less than the number of classes, and at least 4 for each class. A rule is
-        only ever added if it pays.
+        The most rules. With "auto" or None the limit is on conditions: in all,
+        ``24 * sqrt(n_classes - 1)``, or 4 for each class if that is more. A rule is
+        added only if its gain exceeds the cost that `pruning` sets.
     max_conditions : int or None, default=3
         The most conditions in a rule. An interval counts as two.
     pruning : float, default=1.0

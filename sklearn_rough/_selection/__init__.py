@@ -1,6 +1,6 @@
 """Selection as plain functions, from a `Problem` to a frozen `Selection`.
 
-Nothing here knows of an estimator, so a selection can be run on any rows of a table.
+Nothing here knows of an estimator, so rule learners can run a selection too.
 """
 
 from ._by_evidence import select_by_evidence, select_confirmed

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from .._objectives.evidence import Evidence, EvidenceState
-from .._observations import Observations
 from .._search import AtChance, AtCount, Order, Search
 from .._table import are_class_codes
 from ._confirm import Confirmation, confirm
@@ -26,14 +25,10 @@ ORDERED_SHARE = 0.4
 MIN_ORDERED_VALUES = 4
 
 
-def select_by_evidence(
-    problem: Problem, observations: Observations | None = None, size: int | None = None
-) -> Selection:
-    """Select the columns that predict best, or the best `size`, on all rows or some."""
+def select_by_evidence(problem: Problem, size: int | None = None) -> Selection:
+    """Select the columns that predict best, or the best `size`."""
     problem = with_target_type(problem)
-    evidence = (
-        problem.evidence if observations is None else problem.evidence_of(observations)
-    )
+    evidence = problem.evidence
     state = search_by_evidence(problem, evidence, size)
     if size is None:
         columns, kept = to_predict(problem, state)

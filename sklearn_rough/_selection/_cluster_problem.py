@@ -90,7 +90,7 @@ class ClusterProblem(Problem):
         """Return the problem with whole numbers read as "classes" or "numbers"."""
         whole = self._persisted
         whole = whole.as_classes() if target_type == "classes" else whole.as_numbers()
-        return replace(self, table=whole.outline(), whole=whole)
+        return replace(self, table=whole.without_rows(), whole=whole)
 
     def sampled(self, count: float) -> Problem:
         """Return the problem of about `count` rows, which are fetched."""

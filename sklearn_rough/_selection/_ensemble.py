@@ -23,7 +23,7 @@ from ._result import Findings, Selection, measure_path, why_filled, why_stopped
 QUORUM = 0.06
 # A column is a copy of one whose bins explain this share of it. The members cannot tell
 # columns apart that are so alike, since their granules are coarser than the bins.
-COPY_OVERLAP = 0.95
+NEAR_COPY_OVERLAP = 0.95
 # These two only bound the work. Beside more sure columns, the evidence is not asked
 # about the rest; and copies further down the ranking take nobody's place.
 MAX_SURE = 20
@@ -149,7 +149,7 @@ def _copies(ranked: list[int], evidence: Evidence) -> list[int]:
     if len(ranked) < 2:
         return []
     columns = np.array(ranked)
-    explains = evidence.overlaps(columns, columns) > COPY_OVERLAP
+    explains = evidence.overlaps(columns, columns) > NEAR_COPY_OVERLAP
     is_copy = np.zeros(len(ranked), bool)
     for place in range(len(ranked)):
         is_copy[place] = (explains[:place, place] & ~is_copy[:place]).any()

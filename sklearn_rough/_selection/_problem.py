@@ -165,7 +165,7 @@ class Problem:
         return y is not None and y.min() == y.max()
 
     def unusable(self, is_usable: Array) -> list[int]:
-        """Return the other columns than the usable ones, identifiers last."""
+        """Return the unusable columns, identifiers last."""
         columns = np.flatnonzero(~is_usable)
         is_ignored = self.table.encoder.is_ignored[columns]
         return columns[np.argsort(is_ignored, kind="stable")].tolist()
@@ -207,17 +207,12 @@ class Problem:
 
     @cached_property
     def evidence(self) -> Evidence:
-        """The evidence of all the observations."""
-        return self.evidence_of(self.table.observations)
+        """The evidence of all the columns that are no identifiers."""
+        return self.evidence_of(~self.table.encoder.is_ignored)
 
-    def evidence_of(
-        self, observations: Observations, is_usable: Array | None = None
-    ) -> Evidence:
-        """Return the evidence of some of the table's observations, such as a fold.
-
-        They share the table's bins, which owe nothing to the target.
-        """
-        observations = observations.effective
+    def evidence_of(self, is_usable: Array) -> Evidence:
+        """Return the evidence, in which only some columns are candidates."""
+        observations = self.table.observations.effective
         target = Target()
         if self.table.numbers is None:
             sizes = np.bincount(observations.classes, observations.weights)
@@ -226,15 +221,14 @@ class Problem:
         return Evidence(
             self._rows(observations, target),
             self._prior,
-            usable=~self.table.encoder.is_ignored if is_usable is None else is_usable,
+            usable=is_usable,
             costs=self.constraints.costs,
             rows_in_order=None if in_order is None else self._rows(in_order, target),
         )
 
     def sampled_evidence(self, count: float) -> Evidence:
         """Return the evidence of about `count` rows, on the columns that separate."""
-        sample = self.sampled(count)
-        return sample.evidence_of(sample.table.observations, self.separates)
+        return self.sampled(count).evidence_of(self.separates)
 
     def _in_table_order(self, observations: Observations) -> Observations | None:
         """Return the observations in the rows' order, if that could matter."""

@@ -6,7 +6,8 @@ from .._chance import log_odds_of_relevance, luck
 from .._typing import Array
 from ._by_evidence import search_by_evidence
 from ._problem import Problem
-from ._size import MAX_COLUMNS
+
+MAX_COLUMNS = 30  # the search goes past chance only up to here, to bound its time
 
 
 def promising_columns(problem: Problem, is_usable: Array) -> tuple[list[int], bool]:
@@ -15,7 +16,7 @@ def promising_columns(problem: Problem, is_usable: Array) -> tuple[list[int], bo
     They are those along the search for as long as its total rises, and those that are
     more likely than not to be related to the target by themselves.
     """
-    evidence = problem.evidence_of(problem.table.observations, is_usable)
+    evidence = problem.evidence_of(is_usable)
     if not evidence.usable.any():
         return [], False
     alone = evidence.empty.scores.evidence
@@ -34,7 +35,7 @@ def group_discount(problem: Problem, is_usable: Array) -> float:
     A column that varies within the groups loses little, and one that is constant in
     them loses much. Each column counts by its evidence.
     """
-    evidence = problem.evidence_of(problem.table.observations, is_usable)
+    evidence = problem.evidence_of(is_usable)
     if not evidence.usable.any():
         return 1.0
     effect = evidence.empty.fit.design_effects[0]

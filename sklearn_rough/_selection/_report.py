@@ -69,7 +69,7 @@ def make_report(problem: Problem, findings: Findings) -> Report:
 
     def why_left_out(column: int) -> str:
         if not findings.is_usable[column]:
-            return "identifier" if is_ignored[column] else "constant"
+            return "identifier" if is_ignored[column] else _why_flat(problem, column)
         if findings.is_still_useful[column] and findings.alpha is None:
             return "useful, but enough columns were chosen"
         if q_values is not None and q_values[column] <= rate:
@@ -95,6 +95,14 @@ def make_report(problem: Problem, findings: Findings) -> Report:
         }
         for j, name in enumerate(names)
     )
+
+
+def _why_flat(problem: Problem, column: int) -> str:
+    """Say why a column tells no rows apart. Its other values may be close, or rare."""
+    table = problem.table
+    if table.sparse is not None or len(table.columns[column].levels) <= 1:
+        return "constant"
+    return "varies too little to judge"
 
 
 def _why_redundant(

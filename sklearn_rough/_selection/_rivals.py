@@ -16,6 +16,8 @@ from ._sieve import MAX_RATE, Sieve
 # quantity measured twice, of which either column is as good as the other.
 MIN_OVERLAP = 0.1
 MAX_OVERLAP = 0.95
+# A many-valued column is hard to find, and so can hide behind a fainter likeness.
+MIN_MANY_VALUED_OVERLAP = 0.04
 # A column is tested against this many rivals. With 2, the rate was exceeded in
 # simulated blocks of ten columns with a correlation of 0.8, and 8 did no better than 6.
 N_CLOSEST = 6
@@ -53,9 +55,17 @@ def against_rivals(sieve: Sieve) -> Array:
         for term in passing
         if term[0] not in interacting and not sieve.fit.is_many_valued(term)
     ]
+    return np.maximum(
+        _against_ordinary(sieve, _find_rivals(sieve, columns, many_valued=False)),
+        _against_many_valued(sieve, _find_rivals(sieve, columns, many_valued=True)),
+    )
+
+
+def _against_ordinary(sieve: Sieve, found: list[_Rivals]) -> Array:
+    """Test columns given each of their closest rivals, unless a bound is enough."""
     p_values = np.zeros(len(sieve.evidence.usable))
     doubtful = []
-    for rivals in _find_rivals(sieve, columns):
+    for rivals in found:
         column = rivals.column
         p_values[column] = rivals.chance_to_be_real(sieve.p_values[(column,)])
         if p_values[column] > NEGLIGIBLE:
@@ -79,10 +89,30 @@ def against_rivals(sieve: Sieve) -> Array:
     return p_values
 
 
-def _find_rivals(sieve: Sieve, columns: list[int]) -> list[_Rivals]:
-    """Return the rivals of those of some columns that have any."""
+def _against_many_valued(sieve: Sieve, found: list[_Rivals]) -> Array:
+    """Test columns within the categories of their closest many-valued rival.
+
+    Its many effects make such a rival lose to a stand-in even without luck, so no bound
+    can spare the test.
+    """
+    p_values = np.zeros(len(sieve.evidence.usable))
+    for rival in {x.closest[0] for x in found}:
+        terms = [(x.column,) for x in found if x.closest[0] == rival]
+        tests = sieve.tests_of(
+            list(dict.fromkeys([*sieve.held, *terms])), within=[rival]
+        )
+        for (column,), p_value in tests.p_values(terms, sieve.held).items():
+            p_values[column] = p_value
+    return p_values
+
+
+def _find_rivals(
+    sieve: Sieve, columns: list[int], *, many_valued: bool
+) -> list[_Rivals]:
+    """Return the ordinary or the many-valued rivals of the columns that have any."""
     evidence = sieve.evidence
-    is_eligible = evidence.usable & ~evidence.prior.is_many_valued
+    least = MIN_MANY_VALUED_OVERLAP if many_valued else MIN_OVERLAP
+    is_eligible = evidence.usable & (evidence.prior.is_many_valued == many_valued)
     is_eligible[[term[0] for term in sieve.held]] = False
     ranking = np.argsort(-evidence.empty.scores.evidence, kind="stable")
     others = np.sort(ranking[is_eligible[ranking]][:MAX_COMPARED])
@@ -91,7 +121,7 @@ def _find_rivals(sieve: Sieve, columns: list[int]) -> list[_Rivals]:
     found = []
     by_column = evidence.overlaps(others, np.array(columns)).T
     for column, overlaps in zip(columns, by_column, strict=True):
-        is_rival = (overlaps > MIN_OVERLAP) & (overlaps < MAX_OVERLAP)
+        is_rival = (overlaps > least) & (overlaps < MAX_OVERLAP)
         is_rival &= others != column
         if is_rival.any():
             order = np.argsort(-overlaps[is_rival], kind="stable")

@@ -137,15 +137,20 @@ class Sieve:
         """Return the other held terms."""
         return [other for other in self.held if other != term]
 
-    def tests_of(self, terms: Sequence[Term], fit: Fit | None = None) -> Tests:
-        """Pass over the rows once, for any test among the fitted terms and these."""
+    def tests_of(
+        self, terms: Sequence[Term], fit: Fit | None = None, within: Sequence[int] = ()
+    ) -> Tests:
+        """Pass over the rows for any test among the fitted terms and these.
+
+        The tests compare only rows that share the categories of the columns `within`.
+        """
         fit = fit or self.fit
         rows, n_rows = self.evidence.rows_in_order, self.evidence.n_rows
         of_order = {}
         if rows is not None and self.rows_wander:
             of_order = design_effects_of_order(rows, n_rows, fit, _columns_of(terms))
         others = [term for term in terms if term not in fit.terms]
-        return Tests(fit, others, self.evidence.kappa, of_order)
+        return Tests(fit, others, self.evidence.kappa, of_order, within)
 
     def _take_leaders(self, count: int) -> None:
         leaders = ((column,) for column in self._waiting[:count])
@@ -174,7 +179,8 @@ class Sieve:
         found = tests.p_values(quick, self.held)
         for term in self._terms:
             if term not in found:
-                self.p_values[term] = self._test_by_own_fit(term)
+                others = self.held_besides(term)
+                self.p_values[term] = self._test_by_own_fit(term, others)
                 continue
             p_value = self._adjusted(term, found[term])
             if term in self.held:
@@ -192,8 +198,7 @@ class Sieve:
         # Any column could have been the partner.
         return p_value * self._n_usable / INTERACTION_SHARE
 
-    def _test_by_own_fit(self, term: Term) -> float:
-        others = self.held_besides(term)
+    def _test_by_own_fit(self, term: Term, others: list[Term]) -> float:
         key = term, frozenset(others)
         if key not in self._by_own_fit:
             tests = self.tests_of([term], self.fit.on(others))
@@ -233,13 +238,23 @@ class Sieve:
         passing, limit = self.passing(HELD_RATE), self._limit(HELD_RATE)
         held = list(self.held)
 
-        def passes(term: Term) -> bool:
-            if held == self.held or self._needs_own_fit(term):
-                return term in passing
-            return self._test(tests, term, [x for x in held if x != term]) <= limit
+        is_many_valued = self.fit.is_many_valued
 
+        def passes(term: Term) -> bool:
+            if held == self.held:
+                return term in passing
+            others = [x for x in held if x != term]
+            # A quick test cannot add a many-valued column to the fit, or take one away.
+            if any(map(is_many_valued, {term} | (set(held) ^ set(self.held)))):
+                return self._test_by_own_fit(term, others) <= limit
+            if self._needs_own_fit(term):
+                return term in passing
+            return self._test(tests, term, others) <= limit
+
+        # Many-valued columns go first, since others may have failed only beside them.
         failing = [x for x in held if x not in passing and x not in staying]
-        for term in sorted(failing, key=self.p_values.__getitem__, reverse=True):
+        failing.sort(key=lambda x: (is_many_valued(x), self.p_values[x]), reverse=True)
+        for term in failing:
             if not passes(term):
                 held.remove(term)
         for term in passing:
@@ -273,7 +288,7 @@ class Sieve:
             and not self._needs_own_fit(term)
         ]
         for term in doubtful[:MAX_RETESTED]:
-            self.p_values[term] = self._test_by_own_fit(term)
+            self.p_values[term] = self._test_by_own_fit(term, self.held_besides(term))
 
 
 def _columns_of(terms: Iterable[Term]) -> list[int]:

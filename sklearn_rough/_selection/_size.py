@@ -19,7 +19,7 @@ from .._typing import Array
 # columns kept from simulated ones. Nearby values do as well.
 MIN_LOG_ODDS = -0.5  # that a column is related to the target
 MIN_EVIDENCE = -1.0  # with less, the rows speak against a column beside the chosen ones
-MAX_ROWS = 500  # beyond this, the columns that beat chance are enough
+SMALL_TABLE_ROWS = 500  # beyond this, the columns that beat chance are enough
 MAX_COLUMNS = 30
 MAX_SHARE = 0.5  # of the columns; weak evidence is no reason to keep most of a table
 # If no column has this much evidence, no one can tell which are related. The best few
@@ -39,7 +39,7 @@ def at_predictive_size(state: EvidenceState, forced: Sequence[int]) -> EvidenceS
     is_clear = any(step.evidence >= clear for step in state.steps())
     if is_clear:
         state = without_lucky_steps(state, [*forced, *np.flatnonzero(is_likely)])
-    if evidence.n_rows > MAX_ROWS:
+    if evidence.n_rows > SMALL_TABLE_ROWS:
         return state
     if not is_clear:
         state = _continued(state, evidence.usable, N_STAND_INS)

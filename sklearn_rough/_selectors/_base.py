@@ -159,7 +159,7 @@ class BaseSelector(SelectorMixin, TableTransformer):
         sample_weight: Any,
         groups: Any,
     ) -> Self:
-        """Fit on the `table` that a classifier's `reading` has made of the rest.
+        """Fit on a `table` that a classifier has already read from the other arguments.
 
         The selector takes over the settings that it has left at their defaults. If it
         has any of its own, it reads the table again.
@@ -264,7 +264,7 @@ class BaseSelector(SelectorMixin, TableTransformer):
             X, y, source.names, self._reading(), self._target_type()
         )
         return ClusterProblem(
-            whole.outline(), self._similarity(), constraints, whole=whole
+            whole.without_rows(), self._similarity(), constraints, whole=whole
         )
 
     def _progress_steps(self) -> tuple[str, int | None]:
@@ -313,7 +313,7 @@ class BaseSelector(SelectorMixin, TableTransformer):
                 f"keeps {f'the best there is, {names}' if names else 'no column'}."
             )
             if any(record["reason"] == "confirmed" for record in self._report):
-                message += " The report confirms a column, at its more lenient rate."
+                message += " report() still confirms a column, by its q-value."
             warn(message)
 
     def report(self) -> Report:
@@ -327,8 +327,9 @@ class BaseSelector(SelectorMixin, TableTransformer):
             The gain is the column's evidence in nats, at its step or else beside the
             chosen ones. A kept column is "confirmed" if its q-value is at most `alpha`,
             or 0.1; otherwise it "may be chance". Under a paper's heuristic the gain is
-            in that measure, and the q-value is None. The list prints as a table, which
-            is abridged if it is long, and ``pd.DataFrame`` takes it.
+            in that measure, and the q-value is None. In `ReductEnsembleSelector` it is
+            the members' mean gain, and 0 for a forced column. The list prints as a
+            table, which is abridged if it is long, and ``pd.DataFrame`` takes it.
         """
         check_is_fitted(self, "support_")
         return Report(map(dict, self._report))

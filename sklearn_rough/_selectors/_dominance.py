@@ -54,11 +54,12 @@ class DominanceReductSelector(BaseReductSelector):
         adds the column that leaves the fewest pairs of rows in contradiction.
     {types}
     missing : {"auto", "tolerance"}, default="auto"
-        Under both, a gap is as good as any value, and as bad.
+        The two mean the same here: a gap ties with every value.
     {markers}
     tol : float or "auto", default=0.0
-        The share of the way from the empty set's dependency to that of all columns
-        that may be left. Under "evidence", "auto" stops at chance.
+        The share of the improvement that may be given up. With 0.05, the columns
+        achieve at least 95% of what all columns add to the dependency of none. Under
+        "evidence", "auto" keeps what `GranularSelector` would.
     n_features_to_select : int, default=None
         Select exactly this many columns: the first ones in the heuristic's order.
     {constraints}
@@ -69,7 +70,8 @@ class DominanceReductSelector(BaseReductSelector):
     reduct_ : ndarray of int
         Positions of the selected columns, in the order of selection.
     support_ : ndarray of bool of shape (n_features,)
-        The columns that `transform` keeps: those or, if there are none, the best one.
+        The columns that `transform` keeps. They are those of `reduct_`; if it is empty,
+        the best one stands in.
     score_path_ : ndarray of shape (n_selected + 1,)
         The dependency of each prefix of `reduct_`, the empty one first.
     full_score_ : float
@@ -79,7 +81,8 @@ class DominanceReductSelector(BaseReductSelector):
     feature_importances_ : ndarray of shape (n_features,)
         Each column's share of the gains along `score_path_`.
     stop_reason_ : str
-        As for the other reduct selectors.
+        "reduct", "no_improvement", "tolerance", "chance", "n_features_to_select",
+        "one_class" or "no_usable_columns", as in `MetricReductSelector`.
     {attributes}
 
     References
@@ -103,8 +106,7 @@ class DominanceReductSelector(BaseReductSelector):
     def _check_parameters(self, source: Source, supervised: bool) -> None:
         super()._check_parameters(source, supervised)
         check_option(self.missing, "missing", ("auto", "tolerance"))
-        if self.tol == "auto" and self.heuristic != "evidence":
-            raise ValueError("tol='auto' needs heuristic='evidence' here.")
+        self._refuse_auto_tol_without_evidence()
 
     def _similarity(self) -> Similarity:
         return Similarity(missing=self.missing)

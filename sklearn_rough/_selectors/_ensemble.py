@@ -69,7 +69,8 @@ class ReductEnsembleSelector(RadiusParameters, BaseSelector):
         Positions of the selected columns, the best first. They need not be a reduct
         in the strict sense.
     support_ : ndarray of bool of shape (n_features,)
-        The columns that `transform` keeps: those or, if there are none, the best few.
+        The columns that `transform` keeps. They are those of `reduct_`; if it is empty,
+        the best few stand in.
     score_path_ : ndarray of shape (n_selected + 1,)
         The conditional entropy of each prefix of `reduct_`, the empty one first.
         On over 200,000 rows with a radius or many gaps, it is estimated.

@@ -56,8 +56,9 @@ class FuzzyRoughSelector(BaseReductSelector):
         More than 1 is the OWA model, which a single noisy row sways less.
     {typing}
     tol : float or "auto", default=0.0
-        The share of the way from the empty set's dependency to that of all columns
-        that may be left. Under "evidence", "auto" stops at chance.
+        The share of the improvement that may be given up. With 0.05, the columns
+        achieve at least 95% of what all columns add to the dependency of none. Under
+        "evidence", "auto" keeps what `GranularSelector` would.
     n_features_to_select : int, default=None
         Select exactly this many columns: the first ones in the heuristic's order.
     {constraints}
@@ -68,7 +69,8 @@ class FuzzyRoughSelector(BaseReductSelector):
     reduct_ : ndarray of int
         Positions of the selected columns, in the order of selection.
     support_ : ndarray of bool of shape (n_features,)
-        The columns that `transform` keeps: those or, if there are none, the best one.
+        The columns that `transform` keeps. They are those of `reduct_`; if it is empty,
+        the best one stands in.
     score_path_ : ndarray of shape (n_selected + 1,)
         The dependency of each prefix of `reduct_`, the empty one first.
     full_score_ : float
@@ -78,7 +80,8 @@ class FuzzyRoughSelector(BaseReductSelector):
     feature_importances_ : ndarray of shape (n_features,)
         Each column's share of the gains along `score_path_`.
     stop_reason_ : str
-        As for the other reduct selectors.
+        "reduct", "no_improvement", "tolerance", "chance", "n_features_to_select",
+        "one_class" or "no_usable_columns", as in `MetricReductSelector`.
     {attributes}
 
     References
@@ -106,8 +109,7 @@ class FuzzyRoughSelector(BaseReductSelector):
         check_option(self.width, "width", ("std", "range"))
         check_option(self.t_norm, "t_norm", T_NORMS)
         check_count(self.n_neighbors, "n_neighbors")
-        if self.tol == "auto" and self.heuristic != "evidence":
-            raise ValueError("tol='auto' needs heuristic='evidence' here.")
+        self._refuse_auto_tol_without_evidence()
         if source.n_rows > MAX_ROWS or self.n_neighbors > MAX_NEIGHBORS:
             raise ValueError(
                 f"FuzzyRoughSelector takes at most {MAX_ROWS:,} rows, and n_neighbors="

@@ -66,8 +66,8 @@ class GranularSelector(RadiusParameters, BaseSelector):
         Positions of the selected columns, in the order of selection. They need not
         be a reduct in the strict sense.
     support_ : ndarray of bool of shape (n_features,)
-        The columns that `transform` keeps: those or, if there are none and no `alpha`
-        is given, the best few.
+        The columns that `transform` keeps. They are those of `reduct_`; if it is empty
+        and no `alpha` is given, the best few stand in.
     q_values_ : ndarray of shape (n_features,)
         For each column, the lowest false discovery rate at which it is found to add to
         the other columns of the search; 1 if it is far from that. They do not depend

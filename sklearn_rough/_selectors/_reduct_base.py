@@ -27,9 +27,9 @@ from ._base import CONSTRAINT_PARAMETERS, RUNNING_PARAMETERS, BaseSelector
 _PARAMETERS = f"""\
 {READING_PARAMETERS}
 tol : float or "auto", default=0.0
-    For an approximate reduct, the share of the way from the empty set's measure
-    to that of all columns that may be left. "auto" needs y, and keeps what
-    `GranularSelector` would; under a paper's heuristic it stops at chance.
+    The share of the improvement that may be given up. With 0.05, the columns
+    achieve at least 95% of what all columns improve over none. "auto" needs y, and
+    keeps what `GranularSelector` would; under a paper's heuristic it stops at chance.
 n_features_to_select : int, default=None
     Select exactly this many columns: the first ones in the evidence's order.
     Under another heuristic they are the first ones of the reduct, followed by
@@ -80,6 +80,12 @@ class BaseReductSelector(BaseSelector):
         if self.tol == "auto" and not supervised:
             raise ValueError(
                 "tol='auto' needs y. Without a class, give tol as a number."
+            )
+
+    def _refuse_auto_tol_without_evidence(self) -> None:
+        if self.tol == "auto" and self.heuristic != "evidence":
+            raise ValueError(
+                f"In {type(self).__name__}, tol='auto' needs heuristic='evidence'."
             )
 
     def _is_by_evidence(self) -> bool:

@@ -9,7 +9,7 @@ from ._identifiers import identifies
 from ._inference import infer_column
 from ._labels import Labels, as_label, read_labels
 from ._names import ColumnNames
-from ._numbers import DIGITS, GROUP_MARKS, is_currency
+from ._numbers import DIGITS, GROUP_MARKS, forms_of_unit, is_currency
 from ._output import numbers_if_possible
 from ._reading import MIN_SUMMARIES, Reading, check_weights, read_every_column
 from ._source import Source

@@ -39,6 +39,8 @@ _AMBIGUOUS_DATE = re.compile(
 )
 # Mar-55 is a month. Mar-16 may be a day, so the column must show that these are months.
 _SHORT_MONTH = re.compile(rf"{_MONTH}[-\ ]?'?(\d\d)", re.IGNORECASE | re.ASCII)
+# A season or a fiscal year, such as 2011-12, if the two digits are the next year's.
+_TWO_YEARS = re.compile(r"(\d{4})[-/](\d\d)", re.ASCII)
 _FULL_YEAR = re.compile(r"\d{4}")
 _BEFORE_CLOCK = re.compile(r"(?:,? +(?:at )?|T)(?=\d\d?:\d\d)")
 _CLOCK = re.compile(
@@ -51,6 +53,10 @@ _MICROSECOND = datetime.timedelta(microseconds=1)
 _LATEST_SHORT_YEAR = 2040
 _EARLIEST_USUAL_YEAR = 1969  # most programs read no two-digit year as an earlier one
 _CONVERT = "Convert it with pd.to_datetime and its format, such as %d/%m/%y"
+_ODD_CLOCK = (
+    "the time in {!r} cannot be read. Write a zone as an offset, such as -05:00, or "
+    "convert the column with pd.to_datetime"
+)
 _MIXED = (
     "it mixes dates with a time zone, dates without one, or durations. Convert it to "
     "one of them, for example with pd.to_datetime(column, utc=True, format='mixed')"
@@ -97,6 +103,8 @@ def _read_texts(texts: list[str], fitted: Spelling | None) -> Parsed:
     if _ISO_LINES.fullmatch("\n".join(texts) + "\n"):  # NumPy reads these much faster
         with suppress(ValueError):
             return Parsed(np.array(texts, "M8"))
+    if fitted is None and _are_seasons(texts):
+        return Parsed(None, words=texts)
     parts = [_BEFORE_CLOCK.split(text, 1) if ":" in text else [text] for text in texts]
     days = [part[0] for part in parts]
     clocks = [part[1] if len(part) > 1 else "" for part in parts]
@@ -113,7 +121,9 @@ def _read_texts(texts: list[str], fitted: Spelling | None) -> Parsed:
                 words.append(text)
             elif day_of[day] is None or clock_of[clock] is None:
                 misfits.append(text)
-        return Parsed(None, misfits=misfits, words=words)
+        has_only_odd_clocks = not words and not any(clock_of.values())
+        doubt = _ODD_CLOCK.format(min(texts)) if has_only_odd_clocks else ""
+        return Parsed(None, misfits=misfits, words=words, doubt=doubt)
 
     values = np.fromiter(map(day_of.__getitem__, days), np.int64).view("M8[us]")
     zoned = {clock.has_zone for clock in clock_of.values() if clock}
@@ -133,13 +143,21 @@ def _read_texts(texts: list[str], fitted: Spelling | None) -> Parsed:
     return Parsed(values, spelling, utc=zoned.pop(), guess=calendar.guess())
 
 
+def _are_seasons(texts: list[str]) -> bool:
+    """Tell whether several texts look like 2011-12, and all of those span two years."""
+    matches = filter(None, map(_TWO_YEARS.fullmatch, texts))
+    spans = [(int(x[1]) + 1) % 100 == int(x[2]) for x in matches]
+    return len(spans) > 1 and all(spans)
+
+
 class _Calendar:
     """Reads one column's days, in the order and the century that they show together."""
 
     def __init__(self, days: set[str], fitted: Spelling | None) -> None:
         matches = map(_AMBIGUOUS_DATE.fullmatch, sorted(days))
         self._ambiguous = {match[0]: match for match in matches if match}
-        self.order, self.doubt = fitted.date_order if fitted else "", ""
+        self.order = fitted.date_order if fitted else ""
+        self.doubt = ""
         if self._ambiguous and not self.order:
             self.order, self.doubt = _infer_order(list(self._ambiguous.values()))
         months = [match for match in map(_SHORT_MONTH.fullmatch, days) if match]
@@ -239,7 +257,8 @@ def _first_year(short_years: set[int], full_years: set[int]) -> int:
 
     last_years = range(_LATEST_SHORT_YEAR, _LATEST_SHORT_YEAR - 200, -1)
     years = min(map(placed, last_years), key=span)
-    return min(years) - (99 - max(years) + min(years)) // 2
+    spare = 99 - (max(years) - min(years))
+    return min(years) - spare // 2
 
 
 def century_around(dates: Array) -> int:

@@ -37,7 +37,11 @@ _Storage: TypeAlias = Literal["text", "other", "mixed", "unknown"]
 
 @dataclass(frozen=True)
 class ColumnType:
-    """How one column was read at fit, and so how it is read in new rows."""
+    """How one column was read at fit, and so how it is read in new rows.
+
+    Only the JSON reader changes `marks_amounts`, `words_are_gaps` and `widens_float32`,
+    so that rules from older formats read rows as they did.
+    """
 
     kind: Kind
     utc: bool = False
@@ -54,7 +58,7 @@ class ColumnType:
     words_are_gaps: bool = False  # even $5 is a gap, since `float` cannot read it
     widens_float32: bool = False  # a widened float32 0.1 stays 0.10000000149011612
 
-    def described(self, column: Column, is_identifier: bool) -> "ColumnType":
+    def with_column(self, column: Column, is_identifier: bool) -> "ColumnType":
         """Add what a training column has shown to the user's own settings."""
         return replace(
             self,
@@ -100,14 +104,14 @@ class TableEncoder:
         fitted = self.types[position]
         return self.markers.beside(fitted.own_markers).on_scale(fitted.order)
 
-    def describing(
+    def with_columns(
         self, columns: Sequence[Column], is_identifier: Sequence[bool]
     ) -> "TableEncoder":
         """Return the encoder that reads new rows as these columns were read."""
-        types = map(ColumnType.described, self.types, columns, is_identifier)
+        types = map(ColumnType.with_column, self.types, columns, is_identifier)
         return replace(self, types=tuple(types))
 
-    def knowing(
+    def with_known_values(
         self, columns: Mapping[int, Column], values: Mapping[int, Iterable[Any]]
     ) -> "TableEncoder":
         """Return an encoder that recognises some values in any spelling or case.
@@ -149,7 +153,7 @@ class TableEncoder:
         return column
 
     def read(self, source: Source, position: int) -> Column:
-        """Do as `encode` does, but leave it to the caller to name new words."""
+        """Read one column of new rows, without a warning about new words."""
         fitted = self.types[position]
         name = self.names.display()[position]
         cells = source.cells(position)

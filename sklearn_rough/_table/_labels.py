@@ -18,7 +18,7 @@ from ._values import Markers, as_number, as_time, normal_form, plain
 
 MANY_CLASSES = 20  # more numbers than this are seldom meant as classes
 _MIN_ROWS_PER_CLASS = 4  # nor are numbers that repeat less often than this, on average
-_BIN_IT = "use GranularSelector, or bin it, for example with pd.qcut(y, 4)."
+_BIN_IT = "use GranularSelector(target_type='numbers'), or bin it with pd.qcut(y, 4)."
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,11 @@ def as_vector(y: Any, n_rows: int, name: str = "y") -> Array:
         objects = np.asarray(y, dtype=object)  # NumPy would turn [1, "a"] into text
         if len(set(map(type, objects.flat))) != 1:
             values = objects
+    if name == "groups" and values.ndim == 2 and values.shape[1] > 1:
+        raise ValueError(
+            "groups must have one value for each row. To combine several columns, pass "
+            "frame.groupby(columns).ngroup()."
+        )
     if values.ndim != 1:  # scikit-learn checks positions, as it might convert values
         rows = np.arange(values.size).reshape(values.shape)
         values = values.ravel()[column_or_1d(rows, warn=True)]
@@ -75,14 +80,14 @@ def as_vector(y: Any, n_rows: int, name: str = "y") -> Array:
 def read_labels(y: Any, n_rows: int, markers: Markers) -> Labels:
     """Encode class labels, or raise if they are not one known class per row."""
     values = as_vector(y, n_rows)
-    if values.dtype.kind == "f":
+    if values.dtype.kind == "f":  # before factorizing, which is slow for such a y
         _refuse_continuous(values[~np.isnan(values)].tolist())
     cells = from_array(values)
     labels = list(map(plain, cells.levels))
     # A 0 or -1 that marks a gap in X is an ordinary label.
     markers = Markers([x for x in markers.values if as_number(x) is None])
     is_gap = np.array([True, *map(markers.is_gap, labels)])
-    _refuse_gaps(values, np.flatnonzero(is_gap[cells.codes]), markers)
+    refuse_gaps(values, np.flatnonzero(is_gap[cells.codes]), markers)
     _refuse_continuous(labels)
     _check_spellings(labels)
     many = len(labels) > max(MANY_CLASSES, n_rows / _MIN_ROWS_PER_CLASS)
@@ -115,7 +120,8 @@ def _ranks(labels: list[Any], y: Any) -> Array | None:
     return np.arange(len(labels)) if are_quantities else None
 
 
-def _refuse_gaps(values: Array, gap_rows: Array, markers: Markers) -> None:
+def refuse_gaps(values: Array, gap_rows: Array, markers: Markers) -> None:
+    """Raise if any rows of y are gaps."""
     if not len(gap_rows):
         return
     label = as_label(values[gap_rows[0]])
@@ -152,6 +158,7 @@ def _refuse_continuous(labels: list[Any]) -> None:
     for label in labels:
         if isinstance(label, float | np.floating) and not float(label).is_integer():
             raise ValueError(
-                f"Unknown label type: continuous. y contains {label}, but rough sets "
-                f"need classes: {_BIN_IT}"
+                f"Unknown label type: continuous. y contains {label}, and is to be "
+                "read as classes. If its values are classes, pass y.astype(str). If it "
+                f"is a quantity: {_BIN_IT}"
             )

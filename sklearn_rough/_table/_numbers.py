@@ -72,12 +72,13 @@ def read_numbers(values: list[Any], fitted: Spelling | None = None) -> Parsed:
         return Parsed(_exact_array(as_python), fitted or Spelling())
     amounts = [_split(x) if isinstance(x, str) else None for x in values]
     unit = _usual_unit(amounts) if fitted is None else fitted.unit
+    units = forms_of_unit(unit)
 
     def read(decimal: str) -> list[Any]:
         numbers = []
         for value, number, amount in zip(values, as_python, amounts, strict=True):
             if amount is not None:
-                number = amount.number(decimal) if amount.unit in ("", unit) else None
+                number = amount.number(decimal) if amount.unit in ("", *units) else None
             elif decimal == "," and isinstance(value, str):
                 number = None  # Python's reading of it assumed a decimal point
             numbers.append(number)
@@ -95,11 +96,18 @@ def read_numbers(values: list[Any], fitted: Spelling | None = None) -> Parsed:
     misfits: list[Any] = []
     words: list[Any] = []
     for value, number, amount in zip(values, best, amounts, strict=True):
-        if number is None and _is_misfit(amount, unit):
+        if number is None and _is_misfit(amount, units):
             misfits.append(value)
         elif number is None:
             words.append(value)
     return Parsed(None, misfits=misfits, words=words)
+
+
+def forms_of_unit(unit: str) -> list[str]:
+    """Return a unit's plural and singular, as in months and month, or else just it."""
+    singular = unit.removesuffix("s")
+    is_word = len(singular) > 1 and singular.isalpha()  # ms is no plural of m
+    return [f"{singular}s", singular] if is_word and not unit.isupper() else [unit]
 
 
 def is_currency(unit: str) -> bool:
@@ -137,9 +145,9 @@ def _guess_about_money(spelling: Spelling, amounts: list[_Amount]) -> str:
     )
 
 
-def _is_misfit(amount: _Amount | None, unit: str) -> bool:
+def _is_misfit(amount: _Amount | None, units: list[str]) -> bool:
     """Tell whether an unread value is a number in another currency or decimal mark."""
-    if amount is None or (amount.unit_is_word and amount.unit != unit):
+    if amount is None or (amount.unit_is_word and amount.unit not in units):
         return False
     return any(amount.number(decimal) is not None for decimal in ".,")
 

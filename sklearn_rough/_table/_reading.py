@@ -113,7 +113,7 @@ class Reading:
         if 0 < len(summarised) < MIN_SUMMARIES:
             columns[min(summarised)] = read_column(min(summarised), None)
         is_identifier = find_identifiers(columns, [x is None for x in declared])
-        encoder = encoder.describing(columns, is_identifier)
+        encoder = encoder.with_columns(columns, is_identifier)
         return replace(table, encoder=encoder, columns=columns)
 
     def blank_encoder(self, names: ColumnNames) -> TableEncoder:
@@ -137,13 +137,16 @@ class Reading:
         is_categorical = names.mask(
             categorical, "categorical_features", "'auto', 'all', or "
         )
-        pairs = list(zip(is_categorical, is_numeric, strict=True))
-        both = [names[j] for j, pair in enumerate(pairs) if all(pair)]
+        is_both = np.logical_and(is_categorical, is_numeric)
+        both = [names[j] for j in np.flatnonzero(is_both).tolist()]
         if both:
             raise ValueError(
                 f"{both} are in categorical_features and numeric_features."
             )
-        return [pair[0] if any(pair) else None for pair in pairs]
+        return [
+            True if categorical else False if numeric else None
+            for categorical, numeric in zip(is_categorical, is_numeric, strict=True)
+        ]
 
 
 def read_every_column(
@@ -154,18 +157,20 @@ def read_every_column(
 ) -> list[Column]:
     """Return the columns, or raise one error about all those that cannot be read."""
 
-    def attempt(position: int) -> Column | ValueError:
+    def attempt(position: int) -> Column | Exception:
         try:
             return read(position)
-        except ValueError as error:
+        except (TypeError, ValueError) as error:
             return error
 
     outcomes = threads.map(attempt, range(n_columns), work=work)
-    errors = [str(x) for x in outcomes if isinstance(x, ValueError)]
-    if len(errors) > MAX_ERRORS:
-        errors[MAX_ERRORS:] = [f"{len(errors) - MAX_ERRORS:,} more columns fail too."]
+    errors = [x for x in outcomes if isinstance(x, Exception)]
     if errors:
-        raise ValueError("\n".join(errors))
+        lines = list(map(str, errors[:MAX_ERRORS]))
+        if len(errors) > MAX_ERRORS:
+            lines.append(f"{len(errors) - MAX_ERRORS:,} more columns fail too.")
+        kind = TypeError if isinstance(errors[0], TypeError) else ValueError
+        raise kind("\n".join(lines))
     return [x for x in outcomes if isinstance(x, Column)]
 
 

@@ -158,9 +158,10 @@ def _as_eager_frame(X: Any) -> Any:
         raise TypeError("X is a lazy frame. Use X.collect().")
     if nw.dependencies.is_dask_dataframe(X):
         raise TypeError(
-            "A Dask DataFrame is taken by GranularSelector and the reduct selectors, "
-            "and by any selector's transform, predict and predict_proba. Here, use "
-            "map_partitions, or a part that fits in memory: X.sample(frac=f).compute()."
+            "A Dask DataFrame is taken by the fit of GranularSelector and the four "
+            "crisp reduct selectors, by a selector's transform, and by a classifier's "
+            "predictions. Here, use map_partitions, or a part that fits in memory: "
+            "X.sample(frac=f).compute()."
         )
     is_known = is_into_dataframe(X) or nw.dependencies.is_into_series(X)
     if is_known or not hasattr(X, "__arrow_c_stream__"):

@@ -60,7 +60,7 @@ class Table:
             return self.inherited
         varying = [
             column
-            for column in self._used_columns()
+            for column in self.used_columns()
             if len(column.levels) + column.has_gaps > 1
         ]
         codes = [column.codes for column in varying]
@@ -130,7 +130,7 @@ class Table:
         self._warn_of_guesses()
         variants = {
             column.name: found[:5]
-            for column in self._used_columns()
+            for column in self.used_columns()
             if column.texts and (found := case_variants(column.levels))
         }
         if variants:
@@ -140,7 +140,7 @@ class Table:
             )
 
     def _warn_of_guesses(self) -> None:
-        columns = self._used_columns()
+        columns = self.used_columns()
         words = [f"{x.name!r} has {show_some(x.words)}" for x in columns if x.words]
         if words:
             warn(
@@ -152,10 +152,12 @@ class Table:
         if guesses:
             warn("\n".join(guesses))
 
-    def _used_columns(self) -> list[Column]:
+    def used_columns(self) -> list[Column]:
+        """Return the columns that are no identifiers."""
         return list(compress(self.columns, ~self.encoder.is_ignored))
 
 
 def column_work(n_rows: int, n_columns: int) -> int:
     """Estimate the part of a pass over the columns that threads can share."""
+    # A cell takes about ten operations.
     return 10 * n_rows * n_columns if n_rows >= MIN_THREADED_ROWS else 0

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 
 from .._params import warn
@@ -9,7 +10,7 @@ from .._typing import Array
 from ._cells import from_array
 from ._columns import Column
 from ._inference import infer_column
-from ._labels import MANY_CLASSES, Labels, as_label, as_vector, read_labels
+from ._labels import MANY_CLASSES, Labels, as_vector, read_labels, refuse_gaps
 from ._values import Markers, as_quantities, plain
 
 MIN_CLASS_ROWS = 5  # codes with fewer rows each are counts or ranks
@@ -36,12 +37,8 @@ def read_target(
     if (column.words and may_be_classes) or (are_time_slots and target_type == "auto"):
         return read_labels(y, n_rows, markers), None
     if column.has_gaps:
-        gaps = np.flatnonzero(column.codes == 0)
-        first = as_label(as_vector(y, n_rows)[gaps[0]])
-        raise ValueError(
-            f"y contains NaN or another missing label in {len(gaps)} row(s), first "
-            f"{first!r} at position {gaps[0]}. Drop those rows."
-        )
+        gap_rows = np.flatnonzero(column.codes == 0)
+        refuse_gaps(as_vector(y, n_rows), gap_rows, Markers(()))
     _warn_of_markers(levels, markers)
     codes = column.codes - np.uint32(1)
     labels = Labels(levels, codes) if may_be_classes else None
@@ -60,9 +57,7 @@ def _warn_of_markers(levels: Array, markers: Markers) -> None:
 
 def _as_quantity(y: Any, n_rows: int, target_type: str) -> Column | None:
     """Return y as a column of numbers, dates or durations, unless it holds classes."""
-    dtype = str(getattr(y, "dtype", "")).lower()
-    is_nominal = dtype.startswith(("categor", "enum", "bool"))
-    if target_type == "classes" or (target_type == "auto" and is_nominal):
+    if target_type == "classes" or (target_type == "auto" and _has_nominal_dtype(y)):
         return None
     cells = from_array(as_vector(y, n_rows))
     try:
@@ -73,6 +68,15 @@ def _as_quantity(y: Any, n_rows: int, target_type: str) -> Column | None:
             raise
         return None
     return None if column.kind == "categorical" else column
+
+
+def _has_nominal_dtype(y: Any) -> bool:
+    """Tell whether y, or a frame's only column, is of categories or booleans."""
+    wrapped = nw.from_native(y, allow_series=True, eager_only=True, pass_through=True)
+    if isinstance(wrapped, nw.DataFrame):
+        wrapped = wrapped[:, 0]
+    dtype = str(getattr(wrapped, "dtype", "")).lower()
+    return dtype.startswith(("categor", "enum", "bool"))
 
 
 def refuse_distinct_text(classes: Array, counts: Array) -> None:
@@ -109,4 +113,5 @@ def read_groups(groups: Any, n_rows: int) -> Array:
     if cells.levels.dtype != object:
         return codes
     # Objects are coded in the order of the rows, which must not matter.
-    return np.argsort(np.argsort(cells.levels.astype(str), kind="stable"))[codes]
+    texts = list(map(str, cells.levels))
+    return np.argsort(np.argsort(texts, kind="stable"))[codes]

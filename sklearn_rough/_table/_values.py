@@ -157,6 +157,8 @@ class Markers:
 
 def as_quantities(levels: Array) -> Array:
     """Return numbers or times as floats, with time in seconds since 1970."""
+    if levels.dtype.kind == "M" and np.datetime_data(levels.dtype)[0] in ("Y", "M"):
+        levels = levels.astype("M8[D]")  # a month has no fixed number of seconds
     if levels.dtype.kind in "Mm":
         return (levels - np.zeros((), levels.dtype)) / np.timedelta64(1, "s")
     return levels.astype(np.float64)

@@ -44,8 +44,8 @@ class DominanceTable(EncodedTable):
         The class of each row: numbers, or an ordered categorical.
     {directions}
     max_error : float, default=0
-        A row stays in the lower approximation of "at least c" while those that dominate
-        it include at most this share of all the rows below c. It must be under 1.
+        The tolerated error, from 0 to under 1. A row is surely "at least c" if no more
+        than this share of the rows below c dominate it.
     {types}
     {markers}
     n_jobs : int, default=None
@@ -113,7 +113,7 @@ class DominanceTable(EncodedTable):
     def approximation(
         self, *, at_least: Any = None, at_most: Any = None, columns: Any = None
     ) -> Approximation:
-        """Return the approximation of the classes from one upwards, or downwards.
+        """Return the approximation of "this class or higher", or "this one or lower".
 
         Parameters
         ----------

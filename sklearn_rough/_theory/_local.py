@@ -65,7 +65,7 @@ class LocalReduct(list[Hashable]):
 
 
 @dataclass(frozen=True, eq=False)
-class _Rivals:
+class _UndiscernedRows:
     """The rows of other classes that some columns do not tell from one row."""
 
     relation: Relation
@@ -73,7 +73,7 @@ class _Rivals:
     rows: Array
     columns: tuple[int, ...] = ()
 
-    def add(self, columns: Sequence[int]) -> "_Rivals":
+    def add(self, columns: Sequence[int]) -> "_UndiscernedRows":
         rows = self.rows
         for column in columns:
             rows = rows[self.relation.related(self.row, rows, column)]
@@ -84,10 +84,10 @@ class _CountOfRivals(Objective):
     name = "rivals"
     monotone = True
 
-    def __init__(self, empty: _Rivals) -> None:
+    def __init__(self, empty: _UndiscernedRows) -> None:
         self.empty = empty
 
-    def loss(self, state: _Rivals) -> int:
+    def loss(self, state: _UndiscernedRows) -> int:
         return len(state.rows)
 
 
@@ -95,5 +95,5 @@ def reducts_of_row(
     relation: Relation, labels: Array, row: int, columns: list[int]
 ) -> Iterator[list[int]]:
     """Yield each minimal set that tells `row` from other classes as `columns` do."""
-    rivals = _Rivals(relation, row, np.flatnonzero(labels != labels[row]))
+    rivals = _UndiscernedRows(relation, row, np.flatnonzero(labels != labels[row]))
     return all_reducts(_CountOfRivals(rivals), columns)

@@ -1,4 +1,4 @@
-"""What the methods of DecisionTable return."""
+"""What the methods of `DecisionTable` and `DominanceTable` return."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from .._typing import Array
 
 
 class Approximation(NamedTuple):
-    """The rough approximation of one class, as positions of rows.
+    """The rough approximation of a class or a union of classes, as positions of rows.
 
     Parameters
     ----------

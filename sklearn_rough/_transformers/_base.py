@@ -17,6 +17,7 @@ class Converted(NamedTuple):
 
     values: Array  # floats; with `categories`, their positions in it
     categories: list[str] | None = None
+    is_ordered: bool = True
 
     def objects(self) -> Array:
         """Return the values, with each category by its name."""
@@ -24,6 +25,19 @@ class Converted(NamedTuple):
             return self.values
         places = np.nan_to_num(self.values, nan=-1).astype(np.intp)
         return np.array([*self.categories, np.nan], object)[places]
+
+    def series(self, name: Any, container: str) -> Any:
+        """Return the values as a column of a "pandas" or a "polars" frame."""
+        values = self.objects().astype(object)
+        values[np.isnan(self.values)] = None
+        dtype = nw.Float64 if self.categories is None else nw.Enum(self.categories)
+        backend: Any = container
+        series = nw.new_series(name, values.tolist(), dtype, backend=backend)
+        if self.categories is None or self.is_ordered:
+            return series
+        if container == "polars":
+            return series.cast(nw.String).cast(nw.Categorical)
+        return nw.from_native(series.to_native().cat.as_unordered(), series_only=True)
 
 
 class ColumnConverter(OneToOneFeatureMixin, TableTransformer):
@@ -72,22 +86,25 @@ class ColumnConverter(OneToOneFeatureMixin, TableTransformer):
         kept = self._kept()
         new = [self._convert(source, j) for j in kept.tolist()]
         container = self._container_for(source)
-        if container == "default" or not source.is_frame:
-            out = _as_array(source, kept, new)
-            if container == "polars" and out.dtype == object:
-                out[out != out] = None  # to Polars, NaN is a number
-            return out
-        frame = nw.from_native(source.take(kept, container))
+        if container == "default":
+            return _as_array(source, kept, new)
+        if not len(kept):
+            return source.take(kept, container)
+        if source.is_frame:
+            frame = nw.from_native(source.take(kept, container))
+        else:
+            names = self.get_feature_names_out()
+            frame = _as_frame(source.take(kept), names, container)
         for name, column in zip(frame.columns, new, strict=True):
             if column is not None:
-                names = column.categories
-                dtype = nw.Float64 if names is None else nw.Enum(names)
-                values = column.objects().astype(object)
-                values[np.isnan(column.values)] = None
-                backend = frame.implementation
-                series = nw.new_series(name, values.tolist(), dtype, backend=backend)
-                frame = frame.with_columns(series)
+                frame = frame.with_columns(column.series(name, container))
         return frame.to_native()
+
+
+def _as_frame(cells: Array, names: Array, container: Any) -> Any:
+    if container == "polars" and cells.dtype == object:
+        cells = np.where(cells != cells, np.array(None), cells)  # its NaN is a number
+    return nw.from_numpy(cells, list(names), backend=container)
 
 
 def _as_array(source: Source, kept: Array, new: list[Converted | None]) -> Array:

@@ -7,20 +7,27 @@ import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimator import INPUT_ATTRIBUTES, fill_docstring, with_parameters
+from .._estimator import (
+    INPUT_ATTRIBUTES,
+    MARKERS_PARAMETER,
+    TYPES_PARAMETERS,
+    fill_docstring,
+    with_parameters,
+)
 from .._params import check_count, check_option, check_tol, warn
+from .._records import shortened
 from .._rules.induction import midpoint
-from .._table import Column, Source, Table, write_clock_time
+from .._table import Column, Source, Table, as_quantities, write_clock_time
 from .._threads import Threads, count_threads
 from .._typing import Array
 from ._base import ColumnConverter, Converted
 from ._cuts import find_cuts
 
-LABEL_DIGITS = 7  # about what a float32 holds, so that labels show no rounding noise
-
 
 @with_parameters
-@fill_docstring(attributes=INPUT_ATTRIBUTES)
+@fill_docstring(
+    types=TYPES_PARAMETERS, markers=MARKERS_PARAMETER, attributes=INPUT_ATTRIBUTES
+)
 class DiscernibilityDiscretizer(ColumnConverter):
     """Cut numbers and dates so as to separate rows of different classes.
 
@@ -40,13 +47,8 @@ class DiscernibilityDiscretizer(ColumnConverter):
     encode : {"ordinal", "labels"}, default="ordinal"
         Whether `transform` gives an interval's number, or its entry in `labels_`.
         Under `set_output`, labels are ordered categories.
-    categorical_features : "auto", "all" or array-like, default="auto"
-        Names, positions or a mask of columns to pass through as categorical.
-    numeric_features : array-like, default=None
-        Names, positions or a mask of columns to cut, whatever they look like.
-    missing_values : scalar, sequence or dict, default=("?", "*", "")
-        What counts as a gap besides NaN, None, ``pd.NA``, NaT and null. A dict by
-        name gives some columns markers beside the default ones.
+    {types}
+    {markers}
     n_jobs : int, default=None
         The number of threads, with joblib's meaning.
 
@@ -156,7 +158,11 @@ class DiscernibilityDiscretizer(ColumnConverter):
         if not len(cuts):
             return None
         column = self._encoder.encode(source, position)
-        places: Any = cuts.searchsorted(column.levels) if len(column.levels) else []
+        levels = column.levels
+        if len(levels) and levels.dtype.kind in "Mm" and levels.dtype != cuts.dtype:
+            # NumPy would convert both to the finer unit, in which a far date overflows.
+            cuts, levels = as_quantities(cuts), as_quantities(levels)
+        places: Any = cuts.searchsorted(levels) if len(levels) else []
         names = self.labels_[position] if self.encode == "labels" else None
         return Converted(np.append(np.nan, places)[column.codes], names)
 
@@ -169,9 +175,8 @@ def _name_intervals(cuts: Array, column: Column) -> list[str]:
     elif column.kind == "time":
         shown = list(map(write_clock_time, cuts))
     else:
-        shown = [str(x).removesuffix(".0") for x in cuts]
-    if cuts.dtype.kind == "f":
-        short = [str(float(f"{x:.{LABEL_DIGITS}g}")).removesuffix(".0") for x in cuts]
-        shown = short if len(set(short)) == len(short) else shown
+        short = list(map(shortened, cuts))
+        values = short if len(set(short)) == len(short) else cuts
+        shown = [str(x).removesuffix(".0") for x in values]
     between = (f"({low}, {high}]" for low, high in pairwise(shown))
     return [f"<= {shown[0]}", *between, f"> {shown[-1]}"]

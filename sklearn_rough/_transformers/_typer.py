@@ -6,32 +6,35 @@ import numpy as np
 from narwhals.dependencies import is_polars_dataframe
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimator import INPUT_ATTRIBUTES, fill_docstring, with_parameters
+from .._estimator import (
+    INPUT_ATTRIBUTES,
+    MARKERS_PARAMETER,
+    TYPES_PARAMETERS,
+    fill_docstring,
+    with_parameters,
+)
 from .._table import Source, as_quantities, category_lookup
 from .._typing import Array
 from ._base import ColumnConverter, Converted
 
 
 @with_parameters
-@fill_docstring(attributes=INPUT_ATTRIBUTES)
+@fill_docstring(
+    types=TYPES_PARAMETERS, markers=MARKERS_PARAMETER, attributes=INPUT_ATTRIBUTES
+)
 class ColumnTyper(ColumnConverter):
     """Give each column of a raw table the type that the selectors read it as.
 
     Categories get a category dtype, in which an unseen value is a gap. Numbers, also
     those in text, become floats, and so do dates and times of day, as seconds since
-    1970 or since midnight. Identifiers are dropped. A frame gives a frame, ready for
-    an encoder or for gradient boosting.
+    1970 or since midnight. Identifiers are dropped, and a column that was empty at
+    `fit` stays empty. A frame gives a frame, ready for an encoder or for gradient
+    boosting.
 
     Parameters
     ----------
-    categorical_features : "auto", "all" or array-like, default="auto"
-        Names, positions or a mask of columns to read as categorical.
-    numeric_features : array-like, default=None
-        Names, positions or a mask of columns to read as numbers or dates.
-    missing_values : scalar, sequence or dict, default=("?", "*", "")
-        What counts as a gap besides NaN, None, ``pd.NA``, NaT and null. A dict by
-        name, such as ``{"glucose": [0]}``, gives some columns markers beside the
-        default ones.
+    {types}
+    {markers}
 
     Attributes
     ----------
@@ -70,9 +73,13 @@ class ColumnTyper(ColumnConverter):
                 list(column.order or column.levels) if has else []
                 for column, has in zip(table.columns, has_values, strict=True)
             ]
+            self._was_empty = [
+                column.kind != "categorical" and not len(column.levels)
+                for column in table.columns
+            ]
             columns = dict(enumerate(table.columns))
             values = dict(enumerate(self.categories_))
-            self._encoder = table.encoder.knowing(columns, values)
+            self._encoder = table.encoder.with_known_values(columns, values)
         return self
 
     def _kept(self) -> Array:
@@ -80,11 +87,13 @@ class ColumnTyper(ColumnConverter):
         return np.flatnonzero(~self._encoder.is_ignored)
 
     def _container_for(self, source: Source) -> str:
-        if self._output() != "default":
+        if self._output() != "default" or not source.is_frame:
             return self._output()
         return "polars" if is_polars_dataframe(source.data) else "pandas"
 
     def _convert(self, source: Source, position: int) -> Converted:
+        if self._was_empty[position]:  # then every value is an unseen one
+            return Converted(np.full(source.n_rows, np.nan))
         column = self._encoder.encode(source, position)
         if column.kind != "categorical":
             value_of = np.append(np.nan, as_quantities(column.levels))
@@ -92,4 +101,5 @@ class ColumnTyper(ColumnConverter):
         known = self.categories_[position]
         codes = np.array([0, *map(category_lookup(known), column.levels)])
         places = np.where(codes > 0, codes - 1, np.nan)
-        return Converted(places[column.codes], list(map(str, known)))
+        names = list(map(str, known))
+        return Converted(places[column.codes], names, is_ordered=bool(column.order))

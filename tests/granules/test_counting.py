@@ -113,10 +113,10 @@ def check_method(method, rows, data):
     root = kind.whole(granulation._layout, drops_pure and table.n > 1)
     order = data.draw(st.permutations(table.C))
     task_work = data.draw(st.sampled_from([3000, _threads.TASK_WORK]))
-    few_rows = data.draw(st.sampled_from([0, 5, _tiling.FEW_ROWS]))
+    few_rows = data.draw(st.sampled_from([0, 5, _tiling.MAX_UNSORTED_ROWS]))
     with (
-        mock.patch.object(_tiles, "FEW_ROWS", few_rows),
-        mock.patch.object(_tiling, "FEW_ROWS", few_rows),
+        mock.patch.object(_tiles, "MAX_UNSORTED_ROWS", few_rows),
+        mock.patch.object(_tiling, "MAX_UNSORTED_ROWS", few_rows),
         mock.patch.object(_tiles, "longest_lists", lambda n: METHODS[method]),
         mock.patch.object(_tiles, "LARGE_TABLE", large),
         mock.patch.object(_layout, "_SMALL_COPY", large),

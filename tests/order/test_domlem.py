@@ -241,10 +241,22 @@ def test_any_declared_scale_is_followed(scale, is_card):
 
 
 def test_wrong_directions_give_a_warning_and_no_rules():
-    with pytest.warns(UserWarning, match="Check directions"):
+    with pytest.warns(UserWarning, match="check their directions"):
         assert not domlem().fit([[1], [2], [3]], [2, 1, 0]).rules_
 
 
 def test_a_class_without_weight_leaves_the_probabilities_finite():
     model = domlem(class_weight={0: 0, 1: 1}).fit([[1], [2]], [0, 1])
     assert model.from_json(model.to_json()).predict([[1], [2]]).tolist() == [0, 1]
+
+
+def test_booleans_give_the_rules_of_zeros_and_ones():
+    flags = pd.array([0, 1, 0, 0, None, 0, 1, None, 1, 0], "boolean")
+    X = pd.DataFrame({"b": flags, "v": [2, 0, 3, 1, 2, 0, 1, 2, 3, 3]})
+    y = np.arange(10) == 4
+    model = RoughRuleClassifier(algorithm="domlem", max_error=0.3)
+    supports = [
+        [rule.support for rule in model.fit(table, y).rules_]
+        for table in (X, X.astype("Float64"))
+    ]
+    assert supports[0] == supports[1]

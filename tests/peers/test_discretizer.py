@@ -104,3 +104,9 @@ def test_a_raw_frame_gets_labels_and_keeps_the_rest(container):
         ["<= 2024-01-03", "gap", "> 15"],
         ["gap", "Oslo", "<= 15"],
     ]
+
+
+def test_a_far_date_in_another_unit_lands_in_the_last_interval():
+    days = np.arange(20).astype("M8[D]").astype("M8[ns]")[:, None]
+    discretizer = DiscernibilityDiscretizer(tol=0).fit(days + 1, np.arange(20) > 9)
+    assert discretizer.transform(np.array([["9999-12-31"]], "M8[s]")).tolist() == [[1]]

@@ -286,3 +286,31 @@ def test_weights_reach_the_inner_selector_and_threads_change_nothing(make):
     assert model.selector_.reduct_.tolist() == [2]
     X, y, _ = noisy(1500)
     assert make(n_jobs=3).fit(X, y).to_json() == make().fit(X, y).to_json()
+
+
+def test_a_column_that_only_rules_a_class_out_is_important():
+    rng = np.random.default_rng(1)
+    X = rng.integers(2, size=(1500, 2))
+    y = rng.integers(3 - X[:, 0])
+    card = RoughScorecardClassifier().fit(X, y)
+    assert card.feature_importances_.tolist() == [1, 0]
+    with pytest.raises(ValueError, match="against their class"):
+        card.rules_.merged()
+
+
+def test_a_written_else_keeps_its_class():
+    X = pd.DataFrame({"u": np.arange(300) % 100})
+    y = X["u"] > 80
+    first = Rule([Condition.on("u", ">", 90)], True)
+    model = RoughRuleClassifier(algorithm="list").fit(X, y)
+    assert not model.with_rules([first], X, y).predict(X[:1])[0]
+    with pytest.warns(UserWarning, match="other way: otherwise -> True"):
+        edited = model.with_rules([first, Rule([], True)], X, y)
+    assert edited.predict(X[:1])[0]
+
+
+@pytest.mark.parametrize("weights", [[1, 2], [0, 0, 0, 0], [1, np.nan, 1, 1]])
+def test_score_checks_its_weights(weights):
+    X, y = [[0], [1], [0], [1]], [0, 1, 0, 1]
+    with pytest.raises(ValueError, match="sample_weight"):
+        RoughRuleClassifier().fit(X, y).score(X, y, weights)

@@ -268,3 +268,13 @@ def test_certain_rules_still_lead_after_with_rules():
     model = RoughRuleClassifier(algorithm="rows").fit(X, y)
     edited = model.with_rules(model.rules_, X, y)
     assert edited.predict_proba(X[-1:])[0, 1] > 0.5
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_rule_for_a_frequent_target_speaks_against_it(seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame({"a": rng.normal(size=600), "c": rng.choice(list("pqr"), 600)})
+    y = X["a"] + (X["c"] == "p") + 1.5 * rng.normal(size=600) > 0.5
+    model = RoughRuleClassifier(target_class=True).fit(X, y)
+    assert min(rule.lift for rule in model.rules_) > 1
+    assert model.score(X, y) > 0.6

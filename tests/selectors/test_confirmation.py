@@ -546,7 +546,7 @@ def test_in_a_few_rows_noise_is_not_called_a_copy():
     rng = np.random.default_rng(9)
     X = rng.normal(size=(20, 4))
     y = X[:, 0] + 0.3 * rng.normal(size=20) > 0
-    with pytest.warns(UserWarning, match="The report confirms a column"):
+    with pytest.warns(UserWarning, match="still confirms a column"):
         report = GranularSelector().fit(X, y).report()
     assert not any("beside" in record["reason"] for record in report)
 

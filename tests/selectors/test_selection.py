@@ -17,8 +17,7 @@ from sklearn_rough import (
     NeighborhoodEntropySelector,
     ReductEnsembleSelector,
 )
-from sklearn_rough._search import Constraints
-from sklearn_rough._selection import Problem, Similarity, _ensemble, select_by_evidence
+from sklearn_rough._selection import _ensemble
 from sklearn_rough._table import Reading, Source
 
 import synthetic
@@ -217,15 +216,3 @@ def test_gains_beyond_chance_earn_their_cube_root(monkeypatch):
     X, y = np.random.default_rng(0).normal(size=(100, 3)), np.arange(100) % 2
     selector = ReductEnsembleSelector(n_estimators=2).fit(X, y)
     assert_allclose(selector.feature_importances_, np.array([2, 3, 0.5]) / 5.5)
-
-
-def test_a_selection_runs_on_a_fold_as_on_a_table_of_just_its_rows():
-    X, y = synthetic.discrete(3000)
-    table = Reading(categorical_features="all").read(Source(X), y)
-    problem = Problem(table, Similarity(), Constraints())
-    rows, _ = table.observations.folds(3)[0]
-    found = select_by_evidence(problem, rows, size=4)
-    expected = GranularSelector(n_features_to_select=4, categorical_features="all")
-    expected.set_params(target_type="classes").fit(X[rows.rows], y[rows.rows])
-    assert found.columns == expected.reduct_.tolist()
-    assert_allclose(found.path.scores, expected.score_path_, rtol=0.02)

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from sklearn_rough import RoughRuleClassifier
+from sklearn_rough import GranularSelector, RoughRuleClassifier
 
 X = np.arange(60)[:, None]
 WORDS = np.array(["no", "yes"])[X[:, 0] // 30]
@@ -57,3 +57,19 @@ def test_a_null_in_an_arrow_dictionary_is_missing():
     y = pa.chunked_array([pa.array([None, *WORDS[1:]]).dictionary_encode()])
     with pytest.raises(ValueError, match="missing label in 1 row"):
         RoughRuleClassifier().fit(X, y)
+
+
+def test_groups_of_several_columns():
+    X, y = np.arange(80).reshape(40, 2), np.arange(40) % 2
+    pairs = pd.DataFrame({"site": np.arange(40) // 20, "person": np.arange(40) % 5})
+    GranularSelector(alpha=0.1).fit(X, y, groups=pd.MultiIndex.from_frame(pairs))
+    with pytest.raises(ValueError, match="groups must have one value for each row"):
+        GranularSelector().fit(X, y, groups=pairs)
+
+
+@pytest.mark.filterwarnings("ignore:A column-vector y")
+def test_categories_are_classes_in_a_frame_too():
+    X = np.random.default_rng(0).normal(size=(300, 1))
+    y = pd.DataFrame({"y": np.digitize(X[:, 0] + np.arange(300) % 4, range(-2, 7))})
+    assert GranularSelector().fit(X, y["y"]).target_type_ == "numbers"
+    assert GranularSelector().fit(X, y.astype("category")).target_type_ == "classes"

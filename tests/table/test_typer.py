@@ -1,10 +1,13 @@
 """ColumnTyper hands on the encoder's reading."""
 
+import narwhals as nw
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 
 from sklearn_rough import ColumnTyper
+from sklearn_rough._table import Reading, Source
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
@@ -14,7 +17,9 @@ def test_new_rows_are_read_as_those_at_fit(frame):
     out = ColumnTyper().fit(frame(X)).transform(frame(new))
     assert isinstance(out, frame)
     out = out.to_pandas() if frame is pl.DataFrame else out
-    assert out["city"].cat.categories.tolist() == ["Lima", "Oslo"]
+    # An unordered Polars column does not list the categories that it lacks.
+    listed = ["Lima", "Oslo"] if frame is pd.DataFrame else ["Oslo"]
+    assert out["city"].cat.categories.tolist() == listed
     assert out.astype(object).fillna("gap").to_dict("list") == {
         "fee": ["gap", 5],
         "city": ["Oslo", "gap"],
@@ -25,3 +30,58 @@ def test_new_rows_are_read_as_those_at_fit(frame):
 def test_an_array_with_gaps_becomes_polars():
     out = ColumnTyper().set_output(transform="polars").fit_transform([["a"], [None]])
     assert out.rows() == [("a",), (None,)]
+
+
+@pytest.mark.parametrize("container", ["pandas", "polars"])
+def test_only_ordered_categories_stay_ordered(container):
+    sizes = pd.Categorical(["small", "large"] * 2, ["small", "large"], ordered=True)
+    X = pd.DataFrame({"colour": ["red", "blue", None, "red"], "size": sizes})
+    typed = ColumnTyper().set_output(transform=container).fit_transform(X)
+    orders = [x.order for x in Reading().read(Source(typed)).columns]
+    assert orders == [(), ("small", "large")]
+
+
+@pytest.mark.parametrize("container", ["pandas", "polars"])
+def test_rows_are_typed_under_set_output(container):
+    typer = ColumnTyper().set_output(transform=container)
+    typed = nw.from_native(typer.fit_transform([[1.5, "a"], ["?", None]]))
+    assert typed.schema == {"x0": nw.Float64, "x1": nw.Categorical}
+    assert typed.null_count().row(0) == (1, 1)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_no_column_may_be_left(frame):
+    assert ColumnTyper().fit_transform(frame({"id": range(20)})).shape == (20, 0)
+
+
+def test_a_column_that_was_empty_stays_so():
+    X = pd.DataFrame({"a": [None] * 5 + ["x", "y"]})
+    assert ColumnTyper().fit(X[:5]).transform(X[5:])["a"].isna().all()
+
+
+def test_months_are_seconds_too():
+    months = np.array([["1970-01"], ["1970-02"]], "M8[M]")
+    assert ColumnTyper().fit_transform(months).ravel().tolist() == [0, 31 * 86400]
+
+
+@pytest.mark.parametrize("last", [2012, 2016])
+def test_seasons_are_no_months(last):
+    seasons = [f"{year}-{(year + 1) % 100:02}" for year in range(2000, last)]
+    assert ColumnTyper().fit(pd.DataFrame({"s": seasons * 3})).categories_ == [seasons]
+
+
+def test_the_singular_of_a_unit_is_that_unit():
+    X = pd.DataFrame({"term": ["1 month", *(f"{k} months" for k in range(2, 30))]})
+    assert ColumnTyper().fit(X[1:]).transform(X)["term"].tolist() == [*range(1, 30)]
+
+
+def test_the_message_names_a_time_that_cannot_be_read():
+    X = pd.DataFrame({"at": [f"2024-03-{k:02} 10:00:00 EST" for k in range(1, 20)]})
+    with pytest.raises(ValueError, match=r"the time in '2024-03-01 10:00:00 EST'"):
+        ColumnTyper().fit(X)
+
+
+def test_one_error_names_columns_of_lists_too():
+    X = pd.DataFrame({"a": [[1], [2]], "b": [np.inf, 1]})
+    with pytest.raises(TypeError, match=r"(?s)'a' holds values.*'b' contains infinity"):
+        ColumnTyper().fit(X)

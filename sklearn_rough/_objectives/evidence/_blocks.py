@@ -32,6 +32,10 @@ class Block(ABC):
         The bins of ``columns[j]`` begin at ``starts[j]`` in the result.
         """
 
+    def sum_in_column(self, column: int, n_bins: int, values: Array) -> Array:
+        """Sum values, (n_values, n_rows), in one column's bins: (n_values, n_bins)."""
+        return self.sum_by_bin(np.array([column]), np.array([0, n_bins]), values).T
+
     @staticmethod
     def distinct(columns: Array) -> tuple[Array, Array]:
         """Return the distinct columns, and each one's place among them. -1 stays -1."""

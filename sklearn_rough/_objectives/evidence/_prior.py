@@ -22,7 +22,7 @@ GAP_VARIANCE = 0.5
 CATEGORY_VARIANCE = 0.36
 SPECIAL_VARIANCE = GAP_VARIANCE  # a special value is often the code of a gap
 BUMP_CENTRES = np.array([-1.5, -0.5, 0.5, 1.5])  # in deviations; they span the bulk
-BUMP_WIDTH = 0.75  # neighbours overlap, so that their sum is smooth
+BUMP_SPREAD = 0.75  # twice the variance; bumps overlap, so their sum is smooth
 # Nobody knows the size of an effect, so the prior is an even mixture of these multiples
 # of the variances: half, once and twice the deviation.
 SCALES = np.array([0.25, 1.0, 4.0])
@@ -64,6 +64,8 @@ class Prior:
 
         positions = _positions(bins, is_gap)
         basis, n_directions = _numeric_basis(bins, positions, is_gap, gap_is_value)
+        if gap_is_value:
+            _place_lone_values(bins, positions, is_gap)
         is_category = np.repeat(~bins.is_numeric, bins.sizes)
         basis[is_category, 0] = CATEGORY_VARIANCE**0.5 * has_effect[is_category]
         self.of_bins = BinPrior(
@@ -135,7 +137,7 @@ def _numeric_basis(
     bins: Bins, positions: Array, is_gap: Array, gap_is_value: bool
 ) -> tuple[Array, Array]:
     """Return the slope, bumps and gap of each bin, and how many each column uses."""
-    bumps = np.exp(-((positions[:, None] - BUMP_CENTRES) ** 2) / BUMP_WIDTH)
+    bumps = np.exp(-((positions[:, None] - BUMP_CENTRES) ** 2) / BUMP_SPREAD)
     basis = np.column_stack(
         [
             SLOPE_VARIANCE**0.5 * positions,
@@ -189,6 +191,20 @@ def _positions(bins: Bins, is_gap: Array) -> Array:
 
     positions = standardised(standardised(values) + standardised(ranks))
     return np.clip(positions, -MAX_POSITION, MAX_POSITION)
+
+
+def _place_lone_values(bins: Bins, positions: Array, is_gap: Array) -> None:
+    """Set a column's only value apart from its gaps, as for "yes" or blank, in place.
+
+    Otherwise both would lie at 0, and the column could be in no interaction.
+    """
+    is_known = (bins.weights > 0) & ~is_gap
+    n_values = bins.by_column(is_known.astype(np.int64))
+    for column in np.flatnonzero((n_values == 1) & (bins.weights[is_gap] > 0)):
+        own = bins.of(int(column))
+        share = np.average(is_known[own], weights=bins.weights[own])
+        standardised = (is_known[own] - share) / np.sqrt(share * (1 - share))
+        positions[own] = np.clip(standardised, -MAX_POSITION, MAX_POSITION)
 
 
 def _centred(bins: Bins, values: Array, weights: Array) -> Array:

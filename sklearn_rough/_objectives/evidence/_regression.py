@@ -126,9 +126,9 @@ def _effect_sums(
     block: Block, regression: Regression, column: int
 ) -> tuple[Array, ...]:
     """Sum r and h over each bin of a column."""
-    starts = np.array([0, regression.effects[column].shape[1]])
+    n_bins = regression.effects[column].shape[1]
     values = np.concatenate(regression.residuals(block))
-    return tuple(np.split(block.sum_by_bin(np.array([column]), starts, values).T, 2))
+    return tuple(np.split(block.sum_in_column(column, n_bins, values), 2))
 
 
 def _newton_sums(block: Block, regression: Regression) -> tuple[Any, ...]:

@@ -75,6 +75,7 @@ class Rows:
 
 
 def _work(blocks: Sequence[Block]) -> int:
+    """Estimate the operations of a pass: about a hundred for each row and target."""
     return 100 * sum(block.targets.size for block in blocks)
 
 

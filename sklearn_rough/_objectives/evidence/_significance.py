@@ -11,9 +11,9 @@ import numpy as np
 
 from ..._typing import Array
 from ._blocks import Block
+from ._centring import CentredDesign, centred
 from ._chi_square import upper_tail
 from ._fit import Fit, Term, features_of
-from ._kernels import Design
 from ._prior import pack
 from ._regression import Regression, gram
 from ._scorer import MIN_NOVELTY, SURPRISE
@@ -22,9 +22,8 @@ from ._scorer import MIN_NOVELTY, SURPRISE
 # direction has this signal-to-noise ratio. That is an effect at the edge of detection,
 # which is where the weights matter. It was tuned on the power in simulations.
 DETECTABLE = 30
-# A term is cleared of all that the given ones explain, or it would be credited with
-# what the regression's ridge leaves of their effects. This one only keeps that
-# solvable.
+# The given terms are projected out almost without a ridge, or a term would get credit
+# for what the ridge left of their effects. This only keeps the matrix invertible.
 FAINT_RIDGE = 1e-3
 # However many coefficients there are, a fit is taken to leave this share of the noise.
 MIN_NOISE_LEFT = 0.2
@@ -34,7 +33,7 @@ BINNING_LOSS = 0.015
 
 
 class _Moments(NamedTuple):
-    """Those of some terms of one size, for one pool's targets.
+    """The scores and information of terms with equally many features, in one pool.
 
     The last axis of a many-valued column is its bins. They stand alone, so of its
     matrices only the diagonals are kept, as one row.
@@ -58,6 +57,7 @@ class Tests:
     `others` are terms that the fit does not have. A term that it has is tested as if it
     had been left out, by a quadratic approximation, which makes that a Wald test.
     `of_order` has the design effect that the order of the rows gives some columns.
+    The fit's many-valued columns are given in every test, and so are those `within`.
     """
 
     def __init__(
@@ -66,18 +66,17 @@ class Tests:
         others: Sequence[Term],
         kappa: Array,
         of_order: Mapping[int, float],
+        within: Sequence[int] = (),
     ) -> None:
         self.fit = fit
         self.kappa = kappa
         self.of_order = of_order
         features, self._places = features_of(fit.prior, [*fit.terms, *others])
+        design = centred(fit, pack(features), [*fit.regressions[0].effects, *within])
+        sums = fit.rows.sum(_moments, fit.regressions, design)
         self._pools = [
-            _Pool(regression, *sums)
-            for regression, sums in zip(
-                fit.regressions,
-                fit.rows.sum(_moments, fit.regressions, pack(features)),
-                strict=True,
-            )
+            _Pool(regression, *own)
+            for regression, own in zip(fit.regressions, sums, strict=True)
         ]
 
     def p_value(self, term: Term, given: Sequence[Term]) -> float:
@@ -138,8 +137,8 @@ class Tests:
 
     def _by_bin(self, column: int) -> list[_Moments]:
         """Return the moments of a many-valued column."""
-        starts = self.fit.prior.bins.starts_of(np.array([column]))
-        sums = self.fit.rows.sum(_bin_moments, self.fit.regressions, column, starts)
+        n_bins = self.fit.prior.bins.sizes[column]
+        sums = self.fit.rows.sum(_bin_moments, self.fit.regressions, column, n_bins)
         return [
             _Moments(r[None], h[None, :, None], squares[None, :, None])
             for r, h, squares in sums
@@ -155,6 +154,7 @@ class _Pool:
         scores: Array,  # (n_targets, n_features)
         information: Array,  # (n_targets, n_features, n_features)
         squares: Array,  # the same, with squared residuals in place of curvatures
+        removed: Array,  # (n_targets, n_features): the information lost by centring
         products: Array,  # (n_targets, n_targets): of the targets' residuals
         n_rows: Array,
         totals: Array,  # (n_targets,): the sum of each target
@@ -163,6 +163,7 @@ class _Pool:
         self.regression = regression
         self.information = information
         self.squares = squares
+        self.removed = removed
         n_held = regression.coefficients.shape[1]
         # These are the scores that the features would have without any coefficients.
         fitted = information[:, :, :n_held] @ regression.coefficients[..., None]
@@ -194,6 +195,8 @@ class _Pool:
         of_intercept = self.scores[:, :1] / (self.information[:, 0, :1] + FAINT_RIDGE)
         bias = BINNING_LOSS * (shared - own_rows[..., 0] * of_intercept)
         floor = MIN_NOVELTY * (alone - information)
+        removed = self.removed[:, own].swapaxes(0, 1)
+        floor += MIN_NOVELTY * removed[..., None] * np.eye(own.shape[1])
         floor += bias[..., None] * bias[..., None, :]
         squares = mixing.mT @ (self.squares @ mixing)
         return _Moments(scores, information + floor, squares + floor)
@@ -239,6 +242,7 @@ def _worth(
         "kii->k", np.linalg.solve(held + np.diag(regression.ridge()), held)
     )
     if regression.is_logistic:
+        # The rows count as many tosses of a fair coin, whose variance is 1/4.
         n_rows = 4 * totals * (1 - totals / n_rows) + 1e-9
     leverage = typical_weight * n_coefficients / n_rows
     return np.maximum(1 - leverage, MIN_NOISE_LEFT)[:, None] ** 2
@@ -290,14 +294,21 @@ def _squared_residuals(block: Block, regression: Regression, r: Array) -> Array:
     return r * r * (block.unit_weights / (block.weights * regression.noise**2))
 
 
-def _moments(block: Block, regression: Regression, design: Design) -> tuple[Any, ...]:
-    features = block.features(design)
+def _moments(
+    block: Block, regression: Regression, design: CentredDesign
+) -> tuple[Any, ...]:
+    features, removed = block.features(design.design), design.removed(block)
     held = features[: len(regression.design.columns)]
     r, h = regression.residuals(block, regression.predict(block, held))
+    removed_information = np.zeros((len(h), len(features)))
+    if removed is not None:
+        features -= removed
+        removed_information = h @ np.square(removed).T
     return (
         r @ features.T,
         gram(features, h),
         gram(features, _squared_residuals(block, regression, r)),
+        removed_information,
         (r * (block.unit_weights / block.weights)) @ r.T,
         block.weights.sum(),
         block.targets @ block.weights,
@@ -306,10 +317,10 @@ def _moments(block: Block, regression: Regression, design: Design) -> tuple[Any,
 
 
 def _bin_moments(
-    block: Block, regression: Regression, column: int, starts: Array
+    block: Block, regression: Regression, column: int, n_bins: int
 ) -> tuple[Array, ...]:
     r, h = regression.residuals(block)
     values = np.vstack(
         [r / regression.noise, h, _squared_residuals(block, regression, r)]
     )
-    return tuple(np.split(block.sum_by_bin(np.array([column]), starts, values).T, 3))
+    return tuple(np.split(block.sum_in_column(column, n_bins, values), 3))

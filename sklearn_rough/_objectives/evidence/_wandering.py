@@ -88,7 +88,7 @@ def find_wandering(
 
     def wander(view: View) -> bool:
         inquiry = _Inquiry(rows, n_rows, short_fit, list(columns), view)
-        return inquiry.residuals_persist() and inquiry.order_is_no_sort()
+        return inquiry.residuals_persist() and inquiry.is_more_than_a_sort()
 
     return Wandering(
         across_groups=wander(ACROSS_GROUPS),
@@ -124,7 +124,7 @@ class _Inquiry:
         n_columns = min(self._most_columns, int(of_target.drift / DRIFT_PER_SERIES))
         return self._of_residuals(self.short_fit(n_columns)).is_persistent(FAINTLY)
 
-    def order_is_no_sort(self) -> bool:
+    def is_more_than_a_sort(self) -> bool:
         """Tell whether something is persistent that no sort would make so.
 
         A sort by the target leaves nothing smooth in a column but what the target

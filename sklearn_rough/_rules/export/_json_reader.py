@@ -416,7 +416,7 @@ def _condition(node: Node, encoder: TableEncoder, typical: dict[int, Any]) -> Co
                 comparable(value)
             except (OverflowError, TypeError):  # such as a duration in months
                 node["value"].refuse("a time that can be counted in seconds")
-    elif operator[0] in "<>" and not category_lookup(fitted.order)(condition.value):
+    elif condition.is_threshold and not category_lookup(fitted.order)(condition.value):
         node["value"].refuse("one of the column's ordered categories")
     if condition.value is None and position in typical:
         node["operator"].refuse("a comparison, since its column has a 'typical' value")

@@ -55,8 +55,8 @@ def _scorecard(model: Model, points: Points) -> str:
     effects = model.effects()
     order = _grouped_by_column(model)
     if len(labels) == 2:
-        start = points.start[1] - points.start[0]
-        rules = [(model.rules[i], effects[i, 1] - effects[i, 0]) for i in order]
+        start = Points.as_printed(points.start)
+        rules = [(model.rules[i], Points.as_printed(effects[i])) for i in order]
         formula = f"Probability of {labels[1]} = 1 / (1 + exp(-total))"
         return f"{_card(labels[1], start, rules)}\n{formula}"
     cards = []
@@ -89,7 +89,7 @@ def _grouped_by_column(model: Model) -> list[int]:
 def _bound(condition: Condition, model: Model) -> tuple[int, Any, str]:
     """Sort a column's thresholds by their place, before its other conditions."""
     operator, order = condition.operator, model.encoder.types[condition.position].order
-    if operator[0] not in "<>":
+    if not condition.is_threshold:
         return (1 if condition.values else 2), 0, operator
     if order:
         return 0, category_lookup(order)(condition.value), operator

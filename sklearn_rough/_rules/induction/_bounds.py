@@ -13,7 +13,7 @@ from scipy.sparse import coo_array
 from ..._typing import Array
 from ..model import Bounds, allowed_ranks, tightest_bounds
 from ._finish import LEAD
-from ._held_out import SHRINKAGES, Fold
+from ._held_out import SHRINKAGES, Fold, likely_shrinkage
 from ._statistics import SMOOTHING_ROWS, LabelledRows
 from ._training import Draft
 
@@ -48,16 +48,13 @@ def estimate_bounds_shrinkage(folds: list[Fold]) -> float:
         if not seen.weights.any():
             continue
         prior = _by_rank(seen.prior, seen)
-        shares, held_out = (
-            _shares(_counts(drafts, seen), prior),
-            _counts(drafts, unseen),
-        )
+        shares = _shares(_counts(drafts, seen), prior)
+        held_out = _counts(drafts, unseen)
         for k, shrinkage in enumerate(SHRINKAGES):
             probabilities = shrinkage * shares + (1 - shrinkage) * prior
             losses[k] -= (held_out * np.log(probabilities + 1e-6)).sum()
     # Held-out rows without an error are no proof that there will be none.
-    likely = np.average(SHRINKAGES, weights=np.exp(losses.min() - losses))
-    return min(round(float(likely), 2), 1 - LEAD)
+    return min(round(likely_shrinkage(losses), 2), 1 - LEAD)
 
 
 def _by_rank(values: Array, labelled: LabelledRows) -> Array:

@@ -65,3 +65,19 @@ def not_subsumed(drafts: list[Draft], labelled: LabelledRows) -> Array:
             covers_it = (shared[i] == sizes[i]) & kept[places]
             kept[places[i]] = np.count_nonzero(covers_it) == 1  # only itself
     return kept
+
+
+def needed(rows_by_rule: list[Array], order: Iterable[int], n_rows: int) -> Array:
+    """Return a mask of the rules to keep.
+
+    The rules are visited in `order`. One is dropped if the others cover all its rows.
+    """
+    n_covering = np.zeros(n_rows, np.intp)
+    for rows in rows_by_rule:
+        n_covering[rows] += 1
+    is_needed = np.ones(len(rows_by_rule), bool)
+    for i in order:
+        if n_covering[rows_by_rule[i]].min() > 1:
+            n_covering[rows_by_rule[i]] -= 1
+            is_needed[i] = False
+    return is_needed

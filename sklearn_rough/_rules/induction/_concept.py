@@ -64,7 +64,7 @@ class Concept:
         weight = self.total[Kind.MEMBERS] * self.class_weight
         self._prior = weight / ((weight + self.total[Kind.WEIGHTED_OTHERS]) or 1)
         # The luck that a search finds grows as the root of its rows.
-        self._m = limits.pruning * math.sqrt(self.total[Kind.MEMBERS] / 2)
+        self._prior_rows = limits.pruning * math.sqrt(self.total[Kind.MEMBERS] / 2)
 
     @property
     def is_uncovered(self) -> Array:
@@ -112,8 +112,8 @@ class Concept:
         stride = math.ceil(size / GROWING_ROWS) if self.limits.pruning else 1
         if stride > 1:
             if stride not in self._samples:
-                ranks = training.ranks
-                self._samples[stride] = as_set(ranks < len(ranks) / stride)
+                places = training.shuffled_places
+                self._samples[stride] = as_set(places < len(places) / stride)
             row_set = row_set & self._samples[stride]
         rows = rows_of(row_set)
         return _Sample(rows, training.weights.take(rows) * size / len(rows), stride)
@@ -127,8 +127,8 @@ class Concept:
         if tally[Kind.MEMBERS] < self.limits.min_confidence * n_matched:
             return -1.0
         right = tally[Kind.UNCOVERED] * self.class_weight
-        matched = right + tally[Kind.WEIGHTED_OTHERS] + self._m
-        return float((right + self._m * self._prior) / (matched or 1))
+        matched = right + tally[Kind.WEIGHTED_OTHERS] + self._prior_rows
+        return float((right + self._prior_rows * self._prior) / (matched or 1))
 
     def prune(self, tests: list[Test]) -> tuple[list[Test], Array]:
         """Keep the best prefix, less its weak tests; return it with its rows."""

@@ -115,7 +115,10 @@ def _raises_f1(concept: Concept, rows: Array, is_flagged: Array) -> bool:
 
     before = concept.tally(np.flatnonzero(is_flagged))
     added = concept.tally(rows[~is_flagged[rows]])
-    return half_f1(before + added) > half_f1(before)
+    # F1 also rises with rows in which a frequent class is rarer than elsewhere.
+    share = added[Kind.MEMBERS] / concept.total[Kind.MEMBERS]
+    is_for_the_class = added[Kind.OTHERS] < share * concept.total[Kind.OTHERS]
+    return is_for_the_class and half_f1(before + added) > half_f1(before)
 
 
 def _without_redundant(found: list[_Found], n_rows: int) -> list[_Found]:

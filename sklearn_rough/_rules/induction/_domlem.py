@@ -5,6 +5,7 @@ Algorithm for Variable Consistency Rough Set Approaches". The rules for "at most
 those for "at least" in the table with all its orders reversed.
 """
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from ..._table import plain
 from ..._threads import Threads
 from ..._typing import Array
 from ..model import Bound, Condition, Operator
+from ._budget import needed
 from ._training import Draft, Training
 
 # Noise needs a rule for every few rows, so time grows with the square of the rows, and
@@ -75,7 +77,8 @@ def learn_domlem(training: Training, max_error: float, threads: Threads) -> list
         row_ranks = sign * ranks[training.labels[rows]]
         of_smaller_unions: list[_Rule] = []
         for rank in np.unique(row_ranks)[:0:-1]:
-            is_member, weights = row_ranks >= rank, training.row_counts[rows]
+            is_member = row_ranks >= rank
+            weights = training.row_counts[rows]
             union = _Union(cones, is_ordered, is_member, weights, max_error, threads)
             rules = _not_implied(union.cover(training), of_smaller_unions, is_ordered)
             of_smaller_unions += rules
@@ -139,16 +142,9 @@ class _Union:
             is_left[rules[-1].covered] = False
             training.count_rule()
         own_rows = [rule.covered[self.lower[rule.covered]] for rule in rules]
-        n_covering = np.zeros(len(is_left), np.intp)
-        for rows in own_rows:
-            n_covering[rows] += 1
-        is_needed = np.ones(len(rules), bool)
         # The least support goes first, then the highest error, and then the oldest.
-        for i in np.lexsort(([-x.error for x in rules], [x.support for x in rules])):
-            if n_covering[own_rows[i]].min() > 1:
-                n_covering[own_rows[i]] -= 1
-                is_needed[i] = False
-        return [rules[i] for i in np.flatnonzero(is_needed)]
+        order = np.lexsort(([-x.error for x in rules], [x.support for x in rules]))
+        return list(compress(rules, needed(own_rows, order, len(is_left))))
 
     def _is_acceptable(self, covered: Array) -> bool:
         outside = covered[~self.is_member[covered]]
@@ -162,10 +158,8 @@ class _Union:
     def _grown(self, goal: Array) -> dict[int, int]:
         """Add conditions that some rows of the goal meet, until the rule will do."""
         rule: dict[int, int] = {}
-        inside, outside = (
-            np.flatnonzero(self.is_member),
-            np.flatnonzero(~self.is_member),
-        )
+        inside = np.flatnonzero(self.is_member)
+        outside = np.flatnonzero(~self.is_member)
         while not rule or not self._is_acceptable(outside):
             candidates = [
                 (self.weights[passing].sum().round(9), column, code)
@@ -190,10 +184,8 @@ class _Union:
 
         Each comes with those rows. Of several thresholds, only the weakest is returned.
         """
-        offered, others = (
-            self.codes[column].take(goal),
-            self.codes[column].take(outside),
-        )
+        offered = self.codes[column].take(goal)
+        others = self.codes[column].take(outside)
         if not offered.any():
             return []
         if self.is_ordered[column]:

@@ -12,6 +12,7 @@ from ._statistics import LabelledRows
 from ._training import Draft, Limits
 
 LEAD = 0.01  # the least lead of a decision that still shows in two printed digits
+MIN_CLASS_WEIGHT = 0.01  # with less, the user has all but switched a class off
 
 
 def finish_rules(
@@ -67,7 +68,9 @@ def measure_written(
     counts = labelled.counts(drafts)
     estimates = labelled.probabilities(drafts, counts, optimism)
     weighted = counts * labelled.class_weights
-    probabilities = _with_decisions_leading(estimates, counts, weighted, False)
+    probabilities = _with_decisions_leading(
+        estimates, counts, weighted, has_limits=False
+    )
     return _rules(drafts, labelled, counts, probabilities, estimates)
 
 
@@ -88,13 +91,13 @@ def _rules(
 def _with_decisions_leading(
     probabilities: Array, counts: Array, weighted: Array, has_limits: bool
 ) -> Array:
-    """Undo as much of a rule's discount as keeps its class ahead, if it has to stay.
+    """Move probabilities back towards the training shares until the rule's class leads.
 
-    It has to if it is certain, or if it meets limits that the user has set. `weighted`
-    is `counts` with the class weights applied.
+    This applies to certain rules, and to all rules if the user has set limits.
+    `weighted` is `counts` with the class weights applied.
     """
     shares = weighted / np.maximum(weighted.sum(axis=1, keepdims=True), 1e-300)
-    has_weight = weighted.sum(axis=1) > LEAD * counts.sum(axis=1)
+    has_weight = weighted.sum(axis=1) > MIN_CLASS_WEIGHT * counts.sum(axis=1)
     must_stay = ((shares.max(axis=1) == 1) | has_limits) & has_weight
 
     rules, leaders = np.arange(len(counts)), shares.argmax(axis=1)
@@ -110,11 +113,11 @@ def _with_decisions_leading(
 def with_last_else(
     drafts: list[Draft], labelled: LabelledRows, target: int | None
 ) -> list[Draft]:
-    """Return a list that ends in a rule for the likeliest class of the rows left."""
-    if drafts and not drafts[-1].conditions:
-        drafts = drafts[:-1]
-    if not all(draft.conditions for draft in drafts):
+    """Return a list that ends in an ELSE: its own, or the likeliest class left."""
+    if not all(draft.conditions for draft in drafts[:-1]):
         raise ValueError("A rule without conditions can only be the last of a list.")
+    if drafts and not drafts[-1].conditions:
+        return drafts
     left = labelled.counts([*drafts, Draft((), 0)])[-1] * labelled.class_weights
     left += 1e-9 * labelled.prior  # it breaks a tie, as when no row is left
     if target is not None:

@@ -89,10 +89,14 @@ def estimate_optimism(folds: list[Fold]) -> float:
     return float(OPTIMISMS[surprise.argmin()])
 
 
+def likely_shrinkage(losses: Array) -> float:
+    """Return the posterior mean of `SHRINKAGES`, given the held-out loss of each."""
+    return float(np.average(SHRINKAGES, weights=np.exp(losses.min() - losses)))
+
+
 def estimate_shrinkage(folds: list[Fold]) -> float:
     """Return the factor on a card's points that best predicts the held-out rows."""
-    losses = _losses_by_shrinkage(folds)
-    of_folds = np.average(SHRINKAGES, weights=np.exp(losses.min() - losses))
+    of_folds = likely_shrinkage(_losses_by_shrinkage(folds))
     # A fold has fewer rows than the table, and so more luck. With the root, the
     # calibration slope is near 1 on the benchmark's tables.
     return round(float(of_folds) ** 0.5, 2)

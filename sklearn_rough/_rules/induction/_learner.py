@@ -23,7 +23,7 @@ from ._training import Draft, Limits, Training
 
 # With less pruning than this, the user wants rules that follow the rows closely, and
 # nothing is screened.
-MIN_PRUNING = 0.5
+MIN_PRUNING_TO_SCREEN = 0.5
 # A scorecard's rules are few and broad. In more rows than this they owe too little to
 # luck to be worth the folds.
 MAX_SHRUNK_ROWS = 5000
@@ -95,7 +95,8 @@ class Learner:
         return self.draft(training, self.limits, threads)
 
     def _screened(self, training: Training) -> Training:
-        is_strict = self.screens and self.limits.on(training).pruning >= MIN_PRUNING
+        pruning = self.limits.on(training).pruning
+        is_strict = self.screens and pruning >= MIN_PRUNING_TO_SCREEN
         if not is_strict or np.count_nonzero(training.class_sizes) < 2:
             return training
         return with_reliable_categories(with_promising_columns(training))

@@ -1,10 +1,13 @@
 """LEM2 and MLEM2, as Jerzy Grzymala-Busse defines them."""
 
+from itertools import compress
+
 import numpy as np
 
 from ..._table import plain
 from ..._typing import Array
 from ..model import Condition
+from ._budget import needed
 from ._thresholds import midpoint
 from ._training import Draft, Training
 
@@ -115,14 +118,8 @@ def _cover(conditions: _Conditions, concept: Array) -> list[list[int]]:
             blocks.append(np.all([conditions.block(x) for x in rules[-1]], axis=0))
             goal = np.flatnonzero(blocks[-1])
         left[goal] = False
-    n_covering = np.sum(blocks, axis=0)
-    needed = []
-    for rule, block in zip(rules, blocks, strict=True):
-        if n_covering[block].min() > 1:
-            n_covering -= block
-        else:
-            needed.append(rule)
-    return needed
+    own_rows = [np.flatnonzero(block) for block in blocks]
+    return list(compress(rules, needed(own_rows, range(len(rules)), len(left))))
 
 
 def _grow(

@@ -25,6 +25,7 @@ USUAL_RULES = 10
 RULES_PER_CLASS = 3
 MAX_CLASSES_TRIED = 4  # the largest among a rule's rows; this only bounds the work
 DECIMALS = 7  # of a gain in nats, so that a tie stays one whatever the order of a sum
+TOKEN_SURPLUS = 10 ** (1 - DECIMALS)  # just above the rounding, so that a step is taken
 
 
 class _Entry(NamedTuple):
@@ -102,7 +103,7 @@ def _entry(grower: Grower, limits: Limits, tests: list[Test], rows: Array) -> _E
         prices = [grower.price(test, limits.prices) for test in further]
         surplus = gain - limits.prices.of_list_rule(prices)
         if not limits.pruning:  # a step that gains nothing may lead on, as in an XOR
-            surplus = max(surplus, 10 ** (1 - DECIMALS))
+            surplus = max(surplus, TOKEN_SURPLUS)
         if surplus > best.surplus + 10**-DECIMALS:
             best = _Entry(tests, rows, surplus, further)
     return best

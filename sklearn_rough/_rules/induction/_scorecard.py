@@ -256,6 +256,7 @@ class _Card:
         scores = new @ left.residuals
         signs = np.array([self.grower.required_sign(rule.tests) for rule in rules])
         gains = np.where(signs * scores < 0, 0, scores**2 / (2 * precision))
+        # The two small numbers only keep the solve and the comparison above rounding.
         novel = information_beyond_held(np.full(len(held), 1e-6))
         alone = own * (1 - own / max(h.sum(), 1e-9))
         return np.where(novel > MIN_NOVELTY * alone + 1e-4, gains, 0)

@@ -22,6 +22,7 @@ from ..model import (
     Vote,
     columns_passed,
     required_sign,
+    values_by_column,
 )
 from ._points import fit_points, totals_of
 from ._training import Draft, Training
@@ -48,7 +49,7 @@ class LabelledRows:
     columns: Mapping[int, Column]
     classes: Array
     labels: Array
-    row_weights: Array
+    row_counts: Array
     class_weights: Array
     in_order: bool = False
     row_worth: float = 1.0  # the evidence of a row, as in `Training`
@@ -65,7 +66,7 @@ class LabelledRows:
             columns=dict(enumerate(table.columns)),
             classes=table.labels.classes,
             labels=training.labels,
-            row_weights=training.row_counts,
+            row_counts=training.row_counts,
             class_weights=training.class_weights,
             in_order=in_order,
             row_worth=training.row_worth,
@@ -76,17 +77,17 @@ class LabelledRows:
     @cached_property
     def weights(self) -> Array:
         """Each row's weight times that of its class, in independent rows."""
-        return self.row_worth * self.row_weights * self.class_weights[self.labels]
+        return self.row_worth * self.row_counts * self.class_weights[self.labels]
 
     @cached_property
-    def class_sizes(self) -> Array:
-        """The sum of the row weights in each class."""
-        return np.bincount(self.labels, self.row_weights, len(self.class_weights))
+    def class_counts(self) -> Array:
+        """The number of rows in each class."""
+        return np.bincount(self.labels, self.row_counts, len(self.class_weights))
 
     @cached_property
     def prior(self) -> Array:
         """Each class's share of the weight."""
-        weighted = self.class_sizes * self.class_weights
+        weighted = self.class_counts * self.class_weights
         return weighted / weighted.sum()
 
     def as_table(self, source: Source, groups: Any) -> Table:
@@ -105,10 +106,10 @@ class LabelledRows:
             encoder=self.encoder,
             columns=columns,
             labels=Labels(self.classes, self.labels.astype(np.uint32)),
-            weights=self.row_weights,
+            weights=self.row_counts,
             groups=None if groups is None else read_groups(groups, source.n_rows),
         )
-        return table.take(np.flatnonzero(self.row_weights))
+        return table.take(np.flatnonzero(self.row_counts))
 
     def matcher(self, drafts: Sequence[Draft]) -> Matcher:
         """Return a matcher of some rules on these rows."""
@@ -143,11 +144,11 @@ class LabelledRows:
             start = start + fit(fired[:0], labels[:0], offsets=offsets)[1]
         return points, start
 
-    def counts(self, drafts: Sequence[Draft], rows: Array | None = None) -> Array:
+    def counts(self, drafts: Sequence[Draft]) -> Array:
         """Return the rows of each class that each rule matches, as prediction will."""
         counts = np.zeros((len(drafts), len(self.class_weights)))
-        for rules, some in self.matcher(drafts).matches(rows, first_only=self.in_order):
-            np.add.at(counts, (rules, self.labels[some]), self.row_weights[some])
+        for rules, some in self.matcher(drafts).matches(first_only=self.in_order):
+            np.add.at(counts, (rules, self.labels[some]), self.row_counts[some])
         return counts
 
     def probabilities(
@@ -173,7 +174,7 @@ class LabelledRows:
     def _rule(self, draft: Draft, counts: Array, probabilities: Array) -> Rule:
         right = self._right_classes(draft)
         support = float(counts[right].sum())
-        class_size = float(self.class_sizes[right].sum()) or math.nan
+        class_size = float(self.class_counts[right].sum()) or math.nan
         confidence = support / (float(counts.sum()) or math.nan)
         odds_ratio = _odds(probabilities[right].sum()) / _odds(self.prior[right].sum())
         expected = probabilities
@@ -186,7 +187,7 @@ class LabelledRows:
             support=int(support) if support.is_integer() else support,
             confidence=confidence,
             coverage=support / class_size,
-            lift=confidence * float(self.class_sizes.sum()) / class_size,
+            lift=confidence * float(self.class_counts.sum()) / class_size,
             weight=max(odds_ratio, 1 / odds_ratio),
             probabilities=tuple(probabilities.tolist()),
             expected=min(float(expected[right].sum()), 1.0),
@@ -253,14 +254,11 @@ class LabelledRows:
 
     def _background(self, draft: Draft) -> Background:
         passed = columns_passed(draft.conditions, self.columns, len(self.labels))
-        return Background.of(passed, self.row_weights)
+        return Background.of(passed, self.row_counts)
 
     def _encoder(self, drafts: Sequence[Draft]) -> TableEncoder:
-        values: dict[int, list[Any]] = {}
-        for draft in drafts:
-            for condition in draft.conditions:
-                values.setdefault(condition.position, []).extend(condition.values)
-        return self.encoder.knowing(self.columns, values)
+        values = values_by_column(c for draft in drafts for c in draft.conditions)
+        return self.encoder.with_known_values(self.columns, values)
 
     def _vote(self, drafts: Sequence[Draft]) -> Vote:
         """Count the classes of the rows that the rules do not cover.
@@ -289,7 +287,7 @@ class LabelledRows:
 
 
 def _n_choices(draft: Draft) -> int:
-    """Count a rule's thresholds and values. An ELSE is what the choices left over."""
+    """Count a rule's thresholds and values. An ELSE counts as one."""
     return max(sum(len(x.values) or 1 for x in draft.conditions), 1)
 
 

@@ -18,6 +18,14 @@ from ..model import Bound, Condition, Operator, condition_on
 from ._thresholds import unrounded_between
 from ._typical import filled, typical_values
 
+# The thresholds on booleans that leave just one value.
+_AS_EQUALITY: dict[tuple[Operator, bool], tuple[Operator, bool]] = {
+    (">", False): ("==", True),
+    (">=", True): ("==", True),
+    ("<", True): ("==", False),
+    ("<=", False): ("==", False),
+}
+
 
 class Draft(NamedTuple):
     """A rule before it is measured."""
@@ -109,12 +117,12 @@ class Training:
         return weighted / (weighted.sum() or 1)
 
     @cached_property
-    def ranks(self) -> Array:
+    def shuffled_places(self) -> Array:
         """Each row's place in an order that looks random, and follows from content."""
         rows = self.table.observations.rows
-        ranks = np.zeros(self.table.n_rows, np.int32)
-        ranks[rows] = np.arange(len(rows))
-        return ranks
+        places = np.zeros(self.table.n_rows, np.int32)
+        places[rows] = np.arange(len(rows))
+        return places
 
     def count_rule(self) -> None:
         """Show that a learner has drafted one more rule."""
@@ -157,12 +165,8 @@ class Training:
     ) -> Condition:
         """Return a condition under its column's name."""
         column, name = self.table.columns[position], self._names[position]
-        if (
-            column.order == (False, True)
-            and isinstance(value, bool)
-            and operator[0] in "<>"
-        ):
-            operator, value = "==", operator[0] == ">"  # above False is just True
+        if column.order == (False, True) and isinstance(value, bool):
+            operator, value = _AS_EQUALITY.get((operator, value), (operator, value))
         condition = condition_on(column, name, int(position), operator, value)
         return replace(condition, fill_value=self.typical.get(position))
 

@@ -79,6 +79,8 @@ def warn_of_reversals(given: Sequence[Rule], model: Model) -> None:
     def is_reversed(old: Rule, new: Rule) -> bool:
         if new.points is None:  # its class is in the minority, and rarer than elsewhere
             return new.confidence < 0.5 and new.lift < 1
+        if not new.conditions:
+            return False
         if new.points == 0 and model.directions is not None and new.coverage < 1:
             return bool(required_sign(new.conditions, model.directions, types))
         # Among two classes, a rule that turns around is given to the other class.
@@ -87,9 +89,9 @@ def warn_of_reversals(given: Sequence[Rule], model: Model) -> None:
         is_against = has_changed_class or new.points < 0
         return new.points != 0 and is_against != was_against
 
-    # A list may have gained a last ELSE, which says nothing.
+    # A list may have gained a last ELSE, which nobody wrote.
     pairs = zip(given, model.rules, strict=False)
-    found = [str(x) for x, new in pairs if x.conditions and is_reversed(x, new)]
+    found = [str(x) for x, new in pairs if is_reversed(x, new)]
     if found:
         warn(
             f"On these rows, {len(found)} of the rules point the other way: "
@@ -98,7 +100,7 @@ def warn_of_reversals(given: Sequence[Rule], model: Model) -> None:
 
 
 def _check_bound(rule: Rule, draft: Draft, model: Model) -> None:
-    """Raise unless a rule has a bound just if the model's have, and goes its way."""
+    """Raise if a rule's bound does not suit the model, or defies the directions."""
     has_bounds = isinstance(model.combiner, Bounds)
     if has_bounds == (rule.bound == "=="):
         wanted = "'>=' or '<='" if has_bounds else "'=='"
@@ -136,7 +138,7 @@ def _typed(condition: Condition, encoder: TableEncoder, known: list[Any]) -> Con
     if fitted.kind != "categorical":
         values = [encoder.quantity(condition.position, x) for x in values]
     else:
-        if condition.operator[0] in "<>":
+        if condition.is_threshold:
             if not fitted.order:
                 raise ValueError(
                     f"In {condition}: the column's categories have no order. Use 'in', "
@@ -150,6 +152,4 @@ def _typed(condition: Condition, encoder: TableEncoder, known: list[Any]) -> Con
                 f"It has {list(dict.fromkeys(known))[:20]}."
             )
         values = [known[code - 1] for code in codes]
-    return replace(
-        condition, value=values if condition.operator.endswith("in") else values[0]
-    )
+    return replace(condition, value=values if condition.is_set_test else values[0])

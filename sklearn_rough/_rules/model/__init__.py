@@ -18,6 +18,7 @@ from ._condition import (
     condition_on,
     conjunction,
     note_on_gaps,
+    values_by_column,
 )
 from ._contributions import Background, by_column, columns_passed
 from ._direction import required_sign

@@ -17,9 +17,10 @@ _SET_TESTS = ("in", "not in")
 
 @dataclass(frozen=True)
 class Condition:
-    """A test on one column. A gap passes only "is missing", or counts as `fill_value`.
+    """A test on one column. To write one, use `Condition.on`.
 
-    To write one, use `Condition.on`.
+    A missing value counts as `fill_value` if that is set. Otherwise it passes only
+    "is missing".
 
     Parameters
     ----------
@@ -106,6 +107,21 @@ class Condition:
         return () if self.value is None else (self.value,)
 
     @property
+    def is_threshold(self) -> bool:
+        """Whether it is "<", "<=", ">" or ">="."""
+        return self.operator in ("<", "<=", ">", ">=")
+
+    @property
+    def is_set_test(self) -> bool:
+        """Whether it is "in" or "not in"."""
+        return self.operator in _SET_TESTS
+
+    @property
+    def excludes(self) -> bool:
+        """Whether it passes all values but those that it mentions."""
+        return self.operator in ("!=", "not in")
+
+    @property
     def _shown_value(self) -> str:
         write = write_clock_time if self.is_time_of_day else show
         shown = ", ".join(map(write, self.values))
@@ -153,6 +169,14 @@ def clauses(conditions: Sequence[Condition]) -> list[str]:
         elif condition is low:  # the upper bound is written here too
             parts.append(f"{low._shown_value} {low.operator.replace('>', '<')} {high}")
     return parts
+
+
+def values_by_column(conditions: Iterable[Condition]) -> dict[int, list[Any]]:
+    """Return the values that some conditions mention, by their column's position."""
+    values: dict[int, list[Any]] = {}
+    for condition in conditions:
+        values.setdefault(condition.position, []).extend(condition.values)
+    return values
 
 
 def note_on_gaps(conditions: Iterable[Condition]) -> str:

@@ -36,12 +36,11 @@ def required_sign(
 
 
 def _steps(condition: Condition, order: Sequence[Any]) -> set[int]:
-    """Return 1 if a rising value can start to pass, and -1 if it can cease to."""
+    """Return how the result can change as the value rises: 1 to pass, -1 to fail."""
     if not condition.values:
         return set()
     if not order:
         return _SIDES.get(condition.operator, {1, -1})
     is_named = category_lookup(categories_of(condition, order))
-    excludes = condition.operator in ("!=", "not in")
-    passes = [int((is_named(category) > 0) != excludes) for category in order]
+    passes = [int((is_named(x) > 0) != condition.excludes) for x in order]
     return set(np.diff(passes).tolist())

@@ -122,7 +122,7 @@ def passes_a_gap(condition: Condition, order: Sequence[Any]) -> bool:
     is_named = (
         category_lookup(categories_of(condition, order))(condition.fill_value) > 0
     )
-    return is_named != (condition.operator in ("!=", "not in"))
+    return is_named != condition.excludes
 
 
 def comparable(value: Any) -> Any:
@@ -160,7 +160,7 @@ def _set_test(condition: Condition, codes: list[int], n_codes: int) -> _Range | 
     """Return the test for a condition whose values have these codes."""
     if condition.operator in _GAP_TESTS:
         return _GAP_TESTS[condition.operator]
-    excludes = condition.operator in ("!=", "not in")
+    excludes = condition.excludes
     if len(codes) == 1:
         (code,) = codes
         return _Range(1, _MAX_CODE, excluded=code) if excludes else _Range(code, code)

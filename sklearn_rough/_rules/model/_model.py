@@ -122,14 +122,21 @@ class Model:
         Its columns share the standard deviation of that over all training rows.
         """
         importances = np.zeros(len(self.encoder.names))
-        for rule in self.rules:
-            if rule.conditions and rule.support:
-                share = min(rule.coverage / rule.lift, 1)  # of the rows, where it fires
+        for rule, share in zip(self.rules, self._firing_shares(), strict=True):
+            if rule.conditions and share and (rule.support or rule.points):
                 effect = np.log(rule.lift) if rule.points is None else rule.points
                 columns = list({condition.position for condition in rule.conditions})
                 spread = abs(effect) * (share * (1 - share)) ** 0.5
                 importances[columns] += spread / len(columns)
         return importances / (importances.sum() or 1)
+
+    def _firing_shares(self) -> list[float]:
+        """Return the share of the training rows on which each rule fires."""
+        if self.backgrounds is not None:
+            shares = [x.shares[x.patterns.all(axis=1)].sum() for x in self.backgrounds]
+        else:  # a rule without support does not show it
+            shares = [x.coverage / x.lift if x.support else 0 for x in self.rules]
+        return [min(float(share), 1) for share in shares]
 
     def outcomes(self, columns: dict[int, Column], n_rows: int) -> Iterator[Outcome]:
         """Yield the outcome on one chunk of rows at a time."""

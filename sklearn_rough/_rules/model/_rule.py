@@ -135,7 +135,14 @@ class RuleSet(Sequence[Rule]):
         -------
         merged : list of Disjunction
             One for each class that has rules, and for each bound.
+
+        Raises
+        ------
+        ValueError
+            If a scorecard's rule has points against its class.
         """
+        if any(rule.points is not None and rule.points < 0 for rule in self._rules):
+            raise ValueError("Rules with points against their class cannot be merged.")
         by_class: dict[Any, list[Rule]] = {}
         for rule in self._rules:
             by_class.setdefault((rule.decision, rule.bound), []).append(rule)

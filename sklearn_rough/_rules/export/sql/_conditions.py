@@ -7,7 +7,7 @@ import numpy as np
 from sqlglot import exp
 
 from ...._table import TableEncoder, as_time, normal_form
-from ...model import Condition, Model, categories_of, passes_a_gap
+from ...model import Condition, Model, categories_of, passes_a_gap, values_by_column
 from ._dialects import Dialect, column, refuse
 from ._numbers import NumberReader
 from ._reading import BooleanReader, ColumnReader
@@ -29,10 +29,7 @@ class ConditionWriter:
 
     def __init__(self, model: Model, dialect: Dialect) -> None:
         self.types = model.encoder.types
-        values: dict[int, list[Any]] = {}
-        for rule in model.rules:
-            for condition in rule.conditions:
-                values.setdefault(condition.position, []).extend(condition.values)
+        values = values_by_column(c for rule in model.rules for c in rule.conditions)
         self.readers = {
             j: _reader_of(model.encoder, j, values[j], dialect) for j in sorted(values)
         }
@@ -50,13 +47,13 @@ class ConditionWriter:
         position, operator = condition.position, condition.operator
         fitted = self.types[position]
         missing = self.is_missing(position)
-        if operator.startswith("is"):
+        if operator in ("is missing", "is known"):
             return missing if operator == "is missing" else exp.not_(missing)
         if fitted.kind != "categorical" and operator in _COMPARISONS:
             test = self._compared(position, operator, condition.value)
         else:
             test = self._among(position, categories_of(condition, fitted.order))
-            test = exp.not_(test) if operator in ("!=", "not in") else test
+            test = exp.not_(test) if condition.excludes else test
         if passes_a_gap(condition, fitted.order):
             test = exp.or_(test, missing)
         return exp.Paren(this=test)

@@ -10,6 +10,7 @@ from ...._table import (
     EXACT_FLOAT,
     GROUP_MARKS,
     as_number,
+    forms_of_unit,
     is_currency,
 )
 from ._dialects import case, fill, literal, refuse
@@ -76,9 +77,11 @@ class NumberReader(QuantityReader):
             pattern = "[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?"
             is_number = self._matches(self.text, pattern, _SQLITE_IS_NUMBER)
             return self._checked(is_number, self.text)
-        units = [f" {unit}"] if unit else []
-        if is_currency(unit) or unit == "%":
-            units += [f"{unit} ", unit]
+        units = []
+        for form in forms_of_unit(unit) if unit else []:
+            units.append(f" {form}")
+            if is_currency(form) or form == "%":
+                units += [f"{form} ", form]
         bare = replaced(self.text, _AS_PLAIN | dict.fromkeys(units, ""))
         mark = decimal or "."
         to_plain = dict.fromkeys(GROUP_MARKS[mark], "")
