@@ -6,11 +6,12 @@ A collection's two-class tables of at most 100 columns are scored by each model'
 AUC, log loss and calibration. Ours are also fitted beside a shuffled copy of the
 columns, to count their conditions on noise. "accuracy" runs all 26 sets of the
 suite in 5 folds of up to 1,500 rows. "monotone" gives the cost of constraining each
-strong column of the field tables. LightGBM and FIGS need
-``pip install lightgbm imodels six``, or are left out.
+strong column of the field tables. Peers that are not installed are left out:
+``pip install lightgbm imodels six optbinning interpret-core``.
 """
 
 import argparse
+import time
 import warnings
 from importlib.util import find_spec
 
@@ -34,8 +35,56 @@ OURS = {
 }
 
 
+class BinnedScorecard:
+    """optbinning's scorecard, with default bins and a logistic regression."""
+
+    def fit(self, X, y):
+        from optbinning import BinningProcess, Scorecard
+
+        X = as_plain(X)
+        text = list(X.select_dtypes(object))
+        binning = BinningProcess(list(X), categorical_variables=text)
+        self.card = Scorecard(binning, LogisticRegression(max_iter=1000))
+        self.card.fit(X, y, metric_missing="empirical")
+        return self
+
+    def predict_proba(self, X):
+        return self.card.predict_proba(as_plain(X))
+
+    def size(self):
+        """The bins that hold any rows."""
+        return (self.card.table("detailed")["Count"] > 0).sum()
+
+
+class ExplainableBoosting:
+    """interpret's EBM, with 4 outer bags in place of 14 to save time."""
+
+    def fit(self, X, y):
+        from interpret.glassbox import ExplainableBoostingClassifier
+
+        self.model = ExplainableBoostingClassifier(outer_bags=4, n_jobs=1)
+        self.model.fit(as_plain(X), y)
+        return self
+
+    def predict_proba(self, X):
+        return self.model.predict_proba(as_plain(X))
+
+    def size(self):
+        """The terms, each of which is a whole curve or a grid."""
+        return len(self.model.term_features_)
+
+
+def as_plain(X):
+    """Return a table of floats and text, under plain names."""
+    columns = [
+        x.astype(str).astype(object).where(x.notna()) if nominal else x.astype(float)
+        for (_, x), nominal in zip(X.items(), suite.is_nominal(X), strict=True)
+    ]
+    return pd.concat(columns, axis=1, ignore_index=True).add_prefix("x")
+
+
 def peers():
-    """The models that get one-hot coded, standardised columns."""
+    """The other models. Those without a `size` get coded and standardised columns."""
     found = {
         "tree of 11 leaves": DecisionTreeClassifier(
             criterion="entropy", max_leaf_nodes=11, min_samples_leaf=10, random_state=0
@@ -51,6 +100,10 @@ def peers():
 
         options = {"num_leaves": 12, "learning_rate": 0.04, "verbose": -1, "n_jobs": 1}
         found["LightGBM"] = LGBMClassifier(n_estimators=150, **options)
+    if find_spec("optbinning"):
+        found["optbinning"] = BinnedScorecard()
+    if find_spec("interpret"):
+        found["EBM"] = ExplainableBoosting()
     return found
 
 
@@ -86,16 +139,22 @@ def share_on_noise(model, X, y):
 def measure(name, X, y, label, model):
     """Return one model's figures on one table."""
     is_ours = hasattr(model, "with_rules")
+    is_glass_box = hasattr(model, "size")
     records, actual, predicted = [], [], []
     for train, test in field.folds(name, y):
         table = X
-        if not is_ours:
+        if not (is_ours or is_glass_box):
             table = pd.DataFrame(np.hstack(field.encode(X, train))).add_prefix("x")
+        start = time.perf_counter()
         model.fit(table.iloc[train], y[train])
+        seconds = time.perf_counter() - start
         p = model.predict_proba(table.iloc[test])[:, 1]
         record = {"AUC": roc_auc_score(y[test], p)}
         p = p.clip(1e-3, 1 - 1e-3)
         record["log loss"] = log_loss(y[test], p)
+        record["seconds"] = seconds
+        if is_glass_box:
+            record["conditions"] = model.size()
         if is_ours:
             record |= about_rules(model, X.iloc[test], y[test])
         records.append(record)
@@ -189,7 +248,10 @@ def main():
         by_model = results.groupby("model", sort=False)
         summary = by_model.mean()
         if "slope" in summary:
-            summary["slope"] = by_model["slope"].median()
+            summary[["slope", "seconds"]] = by_model[["slope", "seconds"]].median()
+            auc = results["AUC"].unstack("model")
+            leads = auc.sub(auc["scorecard"], axis=0)
+            summary["AUC over the scorecard"] = leads.apply(suite.mean_and_error)
         suite.print_table(summary.astype(object).fillna(""))
         if args.per_table:
             suite.print_table(results.iloc[:, 0].unstack("model"))
