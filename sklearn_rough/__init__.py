@@ -31,7 +31,7 @@ from ._theory import (
 )
 from ._transformers import ColumnTyper, DiscernibilityDiscretizer
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Approximation",

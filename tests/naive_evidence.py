@@ -1,4 +1,4 @@
-"""The evidence of docs/methods.md, as dense matrices in float64. Slow and obvious."""
+"""The evidence of docs/methods-evidence.md, as slow and obvious dense matrices."""
 
 import numpy as np
 from scipy.linalg import eigh

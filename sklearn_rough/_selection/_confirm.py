@@ -1,8 +1,8 @@
 """Give each column a q-value: how sure it is that the column adds to the others.
 
 A column must pass two sets of tests: against the other columns of the search, in the
-`Sieve`, and against the unchosen columns that are most like it. docs/methods.md has the
-whole procedure.
+`Sieve`, and against the unchosen columns that are most like it. The whole procedure is
+in docs/methods-evidence.md.
 """
 
 from collections.abc import Iterable, Sequence

@@ -4,7 +4,8 @@ It is a log Bayes factor. `_prior` says what effects a column's bins may have,
 `_regression` fits the target on the chosen columns, and `_scorer` tests candidates on
 its residuals. `_candidates` says which tests are made at each step of a search, and
 `_evidence` makes an `Objective` of that. `_significance` gives p-values, and
-`_neighbours` allows for rows in time order. docs/methods.md has the mathematics.
+`_neighbours` allows for rows in time order. The mathematics is in
+docs/methods-evidence.md.
 """
 
 from ._blocks import Block, DenseBlock

@@ -1,4 +1,4 @@
-"""Store a model as JSON. docs/rules.md describes the format."""
+"""Store a model as JSON. docs/json-format.md describes the format."""
 
 import hashlib
 import json
