@@ -31,7 +31,10 @@ def shortened(value: Any) -> Any:
             return value
         coarser = (value.astype(f"{value.dtype.kind}8[{x}]") for x in ("D", "m", "s"))
         return next((x for x in coarser if x == value), value)
-    return float(f"{value:.{SHORT_DIGITS}g}") if isinstance(value, float) else value
+    if not isinstance(value, float):
+        return value
+    n_whole_digits = len(f"{abs(value):.0f}")  # none of these is rounded off
+    return float(f"{value:.{max(SHORT_DIGITS, n_whole_digits)}g}")
 
 
 def text_table(rows: Sequence[Sequence[str]], to_right: Sequence[bool]) -> str:

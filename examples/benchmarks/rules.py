@@ -42,6 +42,7 @@ class BinnedScorecard:
         from optbinning import BinningProcess, Scorecard
 
         X = as_plain(X)
+        X = X.loc[:, X.nunique() > 1]  # it cannot bin an empty column
         text = list(X.select_dtypes(object))
         binning = BinningProcess(list(X), categorical_variables=text)
         self.card = Scorecard(binning, LogisticRegression(max_iter=1000))

@@ -515,8 +515,9 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
     def to_sql(self, table: str | Sequence[str], dialect: str = "duckdb") -> str:
         """Return one query that predicts as `predict` does. This needs sqlglot.
 
-        Columns may be typed, or be text as it was spelled at `fit`. A number or a date
-        that cannot be read stops the query.
+        Columns may be typed, or be text as it was spelled at `fit`. Dates as text must
+        be like 2024-01-31, 31/1/2024, 16-Mar-55 or Jan-2018. A number or a date that
+        cannot be read stops the query.
 
         Parameters
         ----------

@@ -61,7 +61,7 @@ class RoughRuleClassifier(BaseRuleClassifier):
     target_class : object, default=None
         Learn rules for this class only. `predict` flags it wherever one of them fires,
         even at a probability under a half, and gives the likeliest other class
-        elsewhere. "covering" keeps a rule if it raises the F1 score of the class.
+        elsewhere. "covering" keeps a rule only if it raises the F1 score of the class.
     pruning : float, default=1.0
         How much evidence "covering" and "list" ask of each rule and condition. Larger
         values give fewer and shorter rules. With 0 they fit a consistent table exactly.
@@ -261,8 +261,11 @@ class RoughRuleClassifier(BaseRuleClassifier):
         target, optimism = self._model.target, self._model.optimism
         if labelled.in_order:
             drafts = induction.with_last_else(drafts, labelled, target)
-        # A target's rules are all for it, and only an ELSE is for another class.
-        if any(bool(x.conditions) != (x.label == target) for x in drafts):
+        # A target stays one only if all rules are for it, except for a list's ELSE.
+        for_target = [draft.label == target for draft in drafts]
+        if labelled.in_order:
+            for_target[-1] = not for_target[-1]
+        if not all(for_target):
             target = None
         rules = induction.measure_written(drafts, labelled, optimism)
         old = self._model.combiner

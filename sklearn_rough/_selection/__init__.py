@@ -15,5 +15,5 @@ from ._reducts import (
     reduct_by_evidence,
     reduct_by_heuristic,
 )
-from ._report import Report, make_report
+from ._report import ONLY_RELATED, Report, make_report
 from ._result import Selection

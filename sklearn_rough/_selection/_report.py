@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from .._chance import CONFIRMED_RATE, FEW_ROWS
+from .._chance import CONFIRMED_RATE, FEW_ROWS, entry_level
 from .._records import Records, show
 from .._typing import Array
 from ._problem import Problem
 from ._result import Findings
+from ._size import CLEAR_EVIDENCE_PER_ROW
 
 # These only choose the words of a reason. An overlap is a share of a column's variance.
 MAX_NAMED = 3  # more columns in one reason would not be read
@@ -50,7 +51,10 @@ def make_report(problem: Problem, findings: Findings) -> Report:
     confirmation = findings.confirmation
     q_values = None if confirmation is None else confirmation.q_values
     rate = CONFIRMED_RATE if findings.alpha is None else findings.alpha
-    has_few_rows = problem.n_rows < FEW_ROWS and problem.table.weights is None
+    # Among thousands of columns, even a clear one needs more rows to stand out.
+    first_level = entry_level(0, len(names), problem.n_rows)
+    needed_rows = max(FEW_ROWS, first_level / CLEAR_EVIDENCE_PER_ROW)
+    has_few_rows = problem.n_rows < needed_rows and problem.table.weights is None
 
     def is_related(column: int) -> bool:
         return confirmation is not None and confirmation.q_values_alone[column] <= rate

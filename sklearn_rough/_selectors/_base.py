@@ -21,6 +21,7 @@ from .._progress import Progress, running
 from .._relations import without_blank_rows
 from .._search import Constraints
 from .._selection import (
+    ONLY_RELATED,
     Problem,
     Report,
     Selection,
@@ -314,6 +315,8 @@ class BaseSelector(SelectorMixin, TableTransformer):
             )
             if any(record["reason"] == "confirmed" for record in self._report):
                 message += " report() still confirms a column, by its q-value."
+            elif n_related := sum(ONLY_RELATED in x["reason"] for x in self._report):
+                message += f" report() lists {n_related:,} as related to the target."
             warn(message)
 
     def report(self) -> Report:

@@ -144,10 +144,15 @@ def _read_texts(texts: list[str], fitted: Spelling | None) -> Parsed:
 
 
 def _are_seasons(texts: list[str]) -> bool:
-    """Tell whether several texts look like 2011-12, and all of those span two years."""
-    matches = filter(None, map(_TWO_YEARS.fullmatch, texts))
-    spans = [(int(x[1]) + 1) % 100 == int(x[2]) for x in matches]
-    return len(spans) > 1 and all(spans)
+    """Tell whether some texts span two years, as 2011-12 does, and none is a date."""
+    n_seasons = 0
+    for text in texts:
+        match = _TWO_YEARS.fullmatch(text)
+        if match and (int(match[1]) + 1) % 100 == int(match[2]):
+            n_seasons += 1
+        elif _UNAMBIGUOUS_DATE.match(text) or _AMBIGUOUS_DATE.match(text):
+            return False
+    return n_seasons > 1
 
 
 class _Calendar:

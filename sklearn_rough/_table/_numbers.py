@@ -172,7 +172,8 @@ def _usual_unit(amounts: list[_Amount | None]) -> str:
     units = [
         (count, unit)
         for (unit, is_word), count in counts.items()
-        if count > MANY_VALUES or not is_word
+        if not is_word
+        or sum(counts[x, True] for x in forms_of_unit(unit)) > MANY_VALUES
     ]
     return max(units, default=(0, ""))[1]
 

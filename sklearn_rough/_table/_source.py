@@ -139,7 +139,8 @@ def _as_array(X: Any) -> Array:
         raise ValueError(
             f"Expected a 2D table with rows of equal length, got {array.ndim}D input "
             "instead. Reshape your data with array.reshape(-1, 1) if it is a single "
-            "column, or array.reshape(1, -1) if it is a single row."
+            "column, or array.reshape(1, -1) if it is a single row. One row of a frame "
+            "is X[i : i + 1]."
         )
     return array
 

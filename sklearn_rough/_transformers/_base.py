@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import OneToOneFeatureMixin
 
 from .._estimator import TableTransformer
-from .._table import Source, numbers_if_possible
+from .._table import Source, numbers_if_possible, plain
 from .._typing import Array
 
 
@@ -33,10 +33,9 @@ class Converted(NamedTuple):
         dtype = nw.Float64 if self.categories is None else nw.Enum(self.categories)
         backend: Any = container
         series = nw.new_series(name, values.tolist(), dtype, backend=backend)
-        if self.categories is None or self.is_ordered:
+        # Only an Enum has fixed categories in Polars, and it is always ordered.
+        if self.categories is None or self.is_ordered or container == "polars":
             return series
-        if container == "polars":
-            return series.cast(nw.String).cast(nw.Categorical)
         return nw.from_native(series.to_native().cat.as_unordered(), series_only=True)
 
 
@@ -94,7 +93,7 @@ class ColumnConverter(OneToOneFeatureMixin, TableTransformer):
             frame = nw.from_native(source.take(kept, container))
         else:
             names = self.get_feature_names_out()
-            frame = _as_frame(source.take(kept), names, container)
+            frame = _as_frame(_as_array(source, kept, new), names, container)
         for name, column in zip(frame.columns, new, strict=True):
             if column is not None:
                 frame = frame.with_columns(column.series(name, container))
@@ -103,7 +102,8 @@ class ColumnConverter(OneToOneFeatureMixin, TableTransformer):
 
 def _as_frame(cells: Array, names: Array, container: Any) -> Any:
     if container == "polars" and cells.dtype == object:
-        cells = np.where(cells != cells, np.array(None), cells)  # its NaN is a number
+        is_gap = np.vectorize(lambda x: plain(x) is None)(cells)
+        cells[is_gap] = None  # to Polars, NaN is a number
     return nw.from_numpy(cells, list(names), backend=container)
 
 

@@ -25,11 +25,11 @@ from ._base import ColumnConverter, Converted
 class ColumnTyper(ColumnConverter):
     """Give each column of a raw table the type that the selectors read it as.
 
-    Categories get a category dtype, in which an unseen value is a gap. Numbers, also
-    those in text, become floats, and so do dates and times of day, as seconds since
-    1970 or since midnight. Identifiers are dropped, and a column that was empty at
-    `fit` stays empty. A frame gives a frame, ready for an encoder or for gradient
-    boosting.
+    Categories get a category dtype, in which an unseen value is a gap. In Polars that
+    is an Enum, which is always ordered. Numbers, also those in text, become floats, and
+    so do dates and times of day, as seconds since 1970 or since midnight. Identifiers
+    are dropped, and a column that was empty at `fit` stays empty. A frame gives a
+    frame, ready for an encoder or for gradient boosting.
 
     Parameters
     ----------

@@ -95,7 +95,7 @@ class ContributionDisplay(Display):
         whom = literal(explanation.points_for)
         ax.set_xlabel(f"Points for {whom},\nagainst the average row")
         prediction = literal(explanation.prediction)
-        ax.set_title(f"{prediction} (probability {explanation.probability:.2f})")
+        ax.set_title(f"Predicted: {prediction} ({explanation.probability:.0%})")
 
 
 def _as_the_last_step_gets_it(estimator: Any, X: Any) -> Any:

@@ -12,11 +12,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._typing import Array
 from ._base import Display, fitted_step
-from ._labels import literal
+from ._labels import fitting_labels, literal
 
 
 class EpsilonDisplay(Display):
     """The cross-validated score, and the number of columns, against epsilon.
+
+    A ring marks the best score.
 
     Parameters
     ----------
@@ -109,10 +111,18 @@ class EpsilonDisplay(Display):
         ).plot(ax)
 
     def _draw(self, ax: Axes) -> None:
-        x = self.epsilons
-        if not all(isinstance(epsilon, Real) for epsilon in x):
-            x = [literal(epsilon) for epsilon in x]
+        # Grids are often uneven, so each epsilon gets the same room.
+        x = np.arange(len(self.epsilons))
+        labels = [
+            f"{e:.3g}" if isinstance(e, float) else literal(e) for e in self.epsilons
+        ]
+        some, size = fitting_labels(ax, sum(map(len, labels)), axis=0)
+        ax.set_xticks(x[some], labels[some], size=size)
         ax.plot(x, self.scores, marker="o", color="C0")
+        best = self.scores.argmax()
+        ax.plot(
+            best, self.scores[best], "o", color="C3", markersize=14, fillstyle="none"
+        )
         low, high = self.scores - self.spread, self.scores + self.spread
         ax.fill_between(x, low, high, alpha=0.2, color="C0")
         ax.set_xlabel("epsilon")

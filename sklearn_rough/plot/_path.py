@@ -12,6 +12,8 @@ from ._labels import GAP_LINES, INCHES_PER_LINE, fitting_labels, n_lines, name_l
 
 CONFIRMED, UNCONFIRMED, FORCED = "confirmed", "may be chance", "forced"
 COLORS = {CONFIRMED: "C2", UNCONFIRMED: "white", FORCED: "0.3"}
+# The reasons to stop that would puzzle a reader of the legend.
+STOPS = {"alpha": "all confirmed columns", "no_improvement": "target reached"}
 SLANT = 2**0.5  # labels at 45 degrees need this much more room than upright ones
 
 
@@ -118,6 +120,10 @@ class SelectionPathDisplay(Display):
             self._draw_gains(ax, self.chance_levels)
         if self.verdicts is not None:
             self._draw_verdicts(ax, np.array(self.verdicts, str))
+        if not len(self.feature_names):
+            centre: Any = {"transform": ax.transAxes, "ha": "center"}
+            ax.text(0.5, 0.7, "No column was selected", **centre)
+        stop = STOPS.get(self.stop_reason, self.stop_reason.replace("_", " "))
         ax.plot(
             len(self.scores) - 1,
             self.scores[-1],
@@ -125,20 +131,21 @@ class SelectionPathDisplay(Display):
             color="C3",
             markersize=14,
             fillstyle="none",
-            label=f"stop: {self.stop_reason.replace('_', ' ')}",
+            label=f"stop: {stop}",
         )
         labels, total_lines = self._labels()
         some, size = fitting_labels(ax, total_lines, axis=0)
         slant: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
         ax.set_xticks(range(len(labels))[some], labels[some], size=size, **slant)
         ax.set_xlabel("Columns added")
-        ax.set_ylabel(self.measure[:1].upper() + self.measure[1:])
+        unit = "" if self.chance_levels is None else ", in nats on a log scale"
+        ax.set_ylabel(self.measure[:1].upper() + self.measure[1:] + unit)
         legend_above(ax)
 
     def _draw_gains(self, ax: Axes, chance_levels: Array) -> None:
         steps = np.arange(1, len(self.scores))
         ax.bar(steps, np.diff(self.scores), color="0.75", label="each column's gain")
-        ax.plot(steps, chance_levels, "--", color="C1", label="chance")
+        ax.plot(steps, chance_levels, "--", color="C1", label="gain to beat chance")
         ax.set_yscale("symlog", linthresh=1, linscale=0.3)
         ax.yaxis.set_major_formatter("{x:g}")
         ax.set_ylim(top=3 * max(self.scores.max(), 1))

@@ -24,6 +24,8 @@ class ScorecardDisplay(Display):
         Rules with points.
     classes : sequence
         The classes. If there are two, all points count for the second, as in print.
+    start : float, default=None
+        For two classes, the points that every row gets. The title shows them.
 
     Attributes
     ----------
@@ -33,9 +35,16 @@ class ScorecardDisplay(Display):
         Their figure.
     """
 
-    def __init__(self, *, rules: Sequence[Rule], classes: Sequence[object]) -> None:
+    def __init__(
+        self,
+        *,
+        rules: Sequence[Rule],
+        classes: Sequence[object],
+        start: float | None = None,
+    ) -> None:
         self.rules = rules
         self.classes = classes
+        self.start = start
 
     @classmethod
     def from_estimator(
@@ -56,7 +65,9 @@ class ScorecardDisplay(Display):
             The plot and its data.
         """
         card = fitted_scorecard(classifier)
-        return cls(rules=card.rules_, classes=list(card.classes_)).plot(ax)
+        is_binary = len(card.classes_) == 2
+        start = float(Points.as_printed(card.intercept_)) if is_binary else None
+        return cls(rules=card.rules_, classes=list(card.classes_), start=start).plot(ax)
 
     def _bars(self) -> tuple[list[str], list[float]]:
         """Return the label and the points of each bar."""
@@ -78,8 +89,12 @@ class ScorecardDisplay(Display):
         is_binary = len(self.classes) == 2
         whom = literal(self.classes[1]) if is_binary else "the rule's class"
         ax.set_xlabel(f"Points (log odds) for {whom}")
+        notes = []
+        if self.start is not None:
+            notes.append(f"Every row starts at {Points.as_text(self.start)}")
         if len(self.rules) > MAX_RULES:
-            ax.set_title(f"The largest {MAX_RULES} of {len(self.rules)} rules")
+            notes.append(f"The largest {MAX_RULES} of {len(self.rules)} rules")
+        ax.set_title("\n".join(notes))
 
 
 def fitted_scorecard(estimator: Any) -> RoughScorecardClassifier:

@@ -138,6 +138,7 @@ def test_a_scorecard_shows_its_printed_points(ax):
     bars = zip(ax.patches, ax.get_yticklabels(), strict=True)
     shown = [[f"{bar.get_width():+.2f}", text.get_text()] for bar, text in bars]
     assert sorted(shown) == sorted(lines)
+    assert ax.get_title().endswith(card.export_text().splitlines()[1].split()[0])
     with pytest.raises(TypeError, match="no points"):
         ScorecardDisplay.from_estimator(RoughRuleClassifier().fit(*mixed_frame()))
 

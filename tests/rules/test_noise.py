@@ -1,6 +1,7 @@
 """What the learners claim: no rules on noise, no repeats, and every limit kept."""
 
 import itertools
+import json
 
 import numpy as np
 import pandas as pd
@@ -278,3 +279,25 @@ def test_no_rule_for_a_frequent_target_speaks_against_it(seed):
     model = RoughRuleClassifier(target_class=True).fit(X, y)
     assert min(rule.lift for rule in model.rules_) > 1
     assert model.score(X, y) > 0.6
+
+
+def test_the_points_for_a_few_events_in_many_rows_are_shrunk():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(24_000, 20))
+    y = 0.3 * X[:, :5].sum(axis=1) + rng.logistic(size=len(X)) > 4.3
+    card = RoughScorecardClassifier().fit(X[:8000], y[:8000])
+    totals = card.decision_function(X[8000:])
+    slope = LogisticRegression(C=100).fit(totals[:, None], y[8000:]).coef_[0, 0]
+    assert json.loads(card.to_json())["combiner"]["shrinkage"] < 0.9
+    assert 0.6 < slope < 1.4
+
+
+def test_a_number_that_is_only_told_from_gaps_makes_no_claim_about_its_value():
+    rng = np.random.default_rng(0)
+    is_blank = rng.random(600) < 0.3
+    X = pd.DataFrame({"arrears": np.where(is_blank, np.nan, 0)})
+    y = 2 * is_blank + rng.logistic(size=600) > 1
+    for model in (RoughScorecardClassifier(), RoughRuleClassifier()):
+        operators = {c.operator for x in model.fit(X, y).rules_ for c in x.conditions}
+        assert operators
+        assert operators <= {"is known", "is missing"}

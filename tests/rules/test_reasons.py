@@ -170,3 +170,9 @@ def test_times_are_explained_as_rules_write_them():
     text = repr(RoughScorecardClassifier().fit(X, y).explain(X[1:2])[0])
     assert "at = 2023-12-31T16:00 UTC" in text
     assert "took = 420 minutes" in text
+
+
+def test_a_large_value_keeps_its_whole_digits():
+    X = pd.DataFrame({"big": 100_000_000.25 + np.arange(100)})
+    card = RoughScorecardClassifier().fit(X, X.index > 50)
+    assert "big = 100000096.0" in repr(card.explain(X[96:97])[0])

@@ -205,6 +205,7 @@ SPELLED = {
     "day first": [*DAYS.dt.strftime("%d/%m/%Y"), "1/2/2003", "01.2.2003", "NULL"],
     "month first": DAYS.dt.strftime("%m-%d-%y"),
     "named months": [*DAYS.dt.strftime("%d-%b-%y"), "1-MAY-1999", "02 Jan 1950 9:05"],
+    "whole months": ["Jan-2018", "FEB 2018", "2018-03", "04/2018", "5/2018", "Jun-55"],
     "year first": DAYS.dt.strftime("%Y/%m/%d"),
     "with a clock": FINE.dt.strftime("%d.%m.%Y %H:%M:%S.%f"),
     "ISO": ["2024-03-01", "2024-03-01T10:00:00", "2024-03-01 10:00:00.5"],

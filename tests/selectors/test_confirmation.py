@@ -564,3 +564,10 @@ def test_copies_of_rows_give_the_discretizer_no_further_cuts(n_copies):
     once = DiscernibilityDiscretizer().fit(X, y)
     copied = DiscernibilityDiscretizer().fit(X.repeat(n_copies, 0), y.repeat(n_copies))
     assert copied.labels_ == once.labels_
+
+
+@pytest.mark.filterwarnings("ignore:The reduct is empty")
+def test_a_few_dozen_rows_of_thousands_of_columns_call_none_noise():
+    X, y = table(0, n_rows=64, n_columns=5000, effects=[0])
+    reasons = {x["reason"] for x in GranularSelector(alpha=0.1).fit(X, y).report()}
+    assert reasons == {"not needed, and too few rows to say more"}

@@ -17,9 +17,7 @@ def test_new_rows_are_read_as_those_at_fit(frame):
     out = ColumnTyper().fit(frame(X)).transform(frame(new))
     assert isinstance(out, frame)
     out = out.to_pandas() if frame is pl.DataFrame else out
-    # An unordered Polars column does not list the categories that it lacks.
-    listed = ["Lima", "Oslo"] if frame is pd.DataFrame else ["Oslo"]
-    assert out["city"].cat.categories.tolist() == listed
+    assert out["city"].cat.categories.tolist() == ["Lima", "Oslo"]
     assert out.astype(object).fillna("gap").to_dict("list") == {
         "fee": ["gap", 5],
         "city": ["Oslo", "gap"],
@@ -32,11 +30,10 @@ def test_an_array_with_gaps_becomes_polars():
     assert out.rows() == [("a",), (None,)]
 
 
-@pytest.mark.parametrize("container", ["pandas", "polars"])
-def test_only_ordered_categories_stay_ordered(container):
+def test_only_ordered_categories_stay_ordered():
     sizes = pd.Categorical(["small", "large"] * 2, ["small", "large"], ordered=True)
     X = pd.DataFrame({"colour": ["red", "blue", None, "red"], "size": sizes})
-    typed = ColumnTyper().set_output(transform=container).fit_transform(X)
+    typed = ColumnTyper().fit_transform(X)
     orders = [x.order for x in Reading().read(Source(typed)).columns]
     assert orders == [(), ("small", "large")]
 
@@ -44,9 +41,13 @@ def test_only_ordered_categories_stay_ordered(container):
 @pytest.mark.parametrize("container", ["pandas", "polars"])
 def test_rows_are_typed_under_set_output(container):
     typer = ColumnTyper().set_output(transform=container)
-    typed = nw.from_native(typer.fit_transform([[1.5, "a"], ["?", None]]))
-    assert typed.schema == {"x0": nw.Float64, "x1": nw.Categorical}
+    rows = [["?", "a"], [1.5, pd.NA], [5, "a"]]
+    typed = nw.from_native(typer.fit_transform(rows))
+    assert typed["x0"].dtype == nw.Float64
+    assert typed["x1"].dtype in (nw.Categorical, nw.Enum)
     assert typed.null_count().row(0) == (1, 1)
+    seconds = np.array([[1], [2]], "M8[s]")
+    assert list(typer.fit_transform(seconds)["x0"]) == [1, 2]
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
@@ -71,8 +72,9 @@ def test_seasons_are_no_months(last):
 
 
 def test_the_singular_of_a_unit_is_that_unit():
-    X = pd.DataFrame({"term": ["1 month", *(f"{k} months" for k in range(2, 30))]})
-    assert ColumnTyper().fit(X[1:]).transform(X)["term"].tolist() == [*range(1, 30)]
+    X = pd.DataFrame({"term": ["1 month", *(f"{k} months" for k in range(2, 13))]})
+    for seen in (X[1:], X[:-1]):
+        assert ColumnTyper().fit(seen).transform(X)["term"].tolist() == [*range(1, 13)]
 
 
 def test_the_message_names_a_time_that_cannot_be_read():
@@ -85,3 +87,8 @@ def test_one_error_names_columns_of_lists_too():
     X = pd.DataFrame({"a": [[1], [2]], "b": [np.inf, 1]})
     with pytest.raises(TypeError, match=r"(?s)'a' holds values.*'b' contains infinity"):
         ColumnTyper().fit(X)
+
+
+def test_two_months_among_dates_are_no_seasons():
+    days = ["2010-11", "2011-12", *(f"2012-03-{k:02}" for k in range(1, 28))]
+    assert ColumnTyper().fit_transform(pd.DataFrame({"d": days}))["d"].notna().all()

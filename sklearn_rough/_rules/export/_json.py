@@ -107,7 +107,8 @@ def from_json(text: str | bytes) -> Model:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise ValueError(
-            f"The rules are damaged, or are not JSON text: {error}."
+            f"The rules are damaged, or are not JSON text: {error}. For a file, pass "
+            "its text, and not its name."
         ) from error
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError(f"This JSON holds no rules: its 'format' is not {FORMAT!r}.")

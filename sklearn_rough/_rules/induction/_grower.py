@@ -286,6 +286,9 @@ class Grower:
             return operator, self.training.threshold(pair, shortest_between)
         if test.op == Op.NOT_IN and len(levels) == 2:  # "not this" is "the other"
             return "==", plain(levels[2 - test.codes[0]])
+        is_quantity = self.training.table.columns[test.column].kind != "categorical"
+        if test.op == Op.IN and len(levels) == 1 and is_quantity:
+            return "is known", None  # the only value differs just from the gaps
         if len(values) == 1:
             return "==" if test.op == Op.IN else "!=", values[0]
         return operator, values or None

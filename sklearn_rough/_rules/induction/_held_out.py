@@ -23,7 +23,7 @@ from ._training import Draft, Training
 
 # These give one number well enough, in about twice the time of a fit on the sample.
 N_FOLDS = 3
-MAX_ROWS = 3000
+FOLD_ROWS = 3000
 
 # The values that are tried, from none to one that leaves any rule near the prior.
 OPTIMISMS = np.append(0, np.geomspace(0.02, 20, 31))
@@ -48,11 +48,12 @@ class Fold(NamedTuple):
 def learn_in_folds(
     training: Training,
     learn: Callable[[Training], list[Draft]],
+    n_rows: float,
     in_order: bool,
     threads: Threads,
     count: int | None = None,
 ) -> list[Fold]:
-    """Run a learner on the folds of a sample of the rows: all or the first `count`."""
+    """Run a learner on the folds of up to `n_rows` rows: all or the first `count`."""
 
     def run(split: tuple[Observations, Observations]) -> Fold:
         seen, unseen = map(training.restricted_to, split)
@@ -61,7 +62,7 @@ def learn_in_folds(
             drafts, LabelledRows.of(seen, in_order), LabelledRows.of(unseen, in_order)
         )
 
-    sample = training.table.observations.sample(MAX_ROWS, favour_rare=False)
+    sample = training.table.observations.sample(n_rows, favour_rare=False)
     splits = [x for x in sample.folds(N_FOLDS) if x[0].size and x[1].size]
     return threads.map(run, splits[:count], work=1000 * len(sample.rows))
 

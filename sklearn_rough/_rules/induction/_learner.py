@@ -1,5 +1,6 @@
 """Run a learner with its guards against noise: screening before, and folds after."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from ..._progress import no_progress
 from ..._threads import SERIAL, Threads
 from ._bounds import estimate_bounds_shrinkage
 from ._held_out import (
+    FOLD_ROWS,
     TYPICAL_OPTIMISM,
     Fold,
     beats_the_base_rate,
@@ -27,6 +29,10 @@ MIN_PRUNING_TO_SCREEN = 0.5
 # A scorecard's rules are few and broad. In more rows than this they owe too little to
 # luck to be worth the folds.
 MAX_SHRUNK_ROWS = 5000
+# Luck depends on the rows outside the largest class. With up to this many, a scorecard
+# has folds at any size, and they need all the rows. On public tables, the points held
+# to within a tenth from about 500 such rows.
+MAX_RARE_ROWS = 1000
 # With more classes, a fold lacks many of them, and fitting points is slow.
 MAX_CLASSES = 20
 # The evidence sees columns and pairs, and so misses a parity of three. A learner may
@@ -115,19 +121,29 @@ class Learner:
 
         training.progress("checking on folds", 0)
         unshown = replace(training, is_fold=True, progress=no_progress)
-        return learn_in_folds(unshown, learn, self.in_order, threads, count)
+        needs_all = self.has_points and _has_few_events(training)
+        n_rows = math.inf if needs_all else FOLD_ROWS
+        return learn_in_folds(unshown, learn, n_rows, self.in_order, threads, count)
 
     def _needs_folds(self, offered: Training) -> bool:
         if offered.may_be_noise or not self.has_points:
             return True
         is_small = offered.row_weights.sum() <= MAX_SHRUNK_ROWS
-        return bool(is_small) and len(offered.prior) <= MAX_CLASSES
+        owes_to_luck = bool(is_small) or _has_few_events(offered)
+        return owes_to_luck and len(offered.prior) <= MAX_CLASSES
 
     def _may_hide_parity(self, offered: Training) -> bool:
         """Tell whether to try the columns that were screened out, too."""
         n_columns = len(offered.columns) + offered.n_screened_out
         is_quick = n_columns <= MAX_UNSCREENED and len(offered.prior) <= MAX_CLASSES
         return is_quick and offered.n_screened_out > 0
+
+
+def _has_few_events(training: Training) -> bool:
+    """Tell whether a large table has few rows outside its largest class."""
+    sizes = training.class_sizes
+    is_large = sizes.sum() > MAX_SHRUNK_ROWS
+    return bool(is_large and sizes.sum() - sizes.max() <= MAX_RARE_ROWS)
 
 
 def _is_clearly_lower(loss: float, other: float) -> bool:

@@ -99,7 +99,7 @@ class ColumnReader:
         return [(flag.eq(1), literal(category))]
 
     def _failure(self) -> Any:
-        start = f"Column {self.name} cannot be read as it was at fit: "
+        start = f"Give column {self.name} its type, since this text cannot be read: "
         message = exp.DPipe(this=literal(start), expression=self.text.copy())
         return self.dialect.fill(self.dialect.fail, S=message)
 

@@ -46,13 +46,14 @@ class DateReader(_TimeReader):
         return was_text and not self.fitted.utc and self.dialect.reads_text
 
     def prepared(self) -> dict[str, Any]:
-        """Put the fields of dates such as 31/1/2024 or 16-Mar-55 in ISO's order."""
+        """Put the fields of dates such as 31/1/2024 or Mar-1955 in ISO's order."""
         if not self._reorders_fields:
             return {}
         shape = fill("S || '/'", S=replaced(self.text, dict.fromkeys("-. ", "/")))
         branches = [(exp.not_(self._is_text()), self.text)]
         for widths in self._layouts():
-            pattern = "/".join("_" * width for width in widths.values()) + "/%"
+            pattern = "".join("_" * width + "/" for width in widths.values())
+            pattern += "%" if "d" in widths else ""  # only a day can have a clock time
             branches.append((shape.like(literal(pattern)), self._as_iso(widths)))
         return {f"_iso_{self.position}": case(branches, self.text)}
 
@@ -64,9 +65,15 @@ class DateReader(_TimeReader):
         fields = order or "dmy"
         for chosen in itertools.product(*(widths[field] for field in fields)):
             yield dict(zip(fields, chosen, strict=True))
+        # Months come last, since the pattern of Jan-2018 would fit 1/2/2018 too.
+        yield {"y": 4, "m": 2}
+        for width in (3, 2, 1):
+            yield {"m": width, "y": 4}
+        if self.fitted.spelling.has_short_months:
+            yield {"m": 3, "y": 2}
 
     def _as_iso(self, widths: dict[str, int]) -> Any:
-        parts = {}
+        parts = {"d": literal("01")}  # a month stands for its first day
         start = 1
         for field, width in widths.items():
             part = fill("SUBSTRING(S, A, N)", S=self.text, A=start, N=width)
