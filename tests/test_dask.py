@@ -132,6 +132,19 @@ def in_order(X, y):
     return whole.drop(columns="target"), whole["target"]
 
 
+@pytest.mark.parametrize("n_rows", [800, 4000])  # the city is a rival, or is held
+def test_q_values_beside_many_categories(n_rows):
+    rng = np.random.default_rng(0)
+    city = rng.integers(200, size=n_rows)
+    effects = rng.normal(size=200)[city]
+    X = pd.DataFrame(rng.normal(size=(n_rows, 2)), columns=["income", "age"])
+    X = X.assign(income=X["income"] + effects, city=[f"c{k}" for k in city])
+    y = effects + X["age"] + rng.logistic(size=n_rows) > 0
+    selector = GranularSelector().fit(*in_order(X, y))
+    assert_same_q_values(selector, GranularSelector().fit(X, y))
+    assert selector.q_values_[0] > 0.05
+
+
 @pytest.fixture(params=["fetched", "left on the workers"])
 def either_way(request, monkeypatch):
     if request.param == "fetched":

@@ -384,9 +384,9 @@ def cliffs():
 def ten_times():
     yield ["Work", "Seconds", "Peak GB", "With ten times the rows", "Peak GB then"]
     for workload, n, options in [
-        ("incomplete({:_}, 0.001)", 400_000, {}),
-        ("incomplete({:_}, 0.5)", 50_000, {}),
-        *(("numeric({:_})", 50_000, {"epsilon": x}) for x in (0.1, 0.2, 0.3, 0.5)),
+        ("incomplete({:_}, 0.001)", 200_000, {}),
+        ("incomplete({:_}, 0.5)", 20_000, {}),
+        *(("numeric({:_})", 20_000, {"epsilon": x}) for x in (0.1, 0.2, 0.3, 0.5)),
     ]:
         small, large = (
             measure(workload.format(rows), THREE[1], **options) for rows in (n, 10 * n)

@@ -159,7 +159,7 @@ DIALECTS = {
     "clickhouse": Dialect(
         is_text="match(toTypeName(X), 'String|Enum')",
         as_text="toString(X)",
-        fail="toString(throwIf(S != '', 'A text cannot be read. Give its column a type'))",
+        fail="toString(throwIf(S != '', 'Give this text column its type'))",
         as_number="toFloat64(S)",
         as_long_number="toDecimal128(S, 9)",
         as_timestamp="toDateTime64(S, 6, 'UTC')",
