@@ -165,6 +165,15 @@ def series_in_periods(rng):
     return Planted(*with_series(rng, memory=0.9, drift=1), {"groups": groups})
 
 
+def only_series(rng, memory, share_of_drift):
+    """300 rows of 20 series, none of them real. The target has a slight drift."""
+    walks = signal.lfilter([1], [1, -memory], rng.normal(size=(21, 300))).T
+    drift = walks[:, -1] / walks[:, -1].std()
+    noise = rng.normal(size=len(walks))
+    y = share_of_drift**0.5 * drift + (1 - share_of_drift) ** 0.5 * noise
+    return Planted(walks[:, :-1], y, np.empty(0, int))
+
+
 def beside_shuffled_copy(rng):
     """A field table, whose columns all count as real, and a copy in another order."""
     tables = field.collections()
