@@ -412,8 +412,8 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
         rules : iterable of Rule
             Rules from `rules_`, changed ones, or new ones. Only their conditions,
             decisions and bounds shape the model. A monotone model stays so, and
-            refuses a rule that would break that. A list without a last rule of no
-            conditions gets one, for the likeliest class of the rows that are left.
+            refuses a rule that would break that. If a list does not end in an ELSE, it
+            gets one for the likeliest class of the rows that are left.
         X : array-like or data frame of shape (n_samples, n_features)
             A table with the columns seen in `fit`.
         y : array-like of shape (n_samples,)
