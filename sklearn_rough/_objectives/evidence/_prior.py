@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from scipy.linalg import helmert
 
 from ..._relations import Bins
 from ..._typing import Array
@@ -106,16 +107,37 @@ class Prior:
         own = self.bins.of(column)
         basis = self.of_bins.basis[own]
         n_directions = self.of_bins.n_directions[column]
-        basis = basis[:, :n_directions] if n_directions else np.diag(basis[:, 0])
         shares = self.bins.weights[own] / self.bins.weights[own].sum()
+        is_numeric = self.bins.is_numeric[column]
+        basis = (
+            basis[:, :n_directions] if is_numeric else _contrasts(basis[:, 0], shares)
+        )
         basis = basis - shares @ basis
         n_shared = basis.shape[1] - np.count_nonzero(self.bins.is_special[own])
         basis, of_special = np.hsplit(basis, [n_shared])
         # The bins are not weighted here, so that a rare one counts too.
         filled = basis[shares > 0] - basis[shares > 0].mean(axis=0)
-        variances, axes = np.linalg.eigh(filled.T @ filled)
-        kept = (basis @ axes).T[variances > MIN_DIRECTION_SHARE * variances.sum()]
+        products = filled.T @ filled
+        variances = np.diagonal(products)
+        if is_numeric:
+            variances, axes = np.linalg.eigh(products)
+            basis = basis @ axes
+        kept = basis.T[variances > MIN_DIRECTION_SHARE * variances.sum()]
         return [(Factor(column, values),) for values in [*kept, *of_special.T]]
+
+
+def _contrasts(deviations: Array, shares: Array) -> Array:
+    """Set each category against the more frequent ones: (n_bins, n_directions).
+
+    These are Helmert's contrasts, after the mean. Any rotation of them would be
+    principal axes too, so an eigensolver would leave the choice to rounding.
+    """
+    rounded = shares.astype(np.float32)  # so that ties stay ties
+    order = np.argsort(-rounded, kind="stable")
+    order = order[deviations[order] > 0]
+    contrasts = np.zeros((len(shares), len(order)))
+    contrasts[order] = helmert(len(order), full=True).T
+    return deviations[:, None] * contrasts
 
 
 def pack(features: Sequence[Feature]) -> Design:
