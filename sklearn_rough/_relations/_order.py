@@ -39,13 +39,20 @@ def read_directions(table: Table, given: Any) -> tuple[Table, Array]:
     directions = _read(table.names, given, "directions", default=1)
     table = _with_booleans_in_order(table, directions)
     is_unordered = _is_unordered(table)
-    is_meant = directions < 0  # a 1 in a list may only fill the place
-    if hasattr(given, "items"):
-        is_meant = _read(table.names, given, "directions", default=0) != 0
+    is_given = _read(table.names, given, "directions", default=0) != 0
+    # A 1 in a list may only fill the place.
+    is_meant = is_given if hasattr(given, "items") else directions < 0
     if unordered := _names(table, is_meant & is_unordered):
         warn(
             f"{unordered} are compared by equality, despite directions, since their "
             f"categories have no order. {_GIVE_IT_AN_ORDER}"
+        )
+    is_assumed = (directions != 0) & ~is_given & ~table.encoder.is_ignored
+    if doubtful := _names(table, is_assumed & _is_alphabetical(table)):
+        warn(
+            f"The categories of {doubtful} are in the order of the alphabet, which an "
+            "enum can have without meaning it. Later ones are taken to be better. Name "
+            "each column in directions: with 1 or -1 if it is ordered, or else with 0."
         )
     return table, np.where(is_unordered, 0, directions)
 
@@ -68,6 +75,14 @@ def _read(names: ColumnNames, given: Any, parameter: str, default: int) -> Array
 
 def _is_unordered(table: Table) -> Array:
     return np.array([x.kind == "categorical" and not x.order for x in table.columns])
+
+
+def _is_alphabetical(table: Table) -> Array:
+    def is_alphabetical(order: tuple[Any, ...]) -> bool:
+        is_text = all(isinstance(x, str) for x in order)
+        return len(order) > 1 and is_text and list(order) == sorted(order)
+
+    return np.array([is_alphabetical(x.order) for x in table.columns], bool)
 
 
 def _names(table: Table, mask: Array) -> list[Any]:

@@ -1,6 +1,7 @@
 """DominanceTable and DominanceReductSelector, against their definitions."""
 
 import tracemalloc
+import warnings
 
 import duckdb
 import naive_dominance as naive
@@ -16,7 +17,7 @@ from numpy.testing import assert_array_equal
 from pytest import approx
 from sklearn.exceptions import DataConversionWarning
 
-from sklearn_rough import DominanceReductSelector, DominanceTable
+from sklearn_rough import ColumnTyper, DominanceReductSelector, DominanceTable
 from sklearn_rough._granules import IMPURE_TERM
 from sklearn_rough._objectives import Metric
 from sklearn_rough._theory import _pairs_of_rows
@@ -171,6 +172,17 @@ def test_booleans_have_an_order_and_text_is_compared_by_equality():
     assert DominanceTable(X, [1, 0]).dependency("town") == 1
     with pytest.warns(UserWarning, match=r"\['town'\] are compared by equality"):
         DominanceTable(X, [1, 0], directions={"town": 1})
+
+
+def test_an_order_that_may_only_be_the_alphabet_must_be_confirmed():
+    X = ColumnTyper().fit_transform(pl.DataFrame({"town": ["b", "a", "c"] * 2}))
+    y = [2, 1, 0] * 2
+    with pytest.warns(UserWarning, match=r"\['town'\] are in the order of"):
+        DominanceTable(X, y)
+    with warnings.catch_warnings(action="error"):
+        assert DominanceTable(X, y, directions={"town": 0}).dependency() == 1
+        assert DominanceTable(X, y, directions={"town": 1}).dependency() == 0
+        assert DominanceTable(X.cast(pl.Enum([*"cab"])), y).dependency() == 1
 
 
 def test_a_blank_row_changes_no_selection():
