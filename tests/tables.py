@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
+from scipy import signal
 
 import sklearn_rough as rough
 from sklearn_rough._relations import build_relation, gaps_as_values, radii_of
@@ -156,3 +157,17 @@ def grades(n=600, noise=0):
     X = pd.DataFrame(rng.integers(0, 6, (n, 4)), columns=names)
     total = X.income - X.debt + X.savings + noise * rng.normal(size=n)
     return X, pd.cut(total, [-99, 0, 4, 99], labels=["poor", "fair", "good"])
+
+
+def planted(seed, n_rows=400, n_columns=30, effects=(1, 1, 1), correlation=0.0):
+    """The columns 0, 5, 10 and so on have the effects."""
+    rng = np.random.default_rng(seed)
+    steps = rng.normal(size=(n_rows, n_columns))
+    steps[:, 1:] *= (1 - correlation**2) ** 0.5
+    X = signal.lfilter([1], [1, -correlation], steps)
+    odds = X[:, : 5 * len(effects) : 5] @ effects
+    return X, odds + rng.logistic(size=n_rows) > 0
+
+
+def confirmed(selector):
+    return [j for j, x in enumerate(selector.report()) if x["reason"] == "confirmed"]

@@ -232,6 +232,18 @@ def test_rows_that_wander_are_noticed(either_way):
     assert_same_q_values(selector, expected)
 
 
+def test_series_are_allowed_for_where_the_target_shows_no_drift(either_way):
+    X, rng = normal_columns()
+    X.iloc[:, 1:] = X.iloc[:, 1:].cumsum()
+    y = 20 * X["x0"] + rng.normal(size=len(X)).cumsum() / 30 + rng.normal(size=len(X))
+    with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+        selector = GranularSelector(alpha=0.1).fit(*in_order(X, y))
+    with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+        expected = GranularSelector().fit(X, y)
+    assert selector.reduct_.tolist() == [0]
+    assert_same_q_values(selector, expected)
+
+
 @pytest.mark.parametrize("reading", ["numbers", "classes"])
 def test_whole_numbers_are_read_by_their_evidence(either_way, reading):
     X, rng = normal_columns()

@@ -10,9 +10,7 @@ are installed: ``pip install ipss Boruta``.
 import argparse
 import time
 import warnings
-from functools import partial
 from importlib.util import find_spec
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -66,7 +64,7 @@ def run(method, make, seed):
     is_chosen = q_values <= RATES[:, None]
     n_chosen, n_real = is_chosen.sum(axis=1), is_chosen[:, table.real].sum(axis=1)
     false = (n_chosen - n_real) / np.maximum(n_chosen, 1)
-    found = n_real / max(len(table.real), 1)
+    found = n_real / len(table.real) if len(table.real) else np.nan
     return pd.DataFrame(
         {"rate": RATES, "false": false, "found": found, "seconds": seconds}
     )
@@ -91,16 +89,6 @@ def calibration(n_runs, plot_file):
     suite.print_table(pd.DataFrame(rows).T)
     if plot_file:
         plot(pd.DataFrame(curves).loc[: max(PRINTED_RATES)], plot_file)
-
-
-def hidden_drift(n_runs):
-    """Show the known weak spot: a drift that is too faint to be seen in a few rows."""
-    rows = {}
-    for memory, share in product((0.9, 0.97, 1), (0, 0.03, 0.06, 0.1, 0.3)):
-        make = partial(planted.only_series, memory=memory, share_of_drift=share)
-        false = runs_by_rate(granular, make, n_runs)["false"].mean()[COMPARED_RATE]
-        rows.setdefault(f"memory {memory}", {})[f"drift {share:.0%}"] = false
-    suite.print_table(pd.DataFrame(rows).T)
 
 
 def plot(curves, file):
@@ -151,7 +139,6 @@ def main():
         comparison(args.runs or 20)
     else:
         calibration(args.runs or 200, args.plot)
-        hidden_drift(args.runs or 200)
 
 
 if __name__ == "__main__":

@@ -165,13 +165,28 @@ def series_in_periods(rng):
     return Planted(*with_series(rng, memory=0.9, drift=1), {"groups": groups})
 
 
-def only_series(rng, memory, share_of_drift):
-    """300 rows of 20 series, none of them real. The target has a slight drift."""
-    walks = signal.lfilter([1], [1, -memory], rng.normal(size=(21, 300))).T
-    drift = walks[:, -1] / walks[:, -1].std()
-    noise = rng.normal(size=len(walks))
-    y = share_of_drift**0.5 * drift + (1 - share_of_drift) ** 0.5 * noise
-    return Planted(walks[:, :-1], y, np.empty(0, int))
+def hidden_drift(rng):
+    """The real columns are so strong that the target's drift shows only after a fit."""
+    X, total, real = columns_and_signal(rng)
+    false = np.delete(np.arange(X.shape[1]), real)
+    wandering = series(rng, memory=0.9)
+    X[:, false] = wandering[:, false]
+    return Planted(X, 5 * total + wandering[:, -1] + rng.normal(size=len(X)), real)
+
+
+def only_series(rng):
+    """300 rows of 20 series, none of them real. The target's drift is hard to see."""
+    wandering = series(rng, memory=0.9)[:300]
+    y = wandering[:, -1] / 4 + rng.normal(size=len(wandering))
+    return Planted(wandering[:, :20], y, np.empty(0, int))
+
+
+def only_batches(rng):
+    """The same for 40 batches of ten rows, which are not passed as groups."""
+    of_batches = rng.normal(size=(40, 21)).repeat(10, axis=0)
+    X = of_batches[:, :-1] + 0.3 * rng.normal(size=(400, 20))
+    y = of_batches[:, -1] / 4 + rng.normal(size=len(X))
+    return Planted(X, y, np.empty(0, int))
 
 
 def beside_shuffled_copy(rng):
@@ -209,5 +224,8 @@ TABLES = PLAIN | {
     "sparse": words,
     "random walks": random_walks,
     "a faint drift": faint_drift,
+    "a hidden drift": hidden_drift,
     "series in 8 periods": series_in_periods,
+    "only series": only_series,
+    "only batches": only_batches,
 }

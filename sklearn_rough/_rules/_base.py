@@ -44,6 +44,7 @@ from .induction import (
     row_worth,
     typical_values,
     warn_of_reversals,
+    warn_of_time_order,
     with_gaps,
 )
 from .model import Bounds, Explanation, FirstMatch, Model, Rule, RuleSet, explain
@@ -195,6 +196,8 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
             )
             fills_gaps = self._prunes() and self.missing == "auto"
             if self._prunes():
+                if not hasattr(self.selector_, "q_values_"):  # else that one has warned
+                    warn_of_time_order(training)
                 training = training.merged()
             if fills_gaps:
                 training = training.with_typical_gaps(exact=not self.pruning)

@@ -109,7 +109,8 @@ class ClusterProblem(Problem):
         bins, rows, in_order = cluster_rows(target, whole)
         is_usable = ~whole.encoder.is_ignored
         prior = self._prior_of(bins)
-        return Evidence(rows, prior, is_usable, self.constraints.costs, in_order)
+        costs = self.constraints.costs
+        return Evidence(rows, prior, is_usable, costs, lambda _: in_order)
 
     def _is_small(self) -> bool:
         return self.whole.n_rows * len(self.whole.catalogues) <= MAX_FETCHED_CELLS

@@ -11,10 +11,9 @@ from .._granules import Granulation, GranuleCounts
 from .._objectives.evidence import (
     Evidence,
     Prior,
-    Rows,
+    TableOrder,
     Target,
     arrange_rows,
-    may_wander,
     standardised,
 )
 from .._observations import Observations, SparseCodes
@@ -217,21 +216,24 @@ class Problem:
         if self.table.numbers is None:
             sizes = np.bincount(observations.classes, observations.weights)
             target = Target.of_classes(sizes)
-        in_order = self._in_table_order(observations)
+        codes, y = self._binned[1], self._y(observations)
+        order = self._table_order(observations, target)
         return Evidence(
-            self._rows(observations, target),
+            arrange_rows(codes, observations, target, y, self.threads),
             self._prior,
             usable=is_usable,
             costs=self.constraints.costs,
-            rows_in_order=None if in_order is None else self._rows(in_order, target),
+            rows_in_order=order.rows_if_persistent if order else lambda _: None,
         )
 
     def sampled_evidence(self, count: float) -> Evidence:
         """Return the evidence of about `count` rows, on the columns that separate."""
         return self.sampled(count).evidence_of(self.separates)
 
-    def _in_table_order(self, observations: Observations) -> Observations | None:
-        """Return the observations in the rows' order, if that could matter."""
+    def _table_order(
+        self, observations: Observations, target: Target
+    ) -> TableOrder | None:
+        """Return the observations in the rows' order, if they have one."""
         table = self.table
         if observations.size > table.n_rows:
             return None  # a table of counts has no order
@@ -242,7 +244,8 @@ class Problem:
             in_order = Observations.of_each_row(classes)
         else:
             in_order = observations.take(np.argsort(observations.rows))
-        return in_order if may_wander(self._y(in_order), in_order.groups) else None
+        codes, y = self._binned[1], self._y(in_order)
+        return TableOrder(codes, in_order, target, y, self.threads)
 
     def _bin_widths(self) -> Array:
         if self.table.sparse is not None:
@@ -264,10 +267,6 @@ class Problem:
         if self.table.numbers is None:
             return observations.classes
         return standardised(self.table.numbers[observations.rows], observations.weights)
-
-    def _rows(self, observations: Observations, target: Target) -> Rows:
-        codes, y = self._binned[1], self._y(observations)
-        return arrange_rows(codes, observations, target, y, self.threads)
 
 
 def in_lowest_terms(weights: Array) -> Array | None:

@@ -18,9 +18,7 @@ from .._objectives.evidence import (
     Fit,
     Term,
     Tests,
-    Wandering,
-    design_effects_of_order,
-    find_wandering,
+    find_dependence,
 )
 from .._typing import Array
 from ._size import without_lucky_steps
@@ -50,9 +48,6 @@ SLIGHT_NATS_PER_ROW = 0.005
 LARGE_EFFECT = 2
 # Among more groups than these, one term takes up next to nothing of their differences.
 FEW_GROUPS = 1000
-# The key of a sort need not be related to the target. It is looked for among this many
-# of the first columns too.
-MAX_KEYS = 50
 
 
 class Sieve:
@@ -74,12 +69,14 @@ class Sieve:
         self._waiting = ranking[: len(state.candidates)].tolist()
         self._take_leaders(FIRST_LEADERS)
 
-        self.wandering = self._wandering(state)
-        self.rows_wander = any(self.wandering)
-        if self.rows_wander:  # then the search's evidence means nothing
-            self.fit = self.evidence.empty.fit.on(self._forced)
-        else:  # columns that were chosen for their luck would make each other look real
+        self.dependence = find_dependence(state, _columns_of(self._terms))
+        if self.dependence is None:
+            # Columns that were chosen for their luck would make each other look real.
             self.fit = without_lucky_steps(state, forced).fit
+        else:  # the search took the rows to be independent, so it is not believed
+            explaining = [(j,) for j in self.dependence.explaining]
+            first = list(dict.fromkeys([*self._forced, *explaining]))
+            self.fit = self.evidence.empty.fit.on(first)
         self.held = list(self.fit.terms)
         self.p_values: dict[Term, float] = {}
         self._by_own_fit: dict[tuple[Term, frozenset[Term]], float] = {}  # a cache
@@ -87,7 +84,7 @@ class Sieve:
         # A fitted term takes up the very residuals that show how dependent the rows
         # are. So such a term is never surer than it was before it entered.
         has_few_groups = 0 < self.fit.rows.n_groups <= FEW_GROUPS
-        self._are_dependent = self.rows_wander or has_few_groups
+        self._are_dependent = self.dependence is not None or has_few_groups
         self._at_entry: dict[Term, float] = {}
 
     def settle(self) -> None:
@@ -145,10 +142,9 @@ class Sieve:
         The tests compare only rows that share the categories of the columns `within`.
         """
         fit = fit or self.fit
-        rows, n_rows = self.evidence.rows_in_order, self.evidence.n_rows
         of_order = {}
-        if rows is not None and self.rows_wander:
-            of_order = design_effects_of_order(rows, n_rows, fit, _columns_of(terms))
+        if self.dependence is not None:
+            of_order = self.dependence.design_effects(fit, _columns_of(terms))
         others = [term for term in terms if term not in fit.terms]
         return Tests(fit, others, self.evidence.kappa, of_order, within)
 
@@ -156,22 +152,6 @@ class Sieve:
         leaders = ((column,) for column in self._waiting[:count])
         self._terms = list(dict.fromkeys([*self._terms, *leaders]))
         del self._waiting[:count]
-
-    def _wandering(self, state: EvidenceState) -> Wandering:
-        rows, n_rows = self.evidence.rows_in_order, self.evidence.n_rows
-        if rows is None:
-            return Wandering()
-
-        def short_fit(n_columns: int) -> Fit:
-            earlier = state
-            while len(earlier.columns) > n_columns:
-                assert earlier.previous is not None
-                earlier = earlier.previous
-            return earlier.fit
-
-        first = [(j,) for j in np.flatnonzero(self.evidence.usable)[:MAX_KEYS].tolist()]
-        columns = _columns_of([*self._terms, *first])
-        return find_wandering(rows, n_rows, short_fit, columns)
 
     def _test_all(self, tests: Tests) -> None:
         """Test every term given the other held ones."""

@@ -26,6 +26,7 @@ from .._selection import (
     Report,
     Selection,
     Similarity,
+    ask_for_groups,
     make_report,
     read_constraints,
 )
@@ -301,12 +302,7 @@ class BaseSelector(SelectorMixin, TableTransformer):
                 setattr(self, name, value)
         confirmation = selection.findings.confirmation
         if confirmation is not None and confirmation.needs_groups:
-            warn(
-                "Neighbouring rows are dependent, as in a time series, so they are "
-                "worth less than independent ones. The q-values allow for that, but "
-                "the search does not. Pass groups to fit, with one value for each "
-                "unit, or for each period that is longer than the rows' memory."
-            )
+            ask_for_groups("The q-values allow for that, but the search does not.")
         if not selection.columns:
             names = [problem.table.names[column] for column in kept]
             message = (

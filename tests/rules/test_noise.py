@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -301,3 +302,21 @@ def test_a_number_that_is_only_told_from_gaps_makes_no_claim_about_its_value():
         operators = {c.operator for x in model.fit(X, y).rules_ for c in x.conditions}
         assert operators
         assert operators <= {"is known", "is missing"}
+
+
+@each_model
+@pytest.mark.parametrize("selector", [None, GranularSelector()], ids=["alone", "after"])
+def test_rows_in_time_order_get_one_warning(model, selector):
+    walks = np.random.default_rng(0).normal(size=(400, 6)).cumsum(axis=0)
+    X, y = walks[:, 1:], walks[:, 0] > np.median(walks[:, 0])
+    with pytest.warns(UserWarning, match="Neighbouring rows are dependent") as caught:
+        clone(model).set_params(selector=selector).fit(X, y)
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize("key", ["the class", "a column"])
+def test_a_sorted_table_gets_no_warning(key):
+    X, y = two_real_columns(0, 400, 6)
+    order = np.argsort(y if key == "the class" else X[:, 0], kind="stable")
+    with warnings.catch_warnings(action="error"):
+        assert RoughRuleClassifier().fit(X[order], y[order]).rules_

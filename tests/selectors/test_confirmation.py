@@ -1,14 +1,11 @@
 """q-values, `alpha`, the size on small tables, and what a report claims."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import signal, sparse
-from sklearn.base import clone
+from scipy import sparse
 from sklearn.datasets import load_wine
 from sklearn.utils.class_weight import compute_sample_weight
 
@@ -24,25 +21,11 @@ from sklearn_rough import (
 )
 from sklearn_rough.datasets import load_cars, make_customers
 
-from tables import SELECTORS, name_of
+from tables import SELECTORS, confirmed, name_of, planted
 
 each_selector = pytest.mark.parametrize(
     "make", [*SELECTORS, FuzzyRoughSelector], ids=name_of
 )
-
-
-def table(seed, n_rows=400, n_columns=30, effects=(1, 1, 1), correlation=0.0):
-    """The columns 0, 5, 10 and so on have the effects."""
-    rng = np.random.default_rng(seed)
-    steps = rng.normal(size=(n_rows, n_columns))
-    steps[:, 1:] *= (1 - correlation**2) ** 0.5
-    X = signal.lfilter([1], [1, -correlation], steps)
-    odds = X[:, : 5 * len(effects) : 5] @ effects
-    return X, odds + rng.logistic(size=n_rows) > 0
-
-
-def confirmed(selector):
-    return [j for j, x in enumerate(selector.report()) if x["reason"] == "confirmed"]
 
 
 # So few rows seldom tell a weak column from a close neighbour.
@@ -50,7 +33,7 @@ def confirmed(selector):
 def test_the_share_of_false_columns_is_at_most_alpha(correlation, power):
     false, found = [], []
     for seed in range(40):
-        X, y = table(seed, effects=[0.55] * 6, correlation=correlation)
+        X, y = planted(seed, effects=[0.55] * 6, correlation=correlation)
         is_true = GranularSelector(alpha=0.1).fit(X, y).reduct_ % 5 == 0
         false.append((~is_true).sum() / max(len(is_true), 1))
         found.append(is_true.sum() / 6)
@@ -59,7 +42,7 @@ def test_the_share_of_false_columns_is_at_most_alpha(correlation, power):
 
 
 def test_strong_columns_are_told_from_their_close_neighbours():
-    X, y = table(0, n_rows=3000, effects=[1] * 6, correlation=0.8)
+    X, y = planted(0, n_rows=3000, effects=[1] * 6, correlation=0.8)
     assert sorted(GranularSelector(alpha=0.01).fit(X, y).reduct_) == [*range(0, 30, 5)]
 
 
@@ -85,7 +68,7 @@ def test_the_copy_of_a_weak_column_is_not_called_noise():
 
 
 def test_a_lucky_step_that_is_taken_back_is_not_called_redundant():
-    X, y = table(0, effects=[2, 0.55])
+    X, y = planted(0, effects=[2, 0.55])
     record = GranularSelector().fit(X, y).report()[5]
     assert record["gain"] > 1
     assert (record["kept"], record["reason"]) == (False, "no better than chance")
@@ -97,7 +80,7 @@ def test_columns_that_mask_each_other_do_not_all_fail():
 
 
 def test_alpha_keeps_just_the_columns_up_to_it_and_changes_no_q_value():
-    X, y = table(0, effects=[1, 0.5, 0.4, 0.3, 0.3, 0.2])
+    X, y = planted(0, effects=[1, 0.5, 0.4, 0.3, 0.3, 0.2])
     q_values, sizes = GranularSelector().fit(X, y).q_values_, []
     for alpha in (0, 1e-6, 0.05, 0.9):
         selector = GranularSelector(alpha=alpha).fit(X, y)
@@ -115,7 +98,7 @@ def test_alpha_keeps_just_the_columns_up_to_it_and_changes_no_q_value():
 )
 @pytest.mark.parametrize("output", ["default", "pandas", "polars"])
 def test_alpha_may_keep_no_column(container, output):
-    X, y = table(0, effects=[0])
+    X, y = planted(0, effects=[0])
     if container is sparse.csr_array and output != "default":
         pytest.skip("A sparse matrix has no frame.")
     selector = GranularSelector(alpha=0.01).set_output(transform=output)
@@ -126,7 +109,7 @@ def test_alpha_may_keep_no_column(container, output):
 
 
 def test_forced_columns_stay_and_a_count_is_refused():
-    X, y = table(0)
+    X, y = planted(0)
     selector = GranularSelector(alpha=0.001, force_features=[7]).fit(X, y)
     assert selector.get_support(indices=True).tolist() == [0, 5, 7, 10]
     with pytest.raises(ValueError, match="alpha and n_features_to_select"):
@@ -138,13 +121,13 @@ def test_forced_columns_stay_and_a_count_is_refused():
 @pytest.mark.parametrize("copy", [np.negative, np.exp, lambda x: x.round(2)])
 @pytest.mark.parametrize("effect", [1, 100])
 def test_just_one_of_two_copies_is_confirmed(copy, effect):
-    X, y = table(0, 2000, effects=[effect])
+    X, y = planted(0, 2000, effects=[effect])
     X[:, 1] = copy(X[:, 0])
     assert GranularSelector(alpha=0.01).fit(X, y).reduct_.tolist() in ([0], [1])
 
 
 def test_a_column_that_later_ones_make_needless_is_not_confirmed():
-    X, y = table(0, 3000)
+    X, y = planted(0, 3000)
     X[:, 1] = X[:, [0, 5, 10]].sum(axis=1) + 0.7 * X[:, 1]
     selector = GranularSelector().fit(X, y)
     assert selector.reduct_[0] == 1
@@ -169,7 +152,7 @@ def test_many_weak_columns_of_a_large_table_are_confirmed():
 
 
 def test_sparse_input_and_the_order_of_the_rows_change_no_q_value():
-    X, y = table(0, effects=[2, 1, 1])
+    X, y = planted(0, effects=[2, 1, 1])
     X, order = X * (X > 0.5), np.random.default_rng(0).permutation(400)
     expected = GranularSelector().fit(X, y).q_values_
     assert_array_equal(GranularSelector().fit(X[order], y[order]).q_values_, expected)
@@ -180,7 +163,7 @@ def test_sparse_input_and_the_order_of_the_rows_change_no_q_value():
 
 @each_selector
 def test_a_kept_column_is_confirmed_or_may_be_chance(make):
-    selector = make(n_features_to_select=6).fit(*table(1, effects=[2, 2]))
+    selector = make(n_features_to_select=6).fit(*planted(1, effects=[2, 2]))
     kept = [x for x in selector.report() if x["kept"]]
     assert confirmed(selector) == [0, 5]
     for record in kept:
@@ -210,13 +193,13 @@ def test_copies_and_weights_confirm_no_noise(make, kind):
 
 
 def test_copies_add_no_evidence_to_a_single_measurement():
-    X, y = table(0, n_columns=1, effects=[0.3])
+    X, y = planted(0, n_columns=1, effects=[0.3])
     once = GranularSelector().fit(X, y).q_values_
     assert_allclose(GranularSelector().fit(X.repeat(3, 0), y.repeat(3)).q_values_, once)
 
 
 def test_weights_are_worth_what_a_group_for_each_row_is():
-    X, y = table(0)
+    X, y = planted(0)
     weights = np.random.default_rng(0).integers(500, 3000, 400)
     plain = GranularSelector().fit(X, y, weights)
     grouped = GranularSelector().fit(X, y, weights, groups=np.arange(400))
@@ -231,7 +214,7 @@ def test_weights_are_worth_what_a_group_for_each_row_is():
 def test_columns_that_only_differ_by_group_are_not_confirmed(n_groups):
     n_false = 0
     for seed in range(10):
-        X, y = table(seed, 1000, 20, effects=[1.5])
+        X, y = planted(seed, 1000, 20, effects=[1.5])
         rng, groups = np.random.default_rng(seed), np.arange(1000) % n_groups
         X[:, 10:] = rng.normal(size=(n_groups, 10))[groups]
         y = y | (rng.random(1000) < rng.random(n_groups)[groups] / 2)
@@ -256,188 +239,18 @@ def test_weights_reach_the_exact_measure(weights):
 
 @pytest.mark.parametrize("make", [RoughRuleClassifier, RoughScorecardClassifier])
 def test_the_scale_of_the_weights_changes_no_rule(make):
-    X, y = table(0, 1000, 12)
+    X, y = planted(0, 1000, 12)
     plain, heavy = make().fit(X, y), make().fit(X, y, np.full(1000, 800))
     assert_allclose(heavy.predict_proba(X), plain.predict_proba(X), atol=1e-6)
     edited = plain.with_rules(plain.rules_, X, y, np.full(1000, 800))
     assert_allclose(edited.predict_proba(X), plain.predict_proba(X), atol=1e-6)
 
 
-def series(seed, memory, n_rows=2000):
-    steps = np.random.default_rng(seed).normal(size=(21, n_rows))
-    values = signal.lfilter([1], [1, -memory], steps).T
-    return values[:, 1:], values[:, 0]
-
-
-@pytest.mark.parametrize("memory", [0.8, 0.98, 1])
-@pytest.mark.parametrize("as_classes", [False, True])
-def test_unrelated_series_are_seldom_confirmed(memory, as_classes):
-    n_false = 0
-    for seed in range(6):
-        X, y = series(seed, memory)
-        with pytest.warns(UserWarning, match="Pass groups") as caught:
-            selector = GranularSelector().fit(X, y > np.median(y) if as_classes else y)
-        assert sum("Pass groups" in str(x.message) for x in caught) == 1
-        n_false += len(confirmed(selector)) > 0
-    assert n_false <= 1
-
-
-@pytest.mark.parametrize("length", [1, 5, 20])
-def test_groups_that_are_shorter_than_the_memory_confirm_no_series(length):
-    n_false = 0
-    for seed in range(6):
-        X, y = series(seed, memory=1)
-        with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
-            selector = GranularSelector().fit(X, y, groups=np.arange(2000) // length)
-        n_false += len(confirmed(selector)) > 0
-    assert n_false <= 1
-
-
-@pytest.mark.parametrize("n_groups", [40, 2000])
-@pytest.mark.parametrize("are_equal", [True, False])
-def test_independent_groups_in_a_row_give_what_they_give_shuffled(n_groups, are_equal):
-    rng = np.random.default_rng(0)
-    groups = np.arange(n_groups).repeat(
-        8 if are_equal else rng.geometric(0.1, n_groups)
-    )
-    X = rng.normal(size=(n_groups, 9))[groups] + rng.normal(size=(len(groups), 9)) / 5
-    X, y = X[:, 1:], X[:, 0] + X[:, 1] / 4
-    order = rng.permutation(len(y))
-    with warnings.catch_warnings(action="error"):
-        selector = GranularSelector(n_features_to_select=1).fit(X, y, groups=groups)
-    shuffled = clone(selector).fit(X[order], y[order], groups=groups[order])
-    assert_array_equal(selector.q_values_, shuffled.q_values_)
-
-
-@pytest.mark.parametrize("as_classes", [False, True])
-@pytest.mark.parametrize("has_date", [False, True])
-def test_a_faint_drift_under_noise_confirms_no_series(as_classes, has_date):
-    n_false = 0
-    for seed in range(8):
-        X, drift = series(seed, memory=1)
-        y = drift / drift.std() + 2 * np.random.default_rng(99).normal(size=2000)
-        if has_date:
-            X[:, 0] = np.arange(2000)
-        with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
-            selector = GranularSelector().fit(X, y > np.median(y) if as_classes else y)
-        n_false += len(confirmed(selector)) > 0
-    assert n_false <= 1
-
-
-@pytest.mark.filterwarnings("ignore:The reduct is empty")
-@pytest.mark.parametrize("n_groups", [8, 30])
-@pytest.mark.parametrize("as_classes", [False, True])
-def test_series_within_long_groups_confirm_only_what_is_real(n_groups, as_classes):
-    n_false = 0
-    groups = np.arange(2000) * n_groups // 2000
-    for seed in range(8):
-        X, y = series(seed, memory=0.9)
-        X[:, 0] = np.random.default_rng(99).normal(size=2000)
-        X[:, 1] = groups
-        y += X[:, 0]
-        with warnings.catch_warnings(action="error"):
-            selector = GranularSelector(alpha=0.05)
-            selector.fit(X, y > 0 if as_classes else y, groups=groups)
-        assert 0 in selector.reduct_
-        n_false += len(selector.reduct_) > 1
-    assert n_false <= 1
-
-
-def test_a_series_that_explains_the_target_is_confirmed():
-    X, _ = series(0, memory=1)
-    y = X[:, 3] / X[:, 3].std() + np.random.default_rng(99).normal(size=2000)
-    with warnings.catch_warnings(action="error"):
-        assert 3 in confirmed(GranularSelector().fit(X, y))
-
-
-def test_groups_that_take_turns_are_no_series():
-    groups = np.arange(1200) % 6
-    for seed in range(10):
-        rng = np.random.default_rng(seed)
-        X = rng.normal(size=(1200, 9)) + 2 * rng.normal(size=(6, 9))[groups]
-        y = X[:, 0] + X[:, 1]
-        with warnings.catch_warnings(action="error"):
-            GranularSelector(n_features_to_select=1).fit(X[:, 1:], y, groups=groups)
-
-
-@pytest.mark.parametrize("n_rows", [100, 260, 300, 500, 1004])
-def test_the_ends_of_a_sorted_table_are_no_drift(n_rows):
-    for seed in range(5):
-        rng = np.random.default_rng(seed)
-        X, noise = rng.normal(size=(n_rows, 8)), rng.normal(size=n_rows) / 2
-        X = X[np.argsort(X[:, 0])]
-        for y in (X[:, 0] + noise, X[:, 0] ** 2 + noise, X[:, 0] + noise > 0):
-            with warnings.catch_warnings(action="error"):
-                assert 0 in confirmed(GranularSelector().fit(X, y))
-
-
-@pytest.mark.parametrize("effect", [0.15, 1])
-def test_rows_that_are_sorted_within_groups_give_what_shuffled_ones_give(effect):
-    groups = np.arange(2000) // 200
-    for seed in range(6):
-        rng = np.random.default_rng(seed)
-        X = rng.normal(size=(2000, 10))
-        y = effect * X[:, 0] + rng.normal(size=10)[groups] + rng.normal(size=2000)
-        found, expected = (
-            GranularSelector().fit(X[rows], y[rows], groups=groups[rows]).q_values_
-            for rows in (np.lexsort((X[:, 0], groups)), rng.permutation(2000))
-        )
-        assert_allclose(found, expected)
-
-
-def test_later_copies_leave_a_series_whole():
-    for seed in range(4):
-        X, y = series(seed, memory=1)
-        rows = np.append(np.arange(2000), np.random.default_rng(0).permutation(2000))
-        with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
-            assert not confirmed(GranularSelector().fit(X[rows], y[rows]))
-
-
-def test_a_class_that_wanders_beside_running_totals_is_noticed():
-    rng = np.random.default_rng(0)
-    X = rng.exponential(size=(2000, 8)).cumsum(axis=0)
-    with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
-        selector = GranularSelector().fit(X, series(0, 0.99)[1] > 0)
-    assert not confirmed(selector)
-
-
-@pytest.mark.filterwarnings("ignore:Neighbouring rows")
-def test_a_real_effect_in_a_series_is_confirmed_and_the_order_changes_only_q_values():
-    X, y = series(0, 0.8)
-    X[:, 4] = np.random.default_rng(1).normal(size=2000)
-    y += 0.5 * X[:, 3] + 0.25 * X[:, 4]
-    selector = GranularSelector().fit(X, y)
-    assert np.flatnonzero(selector.q_values_ < 0.01).tolist() == [3, 4]
-    order = np.random.default_rng(0).permutation(2000)
-    assert_array_equal(
-        GranularSelector().fit(X[order], y[order]).reduct_, selector.reduct_
-    )
-
-
-@pytest.mark.parametrize("n_rows", [300, 20_000])
-@pytest.mark.parametrize(
-    "keys", [["y"], ["x0"], ["site", "y"], ["y", "x0"], ["site", "x5"]]
-)
-@pytest.mark.parametrize("n_classes", [0, 2, 12])
-def test_a_sorted_table_gives_what_a_shuffled_one_gives(n_rows, keys, n_classes):
-    rng = np.random.default_rng(0)
-    X = pd.DataFrame(table(0, n_rows, 8, [0], correlation=0.7)[0]).add_prefix("x")
-    X["site"] = rng.integers(0, 4, n_rows)
-    y = 2 * np.sign(X.x0) + X.x5 + X.site + 0.3 * rng.normal(size=n_rows)
-    X["y"] = pd.qcut(y, n_classes) if n_classes else y
-    ordered = X.sort_values(keys)
-    with warnings.catch_warnings(action="error"):
-        found, expected = (
-            GranularSelector().fit(x.drop(columns="y"), x.y).q_values_
-            for x in (ordered, X)
-        )
-    assert_allclose(found, expected)
-
-
 def test_clear_evidence_keeps_just_the_clear_columns():
     for shape in [(150, 1000), (300, 20), (2000, 20)]:
         kept = [
-            GranularSelector().fit(*table(x, *shape, [2, 2])).reduct_ for x in range(8)
+            GranularSelector().fit(*planted(x, *shape, [2, 2])).reduct_
+            for x in range(8)
         ]
         assert all({0, 5} <= set(x) for x in kept)
         assert np.mean(list(map(len, kept))) < 2.7
@@ -453,7 +266,7 @@ def test_a_small_table_keeps_more_of_many_related_columns():
 
 
 def test_a_few_columns_stand_in_where_nothing_beats_chance():
-    X, y = table(0, 80, 20, effects=[0])
+    X, y = planted(0, 80, 20, effects=[0])
     with pytest.warns(UserWarning, match="The reduct is empty"):
         selector = GranularSelector().fit(X, y)
     assert not len(selector.reduct_)
@@ -475,7 +288,7 @@ def test_a_column_of_another_reduct_is_not_called_chance(make):
 
 
 def test_a_long_report_prints_the_kept_columns_first_and_holds_all():
-    X, y = table(0, 2000, 100, effects=[0.5, 1, 2])
+    X, y = planted(0, 2000, 100, effects=[0.5, 1, 2])
     report = GranularSelector(alpha=0.001).fit(X, y).report()
     lines = repr(report).splitlines()
     assert [line.split()[0] for line in lines[:4]] == ["feature", "x10", "x5", "x0"]
@@ -489,32 +302,6 @@ def test_whole_balanced_weights_on_categories_add_no_evidence():
     X, y = rng.integers(0, 5, (1000, 8)), rng.random(1000) < 0.04
     selector = GranularSelector().fit(X, y, sample_weight=np.where(y, 25, 1))
     assert selector.q_values_.min() > 0.05
-
-
-@pytest.mark.parametrize("rising", ["a number", "a class", "the columns"])
-def test_a_series_that_only_rises_is_not_taken_for_a_sorted_table(rising):
-    rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(500, 8)).cumsum(axis=0), rng.normal(size=500).cumsum()
-    if rising == "the columns":
-        X = rng.exponential(size=(500, 8)).cumsum(axis=0)
-    else:
-        y = rng.exponential(size=500).cumsum()
-        y = y > y[300] if rising == "a class" else y
-    with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
-        assert GranularSelector().fit(X, y).q_values_.min() > 0.05
-
-
-@pytest.mark.parametrize("noise", [0.01, 0.1, 0.3, 1])
-@pytest.mark.parametrize("keys", [["y"], ["x0"], ["y", "site"], ["x0", "site"]])
-def test_a_table_sorted_by_one_key_or_two_has_the_same_q_values(keys, noise):
-    rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.normal(size=(600, 12))).add_prefix("x")
-    X["site"] = np.digitize(X["x1"], [0, 1])
-    y = np.exp(X["x0"]) + noise * rng.normal(size=600)
-    order = np.lexsort([X.assign(y=y)[key] for key in keys])
-    with warnings.catch_warnings(action="error"):
-        selector = GranularSelector().fit(X.iloc[order], y[order])
-    assert_array_equal(selector.q_values_, GranularSelector().fit(X, y).q_values_)
 
 
 @pytest.mark.parametrize("noise", [0.1, 1])
@@ -552,7 +339,7 @@ def test_in_a_few_rows_noise_is_not_called_a_copy():
 
 
 def test_the_discretizer_says_so_when_it_keeps_only_categories():
-    X, y = table(1, n_rows=200, n_columns=3, effects=[0])
+    X, y = planted(1, n_rows=200, n_columns=3, effects=[0])
     X = pd.DataFrame(X).assign(colour=np.resize(["red", "blue"], 200))
     with pytest.warns(UserWarning, match="Only categories are kept"):
         assert DiscernibilityDiscretizer().fit_transform(X, y).shape == (200, 1)
@@ -560,7 +347,7 @@ def test_the_discretizer_says_so_when_it_keeps_only_categories():
 
 @pytest.mark.parametrize("n_copies", [2, 5])
 def test_copies_of_rows_give_the_discretizer_no_further_cuts(n_copies):
-    X, y = table(0, n_rows=200, n_columns=6, effects=[1.5])
+    X, y = planted(0, n_rows=200, n_columns=6, effects=[1.5])
     once = DiscernibilityDiscretizer().fit(X, y)
     copied = DiscernibilityDiscretizer().fit(X.repeat(n_copies, 0), y.repeat(n_copies))
     assert copied.labels_ == once.labels_
@@ -568,6 +355,6 @@ def test_copies_of_rows_give_the_discretizer_no_further_cuts(n_copies):
 
 @pytest.mark.filterwarnings("ignore:The reduct is empty")
 def test_a_few_dozen_rows_of_thousands_of_columns_call_none_noise():
-    X, y = table(0, n_rows=64, n_columns=5000, effects=[0])
+    X, y = planted(0, n_rows=64, n_columns=5000, effects=[0])
     reasons = {x["reason"] for x in GranularSelector(alpha=0.1).fit(X, y).report()}
     assert reasons == {"not needed, and too few rows to say more"}

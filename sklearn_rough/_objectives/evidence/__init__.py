@@ -4,17 +4,17 @@ It is a log Bayes factor. `_prior` says what effects a column's bins may have,
 `_regression` fits the target on the chosen columns, and `_scorer` tests candidates on
 its residuals. `_candidates` says which tests are made at each step of a search, and
 `_evidence` makes an `Objective` of that. `_significance` gives p-values, and
-`_neighbours` allows for rows in time order. The mathematics is in
+`_dependence` allows for rows in time order. The mathematics is in
 docs/methods-evidence.md.
 """
 
 from ._blocks import Block, DenseBlock
 from ._candidates import COPY_OVERLAP
+from ._dependence import find_dependence
 from ._evidence import Evidence, EvidenceState
 from ._fit import Fit, Term
-from ._neighbours import design_effects_of_order
+from ._order import TableOrder, may_wander
 from ._prior import Prior
 from ._rows import Rows, add_up, arrange_rows
 from ._significance import Tests
 from ._target import Target, clipping_bounds, standardised
-from ._wandering import Wandering, find_wandering, may_wander

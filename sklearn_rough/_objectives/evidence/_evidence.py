@@ -1,7 +1,7 @@
 """The evidence as an objective: the loss of a path is minus the sum of its evidence."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from ._blocks import Block
 from ._candidates import Candidates, Scores
 from ._design_effect import clustering
 from ._fit import Fit, Term
+from ._kernels import Design
 from ._overlap import overlaps
 from ._prior import Prior
 from ._rows import Rows
@@ -31,8 +32,9 @@ class Step(NamedTuple):
 class Evidence(Objective):
     """The log Bayes factor of each column, given a regression on those before it.
 
-    `costs` only say which candidates deserve the closest look. `rows_in_order` are the
-    same rows in the table's order, if neighbouring ones may be dependent.
+    `costs` only say which candidates deserve the closest look. `rows_in_order` takes
+    the positions of some columns. It gives the same rows in the table's order, or None
+    if that order plainly means nothing to the target and to those columns.
     """
 
     name = "evidence"
@@ -43,8 +45,8 @@ class Evidence(Objective):
         rows: Rows,
         prior: Prior,
         usable: Array,
-        costs: Array | None = None,
-        rows_in_order: Rows | None = None,
+        costs: Array | None,
+        rows_in_order: Callable[[Design], Rows | None],
     ) -> None:
         self.rows = rows
         self.rows_in_order = rows_in_order

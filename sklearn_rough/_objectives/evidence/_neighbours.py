@@ -18,9 +18,10 @@ from ._regression import Regression
 from ._rows import Rows
 from ._spectrum import Spectrum, haar, whole_spectrum
 
-# Neighbouring runs are taken to be independent, and are not quite. So in autoregressive
-# series, the runs show only this share of what the order adds to a score's variance.
-SHARE_SEEN = 2 / 3
+# Neighbouring runs are taken to be independent, and are not quite. So the runs show
+# only a share of what the order adds to a score's variance: three quarters in
+# autoregressive series, and about this much in batches that the runs cut across.
+SHARE_SEEN = 1 / 2
 # A block works out the short runs by itself, and hands on only their sums. It stops at
 # 256 rows, so that the rows left over at its end are a small share.
 MAX_BLOCK_LEVELS = 8

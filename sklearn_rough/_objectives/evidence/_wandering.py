@@ -1,14 +1,16 @@
 """Whether rows *wander*: whether neighbouring ones are dependent, as in a time series.
 
-It matters only if both the target and some column are persistent. The hard part is that
-a mere sort makes signals persistent too.
+It matters only if both the target's noise and some column are persistent. A drift of
+the target that is too faint to be seen is enough, so columns that are plainly series
+are tested with care whatever the target does. The hard part is that a mere sort makes
+signals persistent too.
 
 The user's groups already explain why their own rows are alike. That leaves two
 questions: whether the groups themselves wander, and whether the rows within them do.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import rankdata
 
+from ..._relations import Bins
 from ..._typing import Array
 from ._blocks import Block
 from ._fit import Fit
@@ -24,7 +27,7 @@ from ._neighbours import spectrum_of
 from ._regression import Regression
 from ._rows import BLOCK_ROWS, Rows
 from ._spectrum import Bar, Spectrum, haar, whole_spectrum
-from ._views import ACROSS_GROUPS, WITHIN_GROUPS, View, without_group_means
+from ._views import View, without_group_means
 
 MIN_ROWS = 32  # fewer give too few runs to tell anything
 # The target passes for persistent at a lower bar than the columns, since a faint drift
@@ -33,6 +36,12 @@ FAINTLY = Bar(power=1.3, significance=0.01)
 # Some column must be clearly persistent too: an autocorrelation of 0.2, below which no
 # score varies much more. Independent rows clear both bars in under one table in 1,000.
 CLEARLY = Bar(power=1.5, significance=1e-3)
+# Where the target shows no drift, only a column with an autocorrelation of a third or
+# more could be misjudged. Independent rows never pass for that.
+PLAINLY = Bar(power=2, significance=1e-7)
+# A column's variance must be spread over about this many rows. A rare value that falls
+# on two neighbouring rows by chance would look like a series.
+MIN_SPREAD_ROWS = 10
 # Enough unrelated series explain any drift by luck: k of them leave about 1/k of it. So
 # the residuals come from a short fit, with one column for so many rows, and for so much
 # drift. In simulated series, that leaves them persistent.
@@ -65,50 +74,23 @@ OUTER_SHARE = 1 / 16
 _BLOCK_LEVELS = BLOCK_ROWS.bit_length() - 1
 
 
-class Wandering(NamedTuple):
-    """Where neighbouring rows were found to be dependent."""
-
-    across_groups: bool = False  # without groups, each row is one
-    within_groups: bool = False
-
-
-def may_wander(y: Array, groups: Array | None) -> bool:
-    """Tell quickly whether the target itself depends on the order of the rows."""
-    views = [ACROSS_GROUPS] if groups is None else [ACROSS_GROUPS, WITHIN_GROUPS]
-    seen = (view.of(y[None], groups)[0] for view in views)
-    return any(
-        x.size >= MIN_ROWS and whole_spectrum(x).is_persistent(FAINTLY) for x in seen
-    )
-
-
-def find_wandering(
-    rows: Rows, n_rows: float, short_fit: Callable[[int], Fit], columns: Sequence[int]
-) -> Wandering:
-    """Tell where rows wander. `short_fit` gives a fit on at most so many columns."""
-
-    def wander(view: View) -> bool:
-        inquiry = _Inquiry(rows, n_rows, short_fit, list(columns), view)
-        return inquiry.residuals_persist() and inquiry.is_more_than_a_sort()
-
-    return Wandering(
-        across_groups=wander(ACROSS_GROUPS),
-        within_groups=rows.groups is not None and wander(WITHIN_GROUPS),
-    )
-
-
 class _Movement(NamedTuple):
     """How the columns and then the targets move from row to row, added over blocks."""
 
     energies: Array  # (n_levels, n_columns): of what the target leaves of the columns
     n_runs: Array  # (n_levels,)
     squares: Array  # (n_columns,): their whole sums of squares
+    fourth_powers: Array  # (n_columns,): the same for fourth powers
     n_moves: Array  # (2, n_columns + n_targets): the steps up, and those down
     n_restarts: Array  # the steps to the next group, where a sort would start again
 
 
 @dataclass(frozen=True)
-class _Inquiry:
-    """The rows in one view, and the questions that tell whether they wander."""
+class Inquiry:
+    """The rows in one view, and the questions that tell whether they wander.
+
+    `short_fit` gives a fit on at most so many of a search's first columns.
+    """
 
     rows: Rows
     n_rows: float
@@ -116,15 +98,28 @@ class _Inquiry:
     columns: list[int]
     view: View
 
-    def residuals_persist(self) -> bool:
-        """Tell whether what a short fit leaves of the target is persistent."""
-        of_target = self._of_target
-        if self._n_seen < MIN_ROWS or not of_target.is_persistent(FAINTLY):
+    def finds_series(self) -> bool:
+        """Tell whether the tests must allow for the order of the rows."""
+        if self._n_seen < MIN_ROWS:
             return False
-        n_columns = min(self._most_columns, int(of_target.drift / DRIFT_PER_SERIES))
-        return self._of_residuals(self.short_fit(n_columns)).is_persistent(FAINTLY)
+        return self._is_more_than_a_sort(CLEARLY if self.residuals_persist else PLAINLY)
 
-    def is_more_than_a_sort(self) -> bool:
+    @cached_property
+    def residuals_persist(self) -> bool:
+        """Whether what a short fit leaves of the target is persistent."""
+        if not self._of_target.is_persistent(FAINTLY):
+            return False
+        short_fit = self.short_fit(self._n_short_columns)
+        return self._of_residuals(short_fit).is_persistent(FAINTLY)
+
+    def count_explaining(self) -> int:
+        """Count the first columns of the short fit that each meet a large drift."""
+        for count in range(self._n_short_columns):
+            if self._of_residuals(self.short_fit(count)).drift < DRIFT_PER_SERIES:
+                return count
+        return self._n_short_columns
+
+    def _is_more_than_a_sort(self, bar: Bar) -> bool:
         """Tell whether something is persistent that no sort would make so.
 
         A sort by the target leaves nothing smooth in a column but what the target
@@ -138,6 +133,7 @@ class _Inquiry:
         if 2 * moved.n_runs[0] < MIN_ROWS:
             return False
         n_bins = prior.bins.sizes[self.columns]
+        is_spread = np.square(moved.squares) >= MIN_SPREAD_ROWS * moved.fourth_powers
         beside_target = Spectrum(moved.energies, moved.n_runs)
 
         # A key moves one way or, if it has no order, keeps each value together.
@@ -145,23 +141,25 @@ class _Inquiry:
         is_one_way = n_reversals <= np.maximum(MAX_JUMPS * n_changes, 1)
         is_sorted_by_target = is_one_way[n_columns:].all()
         n_changes, n_reversals = n_changes[:n_columns], n_reversals[:n_columns]
-        is_key = (is_one_way[:n_columns] | (n_changes < n_bins)) & (n_changes > 0)
+        is_together = n_changes <= most_changes_of_a_key(prior.bins)[self.columns]
+        is_key = (is_one_way[:n_columns] | is_together) & (n_changes > 0)
         if is_sorted_by_target:
             is_number = n_bins >= GRADUAL_STEPS
             return bool((_is_like_a_walk(moved) & is_number & ~is_key).any())
         if not is_key.any():
-            return beside_target.is_persistent(CLEARLY)
+            return beside_target.of(is_spread).is_persistent(bar)
 
         n_sorted = (2 * moved.n_runs[0] + 1) / (moved.n_restarts + 1)
         n_levels = max(int(math.log2(n_sorted) / 2), SMOOTH_LEVELS)
         is_gradual = (n_reversals == 0) & (n_changes >= GRADUAL_STEPS)
         # A key moves the target more than the columns, so the target has a level less.
-        if is_gradual.any() and self._target_is_a_series(n_levels - 1):
+        asks_target = is_gradual.any() and self.residuals_persist
+        if asks_target and self._target_is_a_series(n_levels - 1):
             return True
         if not is_gradual[is_key].all():
             n_levels = max(n_levels - JUMP_LEVELS, SMOOTH_LEVELS)
-        bar = CLEARLY._replace(power=min(CLEARLY.power**n_levels, MAX_POWER_BY_SORT))
-        return beside_target.of(~is_key, n_levels).is_persistent(bar)
+        bar = bar._replace(power=min(bar.power**n_levels, MAX_POWER_BY_SORT))
+        return beside_target.of(is_spread & ~is_key, n_levels).is_persistent(bar)
 
     def _target_is_a_series(self, n_short_levels: int) -> bool:
         """Tell whether the residuals are large, and yet persistent in short runs.
@@ -203,12 +201,29 @@ class _Inquiry:
     def _most_columns(self) -> int:
         return max(int(self._n_seen / ROWS_PER_SERIES), 1)
 
+    @property
+    def _n_short_columns(self) -> int:
+        return min(self._most_columns, int(self._of_target.drift / DRIFT_PER_SERIES))
+
     def _of_residuals(self, fit: Fit) -> Spectrum:
-        """Return one spectrum of all the residuals."""
-        if self.rows.groups is None:
-            return spectrum_of(self.rows, self.n_rows, fit, []).pooled()
-        parts = self.rows.in_first_pool(_residuals, fit.regressions, self.view)
-        return whole_spectrum(np.hstack(parts)).pooled()
+        return spectrum_of_residuals(self.rows, self.n_rows, fit, self.view)
+
+
+def most_changes_of_a_key(bins: Bins) -> Array:
+    """Return how often each column can change its bin in rows that it sorts.
+
+    Categories that occur once share a bin, which can come back between any two others.
+    """
+    n_bins_of_values = bins.sizes - 1  # one is that of the gaps
+    return np.where(bins.is_numeric, n_bins_of_values, 2 * (n_bins_of_values - 1))
+
+
+def spectrum_of_residuals(rows: Rows, n_rows: float, fit: Fit, view: View) -> Spectrum:
+    """Return one spectrum of all the residuals."""
+    if rows.groups is None:
+        return spectrum_of(rows, n_rows, fit, []).pooled()
+    parts = rows.in_first_pool(_residuals, fit.regressions, view)
+    return whole_spectrum(np.hstack(parts)).pooled()
 
 
 def _is_like_a_walk(moved: _Movement) -> Array:
@@ -242,12 +257,14 @@ def _movement(block: Block, _: None, positions: Design, view: View) -> _Movement
     left = without_group_means(z - explained, groups)
     spectrum, _sums = haar(left, _BLOCK_LEVELS)
     means = z.sum(axis=1, keepdims=True) / max(z.shape[1], 1)
+    squares = np.square(z - means)
     restarts = view.restarts(groups)
     steps = np.delete(np.diff(np.vstack([z, y])), restarts, axis=1)
     return _Movement(
         energies=spectrum.energies,
         n_runs=spectrum.n_runs,
-        squares=np.square(z - means).sum(axis=1),
+        squares=squares.sum(axis=1),
+        fourth_powers=np.square(squares).sum(axis=1),
         n_moves=np.array([(steps > 0).sum(axis=1), (steps < 0).sum(axis=1)]),
         n_restarts=np.array(len(restarts)),
     )

@@ -13,7 +13,7 @@ from ._lem2 import learn_lem2
 from ._list import learn_list
 from ._rows import rules_from_rows
 from ._scorecard import learn_scorecard
-from ._screening import row_worth
+from ._screening import row_worth, warn_of_time_order
 from ._statistics import LabelledRows
 from ._thresholds import midpoint
 from ._training import Draft, Limits, Training

@@ -13,7 +13,14 @@ from scipy.special import rel_entr
 from ..._chance import chance_level
 from ..._observations import Observations
 from ..._search import Constraints
-from ..._selection import Problem, Similarity, group_discount, promising_columns
+from ..._selection import (
+    Problem,
+    Similarity,
+    ask_for_groups,
+    classes_wander,
+    group_discount,
+    promising_columns,
+)
 from ..._table import Table
 from ..._typing import Array
 from ._training import Training
@@ -30,10 +37,7 @@ MAX_TESTED_CLASSES = 100  # the largest; this only bounds the work
 
 def with_promising_columns(training: Training) -> Training:
     """Leave out the columns that have no evidence."""
-    table = training.table
-    is_usable = np.isin(np.arange(len(table.columns)), training.columns)
-    missing = "value" if training.gap_is_value.any() else "tolerance"
-    problem = Problem(table, Similarity(missing=missing), Constraints())
+    problem, is_usable = _as_problem(training)
     columns, stands_out = promising_columns(problem.sampled(MAX_ROWS), is_usable)
     return replace(
         training,
@@ -41,6 +45,20 @@ def with_promising_columns(training: Training) -> Training:
         n_screened_out=len(training.columns) - len(columns),
         may_be_noise=not stands_out,
     )
+
+
+def warn_of_time_order(training: Training) -> None:
+    """Ask for groups if the rows are a series, in which unrelated columns look real."""
+    if classes_wander(*_as_problem(training)):
+        ask_for_groups("A rule that only follows a drift can then look real.")
+
+
+def _as_problem(training: Training) -> tuple[Problem, Array]:
+    """Return the table as a selection takes it, and the mask of its usable columns."""
+    table = training.table
+    is_usable = np.isin(np.arange(len(table.columns)), training.columns)
+    missing = "value" if training.gap_is_value.any() else "tolerance"
+    return Problem(table, Similarity(missing=missing), Constraints()), is_usable
 
 
 def row_worth(table: Table, columns: Iterable[int]) -> float:

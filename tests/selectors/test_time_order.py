@@ -1,0 +1,289 @@
+"""Rows in time order are worth less. Any other order of the rows changes nothing."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import signal
+from sklearn.base import clone
+
+from sklearn_rough import GranularSelector
+
+from tables import confirmed, planted
+
+
+def series(seed, memory, n_rows=2000):
+    steps = np.random.default_rng(seed).normal(size=(21, n_rows))
+    values = signal.lfilter([1], [1, -memory], steps).T
+    return values[:, 1:], values[:, 0]
+
+
+@pytest.mark.parametrize("memory", [0.8, 0.98, 1])
+@pytest.mark.parametrize("as_classes", [False, True])
+def test_unrelated_series_are_seldom_confirmed(memory, as_classes):
+    n_false = 0
+    for seed in range(6):
+        X, y = series(seed, memory)
+        with pytest.warns(UserWarning, match="Pass groups") as caught:
+            selector = GranularSelector().fit(X, y > np.median(y) if as_classes else y)
+        assert sum("Pass groups" in str(x.message) for x in caught) == 1
+        n_false += len(confirmed(selector)) > 0
+    assert n_false <= 1
+
+
+@pytest.mark.parametrize("length", [1, 5, 20])
+def test_groups_that_are_shorter_than_the_memory_confirm_no_series(length):
+    n_false = 0
+    for seed in range(6):
+        X, y = series(seed, memory=1)
+        with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+            selector = GranularSelector().fit(X, y, groups=np.arange(2000) // length)
+        n_false += len(confirmed(selector)) > 0
+    assert n_false <= 1
+
+
+@pytest.mark.parametrize("n_groups", [40, 2000])
+@pytest.mark.parametrize("are_equal", [True, False])
+def test_independent_groups_in_a_row_give_what_they_give_shuffled(n_groups, are_equal):
+    rng = np.random.default_rng(0)
+    groups = np.arange(n_groups).repeat(
+        8 if are_equal else rng.geometric(0.1, n_groups)
+    )
+    X = rng.normal(size=(n_groups, 9))[groups] + rng.normal(size=(len(groups), 9)) / 5
+    X, y = X[:, 1:], X[:, 0] + X[:, 1] / 4
+    order = rng.permutation(len(y))
+    with warnings.catch_warnings(action="error"):
+        selector = GranularSelector(n_features_to_select=1).fit(X, y, groups=groups)
+    shuffled = clone(selector).fit(X[order], y[order], groups=groups[order])
+    assert_array_equal(selector.q_values_, shuffled.q_values_)
+
+
+@pytest.mark.parametrize("as_classes", [False, True])
+@pytest.mark.parametrize("has_date", [False, True])
+def test_a_faint_drift_under_noise_confirms_no_series(as_classes, has_date):
+    n_false = 0
+    for seed in range(8):
+        X, drift = series(seed, memory=1)
+        y = drift / drift.std() + 2 * np.random.default_rng(99).normal(size=2000)
+        if has_date:
+            X[:, 0] = np.arange(2000)
+        with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+            selector = GranularSelector().fit(X, y > np.median(y) if as_classes else y)
+        n_false += len(confirmed(selector)) > 0
+    assert n_false <= 1
+
+
+@pytest.mark.filterwarnings("ignore:The reduct is empty")
+@pytest.mark.parametrize("n_groups", [8, 30])
+@pytest.mark.parametrize("as_classes", [False, True])
+def test_series_within_long_groups_confirm_only_what_is_real(n_groups, as_classes):
+    n_false = 0
+    groups = np.arange(2000) * n_groups // 2000
+    for seed in range(8):
+        X, y = series(seed, memory=0.9)
+        X[:, 0] = np.random.default_rng(99).normal(size=2000)
+        X[:, 1] = groups
+        y += X[:, 0]
+        with warnings.catch_warnings(action="error"):
+            selector = GranularSelector(alpha=0.05)
+            selector.fit(X, y > 0 if as_classes else y, groups=groups)
+        assert 0 in selector.reduct_
+        n_false += len(selector.reduct_) > 1
+    assert n_false <= 1
+
+
+def test_a_series_that_explains_the_target_is_confirmed():
+    X, _ = series(0, memory=1)
+    y = X[:, 3] / X[:, 3].std() + np.random.default_rng(99).normal(size=2000)
+    with warnings.catch_warnings(action="error"):
+        assert 3 in confirmed(GranularSelector().fit(X, y))
+
+
+def test_groups_that_take_turns_are_no_series():
+    groups = np.arange(1200) % 6
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(1200, 9)) + 2 * rng.normal(size=(6, 9))[groups]
+        y = X[:, 0] + X[:, 1]
+        with warnings.catch_warnings(action="error"):
+            GranularSelector(n_features_to_select=1).fit(X[:, 1:], y, groups=groups)
+
+
+@pytest.mark.parametrize("n_rows", [100, 260, 300, 500, 1004])
+def test_the_ends_of_a_sorted_table_are_no_drift(n_rows):
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        X, noise = rng.normal(size=(n_rows, 8)), rng.normal(size=n_rows) / 2
+        X = X[np.argsort(X[:, 0])]
+        for y in (X[:, 0] + noise, X[:, 0] ** 2 + noise, X[:, 0] + noise > 0):
+            with warnings.catch_warnings(action="error"):
+                assert 0 in confirmed(GranularSelector().fit(X, y))
+
+
+@pytest.mark.parametrize("effect", [0.15, 1])
+def test_rows_that_are_sorted_within_groups_give_what_shuffled_ones_give(effect):
+    groups = np.arange(2000) // 200
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(2000, 10))
+        y = effect * X[:, 0] + rng.normal(size=10)[groups] + rng.normal(size=2000)
+        found, expected = (
+            GranularSelector().fit(X[rows], y[rows], groups=groups[rows]).q_values_
+            for rows in (np.lexsort((X[:, 0], groups)), rng.permutation(2000))
+        )
+        assert_allclose(found, expected)
+
+
+def test_later_copies_leave_a_series_whole():
+    for seed in range(4):
+        X, y = series(seed, memory=1)
+        rows = np.append(np.arange(2000), np.random.default_rng(0).permutation(2000))
+        with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+            assert not confirmed(GranularSelector().fit(X[rows], y[rows]))
+
+
+def test_a_class_that_wanders_beside_running_totals_is_noticed():
+    rng = np.random.default_rng(0)
+    X = rng.exponential(size=(2000, 8)).cumsum(axis=0)
+    with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+        selector = GranularSelector().fit(X, series(0, 0.99)[1] > 0)
+    assert not confirmed(selector)
+
+
+@pytest.mark.filterwarnings("ignore:Neighbouring rows")
+def test_a_real_effect_in_a_series_is_confirmed_and_the_order_changes_only_q_values():
+    X, y = series(0, 0.8)
+    X[:, 4] = np.random.default_rng(1).normal(size=2000)
+    y += 0.5 * X[:, 3] + 0.25 * X[:, 4]
+    selector = GranularSelector().fit(X, y)
+    assert np.flatnonzero(selector.q_values_ < 0.01).tolist() == [3, 4]
+    order = np.random.default_rng(0).permutation(2000)
+    assert_array_equal(
+        GranularSelector().fit(X[order], y[order]).reduct_, selector.reduct_
+    )
+
+
+@pytest.mark.parametrize("n_rows", [300, 20_000])
+@pytest.mark.parametrize(
+    "keys", [["y"], ["x0"], ["site", "y"], ["y", "x0"], ["site", "x5"]]
+)
+@pytest.mark.parametrize("n_classes", [0, 2, 12])
+def test_a_sorted_table_gives_what_a_shuffled_one_gives(n_rows, keys, n_classes):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(planted(0, n_rows, 8, [0], correlation=0.7)[0]).add_prefix("x")
+    X["site"] = rng.integers(0, 4, n_rows)
+    y = 2 * np.sign(X.x0) + X.x5 + X.site + 0.3 * rng.normal(size=n_rows)
+    X["y"] = pd.qcut(y, n_classes) if n_classes else y
+    ordered = X.sort_values(keys)
+    with warnings.catch_warnings(action="error"):
+        found, expected = (
+            GranularSelector().fit(x.drop(columns="y"), x.y).q_values_
+            for x in (ordered, X)
+        )
+    assert_allclose(found, expected)
+
+
+@pytest.mark.parametrize("rising", ["a number", "a class", "the columns"])
+def test_a_series_that_only_rises_is_not_taken_for_a_sorted_table(rising):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(500, 8)).cumsum(axis=0), rng.normal(size=500).cumsum()
+    if rising == "the columns":
+        X = rng.exponential(size=(500, 8)).cumsum(axis=0)
+    else:
+        y = rng.exponential(size=500).cumsum()
+        y = y > y[300] if rising == "a class" else y
+    with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+        assert GranularSelector().fit(X, y).q_values_.min() > 0.05
+
+
+@pytest.mark.parametrize("noise", [0.01, 0.1, 0.3, 1])
+@pytest.mark.parametrize("keys", [["y"], ["x0"], ["y", "site"], ["x0", "site"]])
+def test_a_table_sorted_by_one_key_or_two_has_the_same_q_values(keys, noise):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(600, 12))).add_prefix("x")
+    X["site"] = np.digitize(X["x1"], [0, 1])
+    y = np.exp(X["x0"]) + noise * rng.normal(size=600)
+    order = np.lexsort([X.assign(y=y)[key] for key in keys])
+    with warnings.catch_warnings(action="error"):
+        selector = GranularSelector().fit(X.iloc[order], y[order])
+    assert_array_equal(selector.q_values_, GranularSelector().fit(X, y).q_values_)
+
+
+@pytest.mark.filterwarnings("ignore:Neighbouring rows")
+def test_a_drift_that_is_too_faint_to_be_seen_keeps_the_rate():
+    n_false = 0
+    for seed in range(150):
+        X, drift = series(seed, memory=0.9, n_rows=300)
+        noise = np.random.default_rng([seed, 1]).normal(size=300)
+        selector = GranularSelector().fit(X, drift / drift.std() + 4 * noise)
+        n_false += len(confirmed(selector)) > 0
+    assert n_false <= 15
+
+
+def test_a_drift_behind_a_strong_column_is_noticed_and_confirms_no_series():
+    n_false = 0
+    for seed in range(8):
+        X, drift = series(seed, memory=0.9, n_rows=1000)
+        X[:, 0], noise = np.random.default_rng([seed, 1]).normal(size=(2, 1000))
+        y = 8 * X[:, 0] + drift / drift.std() + noise
+        with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+            found = confirmed(GranularSelector().fit(X, y))
+        assert 0 in found
+        n_false += len(found) > 1
+    assert n_false <= 1
+
+
+def test_series_beside_a_real_one_are_not_called_related():
+    X, _ = series(0, memory=1, n_rows=300)
+    y = 3 * X[:, 3] / X[:, 3].std() + np.random.default_rng(99).normal(size=300)
+    selector = GranularSelector().fit(X, y)
+    assert confirmed(selector) == [3]
+    assert not any("is related" in record["reason"] for record in selector.report())
+
+
+def assert_order_changes_nothing(X, y, order):
+    with warnings.catch_warnings(action="error"):
+        warnings.filterwarnings("ignore", "The reduct is empty")
+        found, expected = (
+            GranularSelector().fit(X.iloc[rows], y[rows])
+            for rows in (order, np.arange(len(y)))
+        )
+    assert_array_equal(found.reduct_, expected.reduct_)
+    assert_allclose(found.score_path_, expected.score_path_, rtol=1e-4)
+    assert_allclose(found.q_values_, expected.q_values_, rtol=1e-3)
+
+
+def test_the_key_of_a_sort_may_be_any_column_of_a_wide_table():
+    X, y = planted(0, n_rows=500, n_columns=200)
+    X[:, 30:40] += X[:, [150]]
+    assert_order_changes_nothing(pd.DataFrame(X), y, np.argsort(X[:, 150]))
+
+
+def test_the_key_of_a_sort_may_have_categories_that_occur_once():
+    rng = np.random.default_rng(0)
+    country = np.append(2 * rng.integers(0, 15, 1000), np.arange(1, 30, 2))
+    effects = rng.normal(size=(30, 6))
+    X = pd.DataFrame(effects[country] / 2 + rng.normal(size=(len(country), 6)))
+    X = X.add_prefix("x").assign(country=pd.Categorical(country))
+    y = X.pop("x0").to_numpy()
+    assert_order_changes_nothing(X, y, np.argsort(country, kind="stable"))
+
+
+def test_a_rare_value_in_two_neighbouring_rows_is_no_series():
+    X, y = planted(0, n_rows=300, effects=(0.5, 0.5, 0.5))
+    X[:, 1] = np.isin(np.arange(300), [100, 101, 202, 203])
+    order = np.random.default_rng(0).permutation(300)
+    assert_order_changes_nothing(pd.DataFrame(X), y, order)
+
+
+def test_rounding_does_not_choose_the_directions_of_categories():
+    """With copies, the bins' weights are fractions, whose sums depend on the order."""
+    rng = np.random.default_rng(0)
+    codes = rng.geometric(0.5, size=(600, 12)).clip(max=5)
+    y = (codes[:, :3] >= 4).sum(axis=1) + rng.logistic(size=600) / 4 > 1
+    rows = np.append(np.arange(600), np.arange(37))
+    X = pd.DataFrame(codes[rows]).astype("category")
+    for _ in range(3):
+        assert_order_changes_nothing(X, y[rows], rng.permutation(len(rows)))
