@@ -232,6 +232,19 @@ def test_rows_that_wander_are_noticed(either_way):
     assert_same_q_values(selector, expected)
 
 
+@pytest.mark.parametrize("selector", [GranularSelector(), MetricReductSelector()])
+def test_series_of_flags_confirm_nothing(either_way, selector):
+    flips = np.random.default_rng(0).random((12_000, 9)) < 0.01
+    flags = pd.DataFrame(flips.cumsum(axis=0) % 2).add_prefix("x")
+    X, y = flags.iloc[:, 1:], flags["x0"]
+    found = []
+    for table in (in_order(X, y), (X, y)):
+        with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+            found.append([x["q_value"] for x in clone(selector).fit(*table).report()])
+    assert min(found[0]) > 0.1
+    assert_allclose(*found, rtol=0.2)
+
+
 def test_series_are_allowed_for_where_the_target_shows_no_drift(either_way):
     X, rng = normal_columns()
     X.iloc[:, 1:] = X.iloc[:, 1:].cumsum()

@@ -189,6 +189,19 @@ def only_batches(rng):
     return Planted(X, y, np.empty(0, int))
 
 
+def interleaved_series(rng):
+    """Twenty units for each of 50 dates, which are not passed as groups."""
+    X, y, real = with_series(rng, memory=0.9, drift=1)
+    by_date = np.arange(len(y)).reshape(20, -1).T.ravel()
+    return Planted(X[by_date], y[by_date], real)
+
+
+def series_of_flags(rng):
+    """Ten unrelated series of yes and no, in which many rows are equal."""
+    flags = series(rng, memory=0.9) > 0
+    return Planted(flags[:, :10], flags[:, -1], np.empty(0, int))
+
+
 def beside_shuffled_copy(rng):
     """A field table, whose columns all count as real, and a copy in another order."""
     tables = field.collections()
@@ -226,6 +239,8 @@ TABLES = PLAIN | {
     "a faint drift": faint_drift,
     "a hidden drift": hidden_drift,
     "series in 8 periods": series_in_periods,
+    "interleaved series": interleaved_series,
     "only series": only_series,
+    "only series of flags": series_of_flags,
     "only batches": only_batches,
 }

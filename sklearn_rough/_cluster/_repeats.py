@@ -5,7 +5,6 @@ the rows that are equal to it. A quick look first tells whether any rows repeat.
 """
 
 import math
-from dataclasses import replace
 from itertools import compress
 from operator import attrgetter
 from typing import NamedTuple
@@ -54,7 +53,9 @@ class Shuffled(NamedTuple):
     """What a shuffle finds. Only the last two fields have been computed."""
 
     buckets: Parts  # each gives its distinct rows, and their effective observations
-    distinct: Parts  # each partition, with the first copies in it as observations
+    distinct: (
+        Parts  # each partition, with its rows less the later copies as observations
+    )
     has_unequal_weights: bool
     totals: list[Array]  # for each column, (2, n_codes): the weights and observations
 
@@ -62,7 +63,7 @@ class Shuffled(NamedTuple):
 class _Bucket(NamedTuple):
     part: Part  # its distinct rows
     observations: Observations
-    is_chosen: list[Array]  # for each partition, the mask of those among its rows
+    is_chosen: list[Array]  # for each partition, the mask of all but the later copies
 
 
 def shuffle(table: ClusterTable) -> Shuffled:
@@ -114,11 +115,11 @@ def _observed(pieces: list[Part], table: ClusterTable, share: float) -> _Bucket:
     found = Observations.of_each_row(part.y)
     if len(part.y):
         found = table.observations_of(part, share)
-    is_chosen = np.bincount(found.rows, minlength=len(part.y)) > 0
+    is_chosen = np.bincount(found.in_table_order().rows, minlength=len(part.y)) > 0
     ends = np.cumsum([len(piece.y) for piece in pieces])
     return _Bucket(
         part=part.take(found.rows),
-        observations=replace(found, rows=np.arange(len(found.rows))),
+        observations=found.renumbered(np.arange(len(found.rows))),
         is_chosen=np.split(is_chosen, ends[:-1]),
     )
 

@@ -102,6 +102,11 @@ class ClusterTable:
         """Return the table with its whole numbers as classes."""
         return replace(self, target=self.target._replace(may_be_numbers=False))
 
+    def first_rows(self, count: int) -> "ClusterTable":
+        """Return about `count` rows to fetch, from the start of each partition."""
+        n_each = count // len(self.parts) + 1
+        return replace(self, parts=each(_first_rows, self.parts, n_each))
+
     def fetch(self, count: float | None = None) -> Table:
         """Fetch all rows, or about `count`, of which a rare class gets more."""
         parts = self.parts
@@ -197,6 +202,10 @@ def _coded(
 
 def _with_values(part: Part, values: Array) -> Part:
     return part._replace(y=values[part.y])
+
+
+def _first_rows(part: Part, count: int) -> Part:
+    return part.take(np.arange(min(count, len(part.y))))
 
 
 def _thinned(part: Part, shares: Array) -> Part:

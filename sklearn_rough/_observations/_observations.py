@@ -46,6 +46,8 @@ class Observations:
     unit_weights: Array  # the weight of one of these observations
     classes: Array  # zeros, if the target is a number or there is none
     groups: Array | None
+    # Where some rows are equal, the place of each of the table's rows among these.
+    places: Array | None = None
 
     @classmethod
     def of(
@@ -81,6 +83,11 @@ class Observations:
         def total(values: Array) -> Array:
             return np.add.reduceat(values[order], starts)
 
+        places = None
+        if len(rows) < n_rows:
+            places = np.empty(n_rows, np.intp)
+            places[order] = np.arange(len(rows)).repeat(np.diff(starts, append=n_rows))
+
         if weights is None and len(rows) == n_rows:
             totals = counts = unit_weights = np.ones(n_rows)
         else:
@@ -105,6 +112,7 @@ class Observations:
             unit_weights=unit_weights,
             classes=classes[rows],
             groups=None if groups is None else groups[rows],
+            places=places,
         )
 
     @classmethod
@@ -228,6 +236,27 @@ class Observations:
         ]
         places = self._ends_by_class.searchsorted(np.concatenate(drawn), side="right")
         return np.sort(self.rows[self._by_class[places]])
+
+    def in_table_order(self) -> "Observations":
+        """Return the same observations in the order of the table's rows.
+
+        Rows that coincide each stay where they are. Of copies, only the first is there.
+        """
+        if self.places is None:
+            return self.take(np.argsort(self.rows))
+        is_own = self.counts[self.places] > 1
+        is_own[self.rows] = True
+        rows = np.flatnonzero(is_own)
+        places = self.places[rows]
+        n_equal = np.bincount(places)
+        split = replace(
+            self, weights=self.weights / n_equal, counts=self.counts / n_equal
+        )
+        return replace(split.take(places), rows=rows)
+
+    def renumbered(self, rows: Array) -> "Observations":
+        """Return the same observations, as `rows` of a table that has only these."""
+        return replace(self, rows=rows, places=None)
 
     def one_row_each(self) -> Array:
         """Return a row of the table for each observation."""

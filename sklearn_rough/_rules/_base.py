@@ -196,7 +196,7 @@ class BaseRuleClassifier(ClassifierMixin, RadiusParameters, TableEstimator):
             )
             fills_gaps = self._prunes() and self.missing == "auto"
             if self._prunes():
-                if not hasattr(self.selector_, "q_values_"):  # else that one has warned
+                if not getattr(self.selector_, "_asked_for_groups", False):
                     warn_of_time_order(training)
                 training = training.merged()
             if fills_gaps:

@@ -34,7 +34,7 @@ def select_by_evidence(problem: Problem, size: int | None = None) -> Selection:
         columns, kept = to_predict(problem, state)
     else:
         columns = kept = problem.filled_up(state.columns, evidence.usable, size)
-    findings = findings_of(problem, state, kept, why_filled(size, columns))
+    findings = findings_of(problem, state, kept, why_filled(size, columns), state)
     reason = "chance" if size is None else "n_features_to_select"
     return _selection(problem, evidence, columns, findings, reason)
 
@@ -126,14 +126,19 @@ def _better_reading(readings: dict[str, Problem], n_values: int) -> str | None:
 
 
 def findings_of(
-    problem: Problem, state: EvidenceState, columns: Iterable[int], why_added: str
+    problem: Problem,
+    state: EvidenceState,
+    columns: Iterable[int],
+    why_added: str,
+    to_confirm: EvidenceState,
 ) -> Findings:
     """Describe the columns after a search that reached `state`, if `columns` are kept.
 
     `why_added` is the reason for keeping one that did not beat chance in the search.
+    The q-values come from the search `to_confirm`, which may have seen more rows.
     """
     evidence, kept = state.objective, list(columns)
-    confirmation = confirm(state, problem.constraints.forced, kept)
+    confirmation = confirm(to_confirm, problem.constraints.forced, kept)
     beat_chance = {x.column for x in state.steps() if x.evidence > x.chance_level}
     kept = kept or [_best_alone(problem, evidence)]
     reasons = {j: "" if j in beat_chance else why_added for j in kept}

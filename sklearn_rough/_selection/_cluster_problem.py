@@ -8,9 +8,10 @@ import numpy as np
 
 from .._cluster import Catalogue, ClusterGranulation, ClusterTable, cluster_rows
 from .._granules import Granulation
-from .._objectives.evidence import Evidence, Target
+from .._objectives.evidence import ACROSS_GROUPS, Evidence, OrderedRows, Target
 from .._observations import Observations
 from .._relations import Radii, radii_of, without_blank_rows
+from .._table import Table
 from .._typing import Array
 from ._problem import Problem
 
@@ -94,31 +95,37 @@ class ClusterProblem(Problem):
 
     def sampled(self, count: float) -> Problem:
         """Return the problem of about `count` rows, which are fetched."""
-        return self._fetched(None if self._is_small() else count).sampled(count)
+        table = self._persisted.fetch(None if self._is_small() else count)
+        return self._in_memory(table).sampled(count)
+
+    def first_rows(self, count: int) -> Problem:
+        """Return the problem of about `count` rows: the first of each partition."""
+        return self._in_memory(self._persisted.first_rows(count).fetch())
 
     @cached_property
     def evidence(self) -> Evidence:
         """The evidence of all the rows."""
         if self.similarity.epsilon != "auto":
             raise ValueError("A Dask table takes no epsilon. Leave it at 'auto'.")
+        return self.evidence_of(~self.whole.encoder.is_ignored)
+
+    def evidence_of(self, is_usable: Array) -> Evidence:
+        """Return the evidence, in which only some columns are candidates."""
         if self._is_small():
-            return self._fetched().evidence
+            return self._in_memory(self._persisted.fetch()).evidence_of(is_usable)
         whole = self.whole
         is_number = whole.target.classes is None
         target = Target() if is_number else Target.of_classes(whole.target.counts)
         bins, rows, in_order = cluster_rows(target, whole)
-        is_usable = ~whole.encoder.is_ignored
         prior = self._prior_of(bins)
-        costs = self.constraints.costs
-        return Evidence(rows, prior, is_usable, costs, lambda _: in_order)
+        costs, orders = self.constraints.costs, [OrderedRows(in_order, [ACROSS_GROUPS])]
+        return Evidence(rows, prior, is_usable, costs, lambda _: orders)
 
     def _is_small(self) -> bool:
         return self.whole.n_rows * len(self.whole.catalogues) <= MAX_FETCHED_CELLS
 
-    def _fetched(self, count: float | None = None) -> Problem:
-        table = without_blank_rows(
-            self._persisted.fetch(count), self.similarity.missing
-        )
+    def _in_memory(self, fetched: Table) -> Problem:
+        table = without_blank_rows(fetched, self.similarity.missing)
         return Problem(
             table, self.similarity, self.constraints, self.threads, self.progress
         )

@@ -39,9 +39,8 @@ def confirm(
     found = sieve.q_values()
     passed = found <= MAX_RATE
     found[passed] = np.maximum(found[passed], q_values(against_rivals(sieve)[passed]))
-    if (
-        sieve.dependence is not None
-    ):  # then a column's evidence by itself proves nothing
+    if sieve.dependence is not None:
+        # Among series, a column's evidence by itself proves nothing.
         return Confirmation(found, alone, sieve.dependence.needs_groups(sieve.fit))
     # A Bayes factor has the mean 1 under noise, so its inverse is a safe p-value.
     nats = np.maximum(evidence.empty.scores.evidence[evidence.usable], 0)

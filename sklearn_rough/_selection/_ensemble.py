@@ -17,6 +17,7 @@ from ._members import MAX_ROWS, Sampling, run_member
 from ._problem import Problem
 from ._reducts import Tolerance
 from ._result import Findings, Selection, measure_path, why_filled, why_stopped
+from ._time_order import search_to_confirm
 
 # A column beats chance if it does so in this share of the members that see it: just
 # over the rate at which noise may pass.
@@ -63,7 +64,8 @@ def select_by_ensemble(
     otherwise = "ranks among the best" if columns else why_filled(size, columns)
     state = search_by_evidence(problem, evidence)
     kept = columns or order[: max(len(to_predict(problem, state)[1]), 1)]
-    confirmation = confirm(state, forced, kept)
+    to_confirm = search_to_confirm(problem, state, MAX_ROWS)
+    confirmation = confirm(to_confirm, forced, kept)
     entropy = ConditionalEntropy(problem.granulation)
     return Selection(
         columns=columns,

@@ -204,6 +204,12 @@ class Problem:
             self, table=self.table.restricted_to(sample), similarity=similarity
         )
 
+    def first_rows(self, count: int) -> "Problem":
+        """Return the problem of at most `count` rows, which follow each other."""
+        if self.n_rows <= count:
+            return self
+        return replace(self, table=self.table.take(np.arange(count)))
+
     @cached_property
     def evidence(self) -> Evidence:
         """The evidence of all the columns that are no identifiers."""
@@ -223,7 +229,7 @@ class Problem:
             self._prior,
             usable=is_usable,
             costs=self.constraints.costs,
-            rows_in_order=order.rows_if_persistent if order else lambda _: None,
+            arrange_in_order=order.arrange if order else lambda _: [],
         )
 
     def sampled_evidence(self, count: float) -> Evidence:
@@ -238,12 +244,12 @@ class Problem:
         if observations.size > table.n_rows:
             return None  # a table of counts has no order
         is_plain = table.weights is None and table.groups is None
-        if is_plain and observations.size == table.n_rows:
+        if is_plain and observations.size == table.n_rows:  # this saves a sort
             has_labels = table.labels is not None
             classes = self.labels if has_labels else np.zeros(table.n_rows, np.uint32)
             in_order = Observations.of_each_row(classes)
         else:
-            in_order = observations.take(np.argsort(observations.rows))
+            in_order = observations.in_table_order()
         codes, y = self._binned[1], self._y(in_order)
         return TableOrder(codes, in_order, target, y, self.threads)
 

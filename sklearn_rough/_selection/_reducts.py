@@ -17,6 +17,7 @@ from ._by_evidence import findings_of, search_by_evidence, to_predict
 from ._guided import complete
 from ._problem import MAX_COPIES, Problem, as_copies
 from ._result import Findings, Selection, measure_path, why_filled, why_stopped
+from ._time_order import search_to_confirm
 
 # The evidence only proposes columns, and the whole table decides. More rows than these
 # change only the end of its order, which pruning drops anyway. Each further class is
@@ -95,11 +96,12 @@ def reduct_by_evidence(
         may_estimate=True,
         is_reduct=size is None and tol != "auto",
     )
+    to_confirm = search_to_confirm(problem, state, n_rows)
     return Selection(
         columns=columns,
         stop_reason=why_stopped(problem, evidence.usable, reason),
         path=path,
-        findings=findings_of(problem, state, kept, why_added),
+        findings=findings_of(problem, state, kept, why_added, to_confirm),
         radii=radii,
     )
 

@@ -301,8 +301,11 @@ class BaseSelector(SelectorMixin, TableTransformer):
             if value is not None:
                 setattr(self, name, value)
         confirmation = selection.findings.confirmation
-        if confirmation is not None and confirmation.needs_groups:
-            ask_for_groups("The q-values allow for that, but the search does not.")
+        self._asked_for_groups = confirmation is not None and confirmation.needs_groups
+        if self._asked_for_groups:
+            ask_for_groups(
+                "The search ignores that; the q-values allow for what the order shows."
+            )
         if not selection.columns:
             names = [problem.table.names[column] for column in kept]
             message = (

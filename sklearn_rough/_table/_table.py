@@ -100,7 +100,7 @@ class Table:
         return replace(
             self.take(observations.rows[order]),
             weights=None if (weights == 1).all() else weights,
-            inherited=replace(observations, rows=np.argsort(order)),
+            inherited=observations.renumbered(np.argsort(order)),
         )
 
     def read_as(self, target_type: str) -> "Table":

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import signal
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.feature_selection import RFECV
+from sklearn.feature_selection import RFECV, SelectKBest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_validate
 
@@ -305,13 +306,41 @@ def test_a_number_that_is_only_told_from_gaps_makes_no_claim_about_its_value():
 
 
 @each_model
-@pytest.mark.parametrize("selector", [None, GranularSelector()], ids=["alone", "after"])
+@pytest.mark.parametrize(
+    "selector", [None, GranularSelector(), MetricReductSelector()], ids=str
+)
 def test_rows_in_time_order_get_one_warning(model, selector):
     walks = np.random.default_rng(0).normal(size=(400, 6)).cumsum(axis=0)
     X, y = walks[:, 1:], walks[:, 0] > np.median(walks[:, 0])
     with pytest.warns(UserWarning, match="Neighbouring rows are dependent") as caught:
         clone(model).set_params(selector=selector).fit(X, y)
     assert len(caught) == 1
+
+
+def test_a_drift_behind_a_strong_column_gets_a_warning():
+    rng = np.random.default_rng(0)
+    X = signal.lfilter([0.14], [1, -0.99], rng.normal(size=(6, 2000))).T
+    X[:, 1] = rng.normal(size=2000)
+    y = 8 * X[:, 1] + X[:, 0] > 0
+    with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+        RoughRuleClassifier().fit(X[:, 1:], y)
+
+
+def test_a_sort_key_that_the_selector_drops_gets_no_warning():
+    rng = np.random.default_rng(0)
+    X = np.sort(rng.normal(size=600))[:, None] + [0, 0.5, 0.5] * rng.normal(
+        size=(600, 3)
+    )
+    y = X[:, 1] + rng.normal(size=600) / 2 > 0
+    with warnings.catch_warnings(action="error"):
+        model = RoughRuleClassifier(selector=SelectKBest(k=1)).fit(X, y)
+    assert model.selector_.get_support().tolist() == [False, True, False]
+
+
+def test_a_class_that_is_not_in_the_first_rows_is_learned():
+    X = np.random.default_rng(0).normal(size=(20_000, 3))
+    y = (X[:, 0] > 3) & (np.arange(20_000) > 10_000)
+    assert RoughRuleClassifier().fit(X, y).rules_
 
 
 @pytest.mark.parametrize("key", ["the class", "a column"])

@@ -9,7 +9,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import signal
 from sklearn.base import clone
 
-from sklearn_rough import GranularSelector
+from sklearn_rough import GranularSelector, MetricReductSelector, ReductEnsembleSelector
+from sklearn_rough._objectives.evidence._interleaving import (
+    _squared_steps,
+    count_series,
+)
+from sklearn_rough._selection import _ensemble, _reducts
 
 from tables import confirmed, planted
 
@@ -243,6 +248,89 @@ def test_series_beside_a_real_one_are_not_called_related():
     assert not any("is related" in record["reason"] for record in selector.report())
 
 
+def panel(seed, n_units, n_dates):
+    """Return all units for one date after another. Only the first column is real."""
+    rng = np.random.default_rng(seed)
+    steps = rng.normal(size=(n_dates + 30, n_units, 11))
+    values = signal.lfilter([0.44], [1, -0.9], steps, axis=0)[30:].reshape(-1, 11)
+    X, y = values[:, 1:], values[:, 0]
+    X[:, 0] = rng.normal(size=len(y))
+    return X, y + X[:, 0] / 2, np.tile(np.arange(n_units), n_dates)
+
+
+def count_tables_with_false_columns(selectors):
+    found = [confirmed(selector) for selector in selectors]
+    assert all(0 in columns for columns in found)
+    return sum(len(columns) > 1 for columns in found)
+
+
+@pytest.mark.parametrize("shape", [(2, 500), (10, 200), (150, 12)], ids=str)
+def test_interleaved_series_confirm_only_what_is_real(shape):
+    selectors = []
+    for seed in range(6):
+        X, y, _ = panel(seed, *shape)
+        with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+            selectors.append(GranularSelector().fit(X, y))
+    assert count_tables_with_false_columns(selectors) <= 1
+
+
+@pytest.mark.parametrize("grouped_by", ["unit", "period"])
+def test_interleaved_series_with_groups_get_no_warning(grouped_by):
+    selectors = []
+    for seed in range(6):
+        X, y, units = panel(seed, n_units=10, n_dates=200)
+        groups = np.arange(2000) // 500
+        if grouped_by == "unit":  # then the units need not be there on every date
+            is_there = np.random.default_rng(seed).random(2000) < 0.8
+            X, y, groups = X[is_there], y[is_there], units[is_there]
+        with warnings.catch_warnings(action="error"):
+            selectors.append(GranularSelector().fit(X, y, groups=groups))
+    assert count_tables_with_false_columns(selectors) <= 1
+
+
+def test_the_steps_at_every_lag_are_those_of_the_definition():
+    signals = np.random.default_rng(0).normal(size=(3, 101))
+    lags = np.arange(1, 51)
+    naive = [np.square(signals[:, k:] - signals[:, :-k]).mean(axis=1) for k in lags]
+    assert_allclose(_squared_steps(signals, lags).T, naive)
+
+
+def test_series_are_counted_beside_a_month_and_not_in_a_single_series():
+    X, _, _ = panel(0, n_units=7, n_dates=120)
+    month = np.arange(840) // 7 % 12 - 5.5
+    assert count_series(np.vstack([X[:, 1], month])) == 7
+    assert count_series(X[::7].T) == 1
+
+
+@pytest.mark.parametrize("has_weights", [False, True])
+def test_flags_that_coincide_stay_in_their_series(has_weights):
+    n_false = 0
+    for seed in range(12):
+        X, y = series(seed, memory=0.95, n_rows=1000)
+        weights = np.resize([0.9, 1.1], 1000) if has_weights else None
+        with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+            selector = GranularSelector().fit(X[:, :9] > 0, y > 0, weights)
+        n_false += len(confirmed(selector)) > 0
+    assert n_false <= 1
+
+
+@pytest.mark.parametrize(
+    "selector", [MetricReductSelector(), ReductEnsembleSelector(n_estimators=5)]
+)
+@pytest.mark.parametrize("kind", ["flags", "interleaved"])
+def test_a_selector_that_samples_still_allows_for_series(selector, kind, monkeypatch):
+    monkeypatch.setattr(_reducts, "PROPOSING_ROWS", 2500)
+    monkeypatch.setattr(_ensemble, "MAX_ROWS", 2500)
+    if kind == "flags":
+        X, y = series(0, memory=0.99, n_rows=8000)
+        X = X[:, :8] > 0
+    else:
+        X, y, _ = panel(0, n_units=100, n_dates=80)
+    with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+        found = confirmed(clone(selector).fit(X, y > 0))
+    assert found == ([] if kind == "flags" else [0])
+
+
 def assert_order_changes_nothing(X, y, order):
     with warnings.catch_warnings(action="error"):
         warnings.filterwarnings("ignore", "The reduct is empty")
@@ -269,6 +357,35 @@ def test_the_key_of_a_sort_may_have_categories_that_occur_once():
     X = X.add_prefix("x").assign(country=pd.Categorical(country))
     y = X.pop("x0").to_numpy()
     assert_order_changes_nothing(X, y, np.argsort(country, kind="stable"))
+
+
+def test_what_is_known_of_each_city_is_no_series_in_a_table_sorted_by_city():
+    rng = np.random.default_rng(0)
+    city = rng.integers(100, size=3000)
+    X = pd.DataFrame(
+        {"income": rng.normal(size=100)[city], "age": rng.normal(size=3000)}
+    )
+    y = (X["income"] + X["age"] + rng.logistic(size=3000) > 0).to_numpy()
+    X["city"] = pd.Categorical(city)
+    assert_order_changes_nothing(X, y, np.argsort(city, kind="stable"))
+
+
+def test_a_table_of_all_combinations_is_not_taken_for_interleaved_series():
+    X = pd.DataFrame(np.indices([3, 4, 3, 4, 5]).reshape(5, -1).T).add_prefix("x")
+    rng = np.random.default_rng(0)
+    y = (X["x1"] + X["x4"] + 3 * rng.normal(size=len(X))).to_numpy()
+    assert_order_changes_nothing(X, y, rng.permutation(len(y)))
+
+
+@pytest.mark.parametrize("ascending", [True, False])
+def test_a_table_may_be_sorted_by_many_keys_with_gaps(ascending):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.integers(0, 3, (2000, 5)), dtype=float).add_prefix("x")
+    y = (X["x2"] + X["x3"] + 4 * rng.normal(size=2000)).to_numpy()
+    X["x1"] = X["x1"].map(dict(enumerate(["north", "east", "west"])))
+    X.loc[::20, "x2"] = np.nan
+    order = X.sort_values(["x0", "x1", "x2", "x3"], ascending=ascending).index
+    assert_order_changes_nothing(X, y, order)
 
 
 def test_a_rare_value_in_two_neighbouring_rows_is_no_series():

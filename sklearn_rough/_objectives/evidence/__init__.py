@@ -10,11 +10,12 @@ docs/methods-evidence.md.
 
 from ._blocks import Block, DenseBlock
 from ._candidates import COPY_OVERLAP
-from ._dependence import find_dependence
+from ._dependence import columns_to_look_at, find_dependence
 from ._evidence import Evidence, EvidenceState
 from ._fit import Fit, Term
-from ._order import TableOrder, may_wander
 from ._prior import Prior
+from ._row_order import OrderedRows, TableOrder, may_wander
 from ._rows import Rows, add_up, arrange_rows
 from ._significance import Tests
 from ._target import Target, clipping_bounds, standardised
+from ._views import ACROSS_GROUPS

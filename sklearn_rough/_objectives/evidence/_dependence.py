@@ -1,6 +1,7 @@
 """What the tests of a search must allow for, if neighbouring rows are dependent.
 
-`_wandering` tells whether they are, and `_neighbours` what that costs each column.
+`_row_order` says which rows may count as neighbours, `_wandering` whether they are
+dependent, and `_neighbours` what that costs each column.
 """
 
 from collections.abc import Sequence
@@ -14,9 +15,11 @@ from ._blocks import Block
 from ._evidence import Evidence, EvidenceState
 from ._fit import Fit
 from ._neighbours import design_effects_of_order
+from ._row_order import OrderedRows
 from ._rows import BLOCK_ROWS, Rows
-from ._views import ACROSS_GROUPS, WITHIN_GROUPS
-from ._wandering import FAINTLY, Inquiry, most_changes_of_a_key, spectrum_of_residuals
+from ._sort_keys import most_changes_of_a_key
+from ._views import ACROSS_GROUPS
+from ._wandering import FAINTLY, Inquiry, spectrum_of_residuals
 
 # Series and sort keys need not be related to the target. So besides the tested columns,
 # this many of the first ones are looked at, and as many that may be keys.
@@ -26,46 +29,43 @@ MAX_SCANNED_CELLS = 20_000_000  # of one block, in the search for keys
 
 @dataclass(frozen=True)
 class Dependence:
-    """Rows in their order, where some columns are series.
+    """Rows in which some columns are series, with the `inquiries` that found them.
 
     The `explaining` columns account for more of the target's drift than luck could. The
     drift is their effect, so it does not count against them.
     """
 
-    rows: Rows
-    n_rows: float
+    inquiries: list[Inquiry]
     explaining: list[int]
-    across_groups: Inquiry | None  # if it found series; without groups, each row is one
 
     def design_effects(self, fit: Fit, columns: Sequence[int]) -> dict[int, float]:
         """Return the factor by which the order widens the variance of some scores."""
         others = [j for j in columns if j not in self.explaining]
-        return design_effects_of_order(self.rows, self.n_rows, fit, others)
+        orders = dict.fromkeys((x.rows, x.n_rows) for x in self.inquiries)
+        effects = [design_effects_of_order(*order, fit, others) for order in orders]
+        return dict(zip(others, np.max(effects, axis=0).tolist(), strict=True))
 
     def needs_groups(self, fit: Fit) -> bool:
         """Tell whether the target wanders across groups, given a fit of real columns.
 
-        Strong columns can hide a drift until they are fitted.
+        Strong columns can hide a drift until they are fitted. Where series are
+        interleaved, the first inquiry has them gathered, and so it decides.
         """
-        if self.across_groups is None:
+        inquiry = self.inquiries[0]
+        if inquiry.view != ACROSS_GROUPS:
             return False
-        if self.across_groups.residuals_persist:
+        if inquiry.residuals_persist:
             return True
-        left = spectrum_of_residuals(self.rows, self.n_rows, fit, ACROSS_GROUPS)
+        left = spectrum_of_residuals(inquiry.rows, inquiry.n_rows, fit, ACROSS_GROUPS)
         return left.is_persistent(FAINTLY)
 
 
 def find_dependence(state: EvidenceState, tested: Sequence[int]) -> Dependence | None:
     """Tell how the order of the rows bears on the `tested` columns, if it does."""
     evidence = state.objective
-    first = np.flatnonzero(evidence.usable)[:MAX_OTHER_COLUMNS].tolist()
-    columns = sorted({*tested, *first})
-    rows = evidence.rows_in_order(evidence.prior.positions_of(columns))
-    if rows is None:
-        return None
-    found = _views_with_series(state, rows, columns)
-    if found and (keys := _other_keys(evidence, rows, columns)):
-        found = _views_with_series(state, rows, sorted([*columns, *keys]))
+    columns = columns_to_look_at(evidence, tested)
+    orders = evidence.arrange_in_order(evidence.prior.positions_of(columns))
+    found = [x for order in orders for x in _find_series(state, order, sorted(columns))]
     if not found:
         return None
 
@@ -73,22 +73,32 @@ def find_dependence(state: EvidenceState, tested: Sequence[int]) -> Dependence |
     if not any(inquiry.residuals_persist for inquiry in found):
         n_explaining = max(inquiry.count_explaining() for inquiry in found)
     terms = _short_fit(state, n_explaining).terms
-    return Dependence(
-        rows,
-        evidence.n_rows,
-        explaining=list(dict.fromkeys(j for term in terms for j in term)),
-        across_groups=found[0] if found[0].view == ACROSS_GROUPS else None,
-    )
+    return Dependence(found, list(dict.fromkeys(j for term in terms for j in term)))
 
 
-def _views_with_series(
-    state: EvidenceState, rows: Rows, columns: list[int]
+def columns_to_look_at(evidence: Evidence, tested: Sequence[int] = ()) -> list[int]:
+    """Return the tested columns, and after them the first of the others."""
+    first = np.flatnonzero(evidence.usable)[:MAX_OTHER_COLUMNS].tolist()
+    return list(dict.fromkeys([*tested, *first]))
+
+
+def _find_series(
+    state: EvidenceState, order: OrderedRows, columns: list[int]
 ) -> list[Inquiry]:
-    """Return the inquiries that find series, across groups and then within them."""
-    n_rows, short_fit = state.objective.n_rows, partial(_short_fit, state)
-    views = [ACROSS_GROUPS] if rows.groups is None else [ACROSS_GROUPS, WITHIN_GROUPS]
-    inquiries = [Inquiry(rows, n_rows, short_fit, columns, view) for view in views]
-    return [inquiry for inquiry in inquiries if inquiry.finds_series()]
+    """Return an inquiry for each view of some rows in which there are series."""
+    evidence, short_fit = state.objective, partial(_short_fit, state)
+
+    def among(columns: list[int]) -> list[Inquiry]:
+        inquiries = (
+            Inquiry(order.rows, evidence.n_rows, short_fit, columns, view)
+            for view in order.views
+        )
+        return [inquiry for inquiry in inquiries if inquiry.finds_series()]
+
+    found = among(columns)
+    if found and (keys := _other_keys(evidence, order.rows, columns)):
+        return among(sorted([*columns, *keys]))
+    return found
 
 
 def _short_fit(state: EvidenceState, n_columns: int) -> Fit:

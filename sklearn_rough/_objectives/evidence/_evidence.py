@@ -17,6 +17,7 @@ from ._fit import Fit, Term
 from ._kernels import Design
 from ._overlap import overlaps
 from ._prior import Prior
+from ._row_order import OrderedRows
 from ._rows import Rows
 from ._scorer import Scorer
 
@@ -32,9 +33,9 @@ class Step(NamedTuple):
 class Evidence(Objective):
     """The log Bayes factor of each column, given a regression on those before it.
 
-    `costs` only say which candidates deserve the closest look. `rows_in_order` takes
-    the positions of some columns. It gives the same rows in the table's order, or None
-    if that order plainly means nothing to the target and to those columns.
+    `costs` only say which candidates deserve the closest look. `arrange_in_order`
+    takes the positions of some columns. It gives the same rows in each order that may
+    matter to the target or to those columns, which in most tables is none.
     """
 
     name = "evidence"
@@ -46,10 +47,10 @@ class Evidence(Objective):
         prior: Prior,
         usable: Array,
         costs: Array | None,
-        rows_in_order: Callable[[Design], Rows | None],
+        arrange_in_order: Callable[[Design], list[OrderedRows]],
     ) -> None:
         self.rows = rows
-        self.rows_in_order = rows_in_order
+        self.arrange_in_order = arrange_in_order
         self.prior = prior
         self.usable = usable & prior.varies
         self.costs = np.ones(len(usable)) if costs is None else costs

@@ -2,7 +2,7 @@
 
 Runs of 2, 4, 8 and more neighbouring rows are taken as nested groups. A score varies
 more than its information says if the column and the residuals both differ between the
-same lengths of run. The rows here are in the table's own order.
+same lengths of run. The rows here are in an order that `_row_order` has given them.
 """
 
 import math
@@ -29,15 +29,14 @@ MAX_BLOCK_LEVELS = 8
 
 def design_effects_of_order(
     rows: Rows, n_rows: float, fit: Fit, columns: Sequence[int]
-) -> dict[int, float]:
+) -> Array:
     """Return the factor by which the order of rows widens each score's variance."""
     spectrum = spectrum_of(rows, n_rows, fit, columns)
     energies = spectrum.energies[:, : len(columns)]
     residuals = spectrum.of(slice(len(columns), None)).pooled()
     variances = (residuals.powers * energies).sum(axis=0)
     effects = variances / np.maximum(residuals.mean_power * energies.sum(axis=0), 1e-30)
-    effects = 1 + np.maximum(effects - 1, 0) / SHARE_SEEN
-    return dict(zip(columns, effects.tolist(), strict=True))
+    return 1 + np.maximum(effects - 1, 0) / SHARE_SEEN
 
 
 def spectrum_of(

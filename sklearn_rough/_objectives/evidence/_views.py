@@ -44,6 +44,11 @@ ACROSS_GROUPS = View(is_within=False)
 WITHIN_GROUPS = View(is_within=True)
 
 
+def views_of(groups: Array | None) -> list[View]:
+    """Return the views that there are of some rows."""
+    return [ACROSS_GROUPS] if groups is None else [ACROSS_GROUPS, WITHIN_GROUPS]
+
+
 def without_group_means(signals: Array, groups: Array | None) -> Array:
     """Take each group's mean off its rows, unless it has too few."""
     if groups is None:

@@ -18,7 +18,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import rankdata
 
-from ..._relations import Bins
 from ..._typing import Array
 from ._blocks import Block
 from ._fit import Fit
@@ -26,6 +25,7 @@ from ._kernels import Design
 from ._neighbours import spectrum_of
 from ._regression import Regression
 from ._rows import BLOCK_ROWS, Rows
+from ._sort_keys import most_changes_of_a_key, with_later_keys
 from ._spectrum import Bar, Spectrum, haar, whole_spectrum
 from ._views import View, without_group_means
 
@@ -159,6 +159,7 @@ class Inquiry:
         if not is_gradual[is_key].all():
             n_levels = max(n_levels - JUMP_LEVELS, SMOOTH_LEVELS)
         bar = bar._replace(power=min(bar.power**n_levels, MAX_POWER_BY_SORT))
+        is_key = with_later_keys(self.rows, self.view, prior.bins, self.columns, is_key)
         return beside_target.of(is_spread & ~is_key, n_levels).is_persistent(bar)
 
     def _target_is_a_series(self, n_short_levels: int) -> bool:
@@ -207,15 +208,6 @@ class Inquiry:
 
     def _of_residuals(self, fit: Fit) -> Spectrum:
         return spectrum_of_residuals(self.rows, self.n_rows, fit, self.view)
-
-
-def most_changes_of_a_key(bins: Bins) -> Array:
-    """Return how often each column can change its bin in rows that it sorts.
-
-    Categories that occur once share a bin, which can come back between any two others.
-    """
-    n_bins_of_values = bins.sizes - 1  # one is that of the gaps
-    return np.where(bins.is_numeric, n_bins_of_values, 2 * (n_bins_of_values - 1))
 
 
 def spectrum_of_residuals(rows: Rows, n_rows: float, fit: Fit, view: View) -> Spectrum:

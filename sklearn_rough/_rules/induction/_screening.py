@@ -17,8 +17,8 @@ from ..._selection import (
     Problem,
     Similarity,
     ask_for_groups,
-    classes_wander,
     group_discount,
+    needs_groups,
     promising_columns,
 )
 from ..._table import Table
@@ -37,8 +37,9 @@ MAX_TESTED_CLASSES = 100  # the largest; this only bounds the work
 
 def with_promising_columns(training: Training) -> Training:
     """Leave out the columns that have no evidence."""
-    problem, is_usable = _as_problem(training)
-    columns, stands_out = promising_columns(problem.sampled(MAX_ROWS), is_usable)
+    problem = _as_problem(training).sampled(MAX_ROWS)
+    is_usable = np.isin(np.arange(len(training.table.columns)), training.columns)
+    columns, stands_out = promising_columns(problem, is_usable)
     return replace(
         training,
         columns=np.array(columns, np.intp),
@@ -49,16 +50,13 @@ def with_promising_columns(training: Training) -> Training:
 
 def warn_of_time_order(training: Training) -> None:
     """Ask for groups if the rows are a series, in which unrelated columns look real."""
-    if classes_wander(*_as_problem(training)):
+    if needs_groups(_as_problem(training)):
         ask_for_groups("A rule that only follows a drift can then look real.")
 
 
-def _as_problem(training: Training) -> tuple[Problem, Array]:
-    """Return the table as a selection takes it, and the mask of its usable columns."""
-    table = training.table
-    is_usable = np.isin(np.arange(len(table.columns)), training.columns)
+def _as_problem(training: Training) -> Problem:
     missing = "value" if training.gap_is_value.any() else "tolerance"
-    return Problem(table, Similarity(missing=missing), Constraints()), is_usable
+    return Problem(training.table, Similarity(missing=missing), Constraints())
 
 
 def row_worth(table: Table, columns: Iterable[int]) -> float:
