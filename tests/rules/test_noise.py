@@ -321,7 +321,7 @@ def test_a_drift_behind_a_strong_column_gets_a_warning():
     rng = np.random.default_rng(0)
     X = signal.lfilter([0.14], [1, -0.99], rng.normal(size=(6, 2000))).T
     X[:, 1] = rng.normal(size=2000)
-    y = 8 * X[:, 1] + X[:, 0] > 0
+    y = 14 * X[:, 1] + X[:, 0] > 0
     with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
         RoughRuleClassifier().fit(X[:, 1:], y)
 
