@@ -94,7 +94,7 @@ def calibration(n_runs, plot_file):
 def plot(curves, file):
     import matplotlib.pyplot as plt
 
-    figure, ax = plt.subplots(figsize=(7.5, 4.5), layout="constrained")
+    figure, ax = plt.subplots(figsize=(8, 5.8), layout="constrained")
     ax.axline((0, 0), slope=1, color="black", label="the promise")
     for i, (name, false) in enumerate(curves.items()):
         style = ("-", "--", ":")[i // 10]

@@ -3,7 +3,14 @@
 A sample tears series apart, so the question goes to all the rows.
 """
 
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
 from .._objectives.evidence import (
+    Dependence,
     EvidenceState,
     columns_to_look_at,
     find_dependence,
@@ -14,18 +21,22 @@ from .._typing import Array
 from ._by_evidence import search_by_evidence
 from ._problem import Problem
 
-# Unless the classes drift, this many of the first rows must hint at series before all
-# the rows are searched. That keeps the cost low in a table of independent rows.
-FIRST_ROWS = 2**13
+# An excerpt of this many rows must show series before a longer table is searched. That
+# keeps the cost low where the rows are independent, or merely sorted.
+EXCERPT_ROWS = 2**13
+
+
+class _Series(NamedTuple):
+    """A search of rows in which some columns are series."""
+
+    state: EvidenceState
+    dependence: Dependence
 
 
 def needs_groups(problem: Problem) -> bool:
     """Tell whether the classes drift from row to row, beside columns that do too."""
-    state = _search_if_suspect(problem, ~problem.table.encoder.is_ignored)
-    if state is None:
-        return False
-    dependence = find_dependence(state, state.columns)
-    return dependence is not None and dependence.needs_groups(state.fit)
+    found = _find_series(problem, ~problem.table.encoder.is_ignored)
+    return found is not None and found.dependence.needs_groups(found.state.fit)
 
 
 def search_to_confirm(
@@ -34,10 +45,8 @@ def search_to_confirm(
     """Return a search of all rows if they are series, or else `state`, of a sample."""
     if problem.n_rows <= n_sampled:
         return state
-    whole = _search_if_suspect(problem, state.objective.usable)
-    if whole is None or find_dependence(whole, whole.columns) is None:
-        return state
-    return whole
+    found = _find_series(problem, state.objective.usable)
+    return state if found is None else found.state
 
 
 def ask_for_groups(consequence: str) -> None:
@@ -49,21 +58,31 @@ def ask_for_groups(consequence: str) -> None:
     )
 
 
-def _search_if_suspect(problem: Problem, is_usable: Array) -> EvidenceState | None:
-    """Search all the rows, unless a quick look shows that their order means nothing."""
-    classes_drift = may_wander(problem.labels, problem.table.groups)
-    if not classes_drift and not _starts_with_series(problem, is_usable):
-        return None
-    evidence = problem.evidence_of(is_usable)
-    return search_by_evidence(problem, evidence) if evidence.usable.any() else None
+def _find_series(problem: Problem, is_usable: Array) -> _Series | None:
+    if problem.n_rows > EXCERPT_ROWS:
+        in_excerpts = (_search_all_rows(x, is_usable) for x in _excerpts(problem))
+        if not any(in_excerpts):
+            return None
+    return _search_all_rows(problem, is_usable)
 
 
-def _starts_with_series(problem: Problem, is_usable: Array) -> bool:
-    problem = problem.first_rows(FIRST_ROWS)
+def _excerpts(problem: Problem) -> Iterator[Problem]:
+    """Yield the first rows, and evenly spaced ones if the classes may drift slowly."""
+    yield problem.first_rows(EXCERPT_ROWS)
+    if may_wander(problem.labels, problem.table.groups):
+        rows = np.linspace(0, problem.n_rows - 1, EXCERPT_ROWS, dtype=np.intp)
+        yield replace(problem, table=problem.table.take(rows))
+
+
+def _search_all_rows(problem: Problem, is_usable: Array) -> _Series | None:
     if problem.has_one_class():
-        return False
+        return None
     evidence = problem.evidence_of(is_usable)
     columns = columns_to_look_at(evidence)
     if not columns:
-        return False
-    return bool(evidence.arrange_in_order(evidence.prior.positions_of(columns)))
+        return None
+    if not evidence.arrange_in_order(evidence.prior.positions_of(columns)):
+        return None  # the order plainly means nothing, which saves the search
+    state = search_by_evidence(problem, evidence)
+    dependence = find_dependence(state, state.columns)
+    return None if dependence is None else _Series(state, dependence)

@@ -326,6 +326,13 @@ def test_a_drift_behind_a_strong_column_gets_a_warning():
         RoughRuleClassifier().fit(X[:, 1:], y)
 
 
+def test_a_drift_that_is_too_slow_for_the_first_rows_gets_a_warning():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(5, 4)).repeat(9000, axis=0) + rng.normal(size=(45_000, 4))
+    with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+        RoughScorecardClassifier().fit(values[:, 1:], values[:, 0] > 0)
+
+
 def test_a_sort_key_that_the_selector_drops_gets_no_warning():
     rng = np.random.default_rng(0)
     X = np.sort(rng.normal(size=600))[:, None] + [0, 0.5, 0.5] * rng.normal(

@@ -10,7 +10,7 @@ docs/methods-evidence.md.
 
 from ._blocks import Block, DenseBlock
 from ._candidates import COPY_OVERLAP
-from ._dependence import columns_to_look_at, find_dependence
+from ._dependence import Dependence, columns_to_look_at, find_dependence
 from ._evidence import Evidence, EvidenceState
 from ._fit import Fit, Term
 from ._prior import Prior
