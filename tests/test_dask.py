@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import signal
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
@@ -31,6 +32,7 @@ from sklearn_rough._cluster import (
     _columns,
     _granules,
     _repeats,
+    _row_order,
     _tallies,
     read_cluster_table,
 )
@@ -243,6 +245,24 @@ def test_series_of_flags_confirm_nothing(either_way, selector):
             found.append([x["q_value"] for x in clone(selector).fit(*table).report()])
     assert min(found[0]) > 0.1
     assert_allclose(*found, rtol=0.2)
+
+
+@pytest.mark.parametrize("are_all_fetched", [True, False])
+def test_interleaved_series_are_gathered(are_all_fetched, monkeypatch):
+    rng = np.random.default_rng(0)
+    steps = rng.normal(size=(230, 100, 9))
+    values = signal.lfilter([0.44], [1, -0.9], steps, axis=0)[30:].reshape(-1, 9)
+    X = pd.DataFrame(values[:, 1:]).add_prefix("x").assign(x0=rng.normal(size=20_000))
+    y = values[:, 0] + X["x0"] / 10
+    if not are_all_fetched:
+        monkeypatch.setattr(_row_order, "MAX_FETCHED_BINS", 0)
+    selectors = []
+    for table in (in_order(X, y), (X, y)):
+        with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+            selectors.append(GranularSelector(alpha=0.1).fit(*table))
+    assert selectors[0].reduct_.tolist() == [0]
+    if are_all_fetched:
+        assert_same_q_values(*selectors)
 
 
 def test_series_are_allowed_for_where_the_target_shows_no_drift(either_way):

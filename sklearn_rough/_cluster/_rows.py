@@ -18,7 +18,7 @@ from ._tasks import Parts, each, persist, total
 
 # A block as plain arrays, whose size Dask can tell and so spill: its pool, targets and
 # bins, and its weights and unit weights, unless those are all 1.
-_Packed: TypeAlias = tuple[int, Array, Array, Array | None]
+Packed: TypeAlias = tuple[int, Array, Array, Array | None]
 
 
 class BinnedRows(NamedTuple):
@@ -26,7 +26,7 @@ class BinnedRows(NamedTuple):
 
     bins: Bins
     observations: Rows
-    in_order: Rows
+    in_order: "ClusterRows"
 
 
 def cluster_rows(target: Target, table: ClusterTable) -> BinnedRows:
@@ -68,7 +68,7 @@ class ClusterRows(Rows):
     def __init__(self, target: Target, parts: Parts, has_unequal_weights: bool) -> None:
         super().__init__(target, ())
         self.has_unequal_weights = has_unequal_weights
-        self._parts = parts  # each starts with a list of packed blocks
+        self.parts = parts  # each starts with a list of packed blocks
 
     def sum(
         self,
@@ -94,7 +94,7 @@ class ClusterRows(Rows):
     def _tasks(self, call: "_Call") -> Parts:
         """Give each task its own copy of the call, which is small, to save a round."""
         pickled = pickle.dumps(call, protocol=4)
-        return [delayed(_run)(part, pickled) for part in self._parts]
+        return [delayed(_run)(part, pickled) for part in self.parts]
 
 
 class _Call(NamedTuple):
@@ -120,13 +120,14 @@ class _NarrowBlock(DenseBlock):
         return self.codes[needed].astype(np.uint16), places
 
 
-def _run(part: tuple[list[_Packed], Any], pickled: bytes) -> Any:
+def _run(part: tuple[list[Packed], Any], pickled: bytes) -> Any:
     call = pickle.loads(pickled)
-    blocks = [_unpacked(*packed) for packed in part[0]]
+    blocks = [unpacked(*packed) for packed in part[0]]
     return getattr(Rows(call.target, blocks), call.method)(*call.arguments)
 
 
-def _unpacked(pool: int, targets: Array, bins: Array, weights: Array | None) -> Block:
+def unpacked(pool: int, targets: Array, bins: Array, weights: Array | None) -> Block:
+    """Return the block that some plain arrays stand for."""
     if weights is None:
         weights = np.ones((2, bins.shape[1]), np.float32)
     return _NarrowBlock(
@@ -140,7 +141,7 @@ def _unpacked(pool: int, targets: Array, bins: Array, weights: Array | None) -> 
 
 def _pack_in_order(
     part: Part, table: ClusterTable, target: Target, bin_of: list[Array]
-) -> tuple[list[_Packed], RepeatCounts]:
+) -> tuple[list[Packed], RepeatCounts]:
     """Pack a partition's distinct rows, each with a weight of 1."""
     rows, counts = distinct_rows(part, table)
     observations = Observations.of_each_row(part.y).take(rows)
@@ -149,19 +150,19 @@ def _pack_in_order(
 
 def _pack_observations(
     observed: tuple[Part, Observations], target: Target, bin_of: list[Array]
-) -> tuple[list[_Packed]]:
+) -> tuple[list[Packed]]:
     return (_packed(*observed, target, bin_of),)
 
 
 def _packed(
     part: Part, observations: Observations, target: Target, bin_of: list[Array]
-) -> list[_Packed]:
+) -> list[Packed]:
     """Bin some observations, and cut them into blocks."""
     pairs = zip(bin_of, part.codes, strict=True)
     bins = np.array([x.take(column) for x, column in pairs])
     narrow = np.min_scalar_type(max(x.max() for x in bin_of))
     y = part.y[observations.rows]
-    packed: list[_Packed] = []
+    packed: list[Packed] = []
     for block in arrange_rows(bins, observations, target, y).blocks:
         assert isinstance(block, DenseBlock)
         targets = block.targets.astype(bool) if target.pools else block.targets

@@ -103,9 +103,10 @@ class ClusterTable:
         return replace(self, target=self.target._replace(may_be_numbers=False))
 
     def first_rows(self, count: int) -> "ClusterTable":
-        """Return about `count` rows to fetch, from the start of each partition."""
-        n_each = count // len(self.parts) + 1
-        return replace(self, parts=each(_first_rows, self.parts, n_each))
+        """Return `count` rows of the first partition, and as many of the others."""
+        first = each(_first_rows, self.parts[:1], count)
+        later = each(_first_rows, self.parts[1:], count // len(self.parts) + 1)
+        return replace(self, parts=[*first, *later])
 
     def fetch(self, count: float | None = None) -> Table:
         """Fetch all rows, or about `count`, of which a rare class gets more."""

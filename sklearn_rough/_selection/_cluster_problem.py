@@ -6,9 +6,15 @@ from typing import NoReturn
 
 import numpy as np
 
-from .._cluster import Catalogue, ClusterGranulation, ClusterTable, cluster_rows
+from .._cluster import (
+    Catalogue,
+    ClusterGranulation,
+    ClusterOrder,
+    ClusterTable,
+    cluster_rows,
+)
 from .._granules import Granulation
-from .._objectives.evidence import ACROSS_GROUPS, Evidence, OrderedRows, Target
+from .._objectives.evidence import Evidence, Target
 from .._observations import Observations
 from .._relations import Radii, radii_of, without_blank_rows
 from .._table import Table
@@ -99,7 +105,7 @@ class ClusterProblem(Problem):
         return self._in_memory(table).sampled(count)
 
     def first_rows(self, count: int) -> Problem:
-        """Return the problem of about `count` rows: the first of each partition."""
+        """Return the problem of the first `count` rows, and some of each partition."""
         return self._in_memory(self._persisted.first_rows(count).fetch())
 
     @cached_property
@@ -118,8 +124,8 @@ class ClusterProblem(Problem):
         target = Target() if is_number else Target.of_classes(whole.target.counts)
         bins, rows, in_order = cluster_rows(target, whole)
         prior = self._prior_of(bins)
-        costs, orders = self.constraints.costs, [OrderedRows(in_order, [ACROSS_GROUPS])]
-        return Evidence(rows, prior, is_usable, costs, lambda _: orders)
+        order = ClusterOrder(in_order, len(whole.catalogues))
+        return Evidence(rows, prior, is_usable, self.constraints.costs, order.arrange)
 
     def _is_small(self) -> bool:
         return self.whole.n_rows * len(self.whole.catalogues) <= MAX_FETCHED_CELLS
