@@ -222,16 +222,20 @@ def test_a_series_that_is_given_twice_is_still_noticed(either_way):
     assert selector.q_values_.min() > 0.5
 
 
-def test_rows_that_wander_are_noticed(either_way):
-    X, rng = normal_columns()
-    X.iloc[:, 1:] = X.iloc[:, 1:].cumsum()
-    y = X["x0"] + rng.normal(size=len(X)).cumsum() / 10
+def assert_warns_and_confirms_the_first_column_as_in_memory(X, y):
     with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
         selector = GranularSelector(alpha=0.1).fit(*in_order(X, y))
     with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
         expected = GranularSelector().fit(X, y)
     assert selector.reduct_.tolist() == [0]
     assert_same_q_values(selector, expected)
+
+
+def test_rows_that_wander_are_noticed(either_way):
+    X, rng = normal_columns()
+    X.iloc[:, 1:] = X.iloc[:, 1:].cumsum()
+    y = X["x0"] + rng.normal(size=len(X)).cumsum() / 10
+    assert_warns_and_confirms_the_first_column_as_in_memory(X, y)
 
 
 @pytest.mark.parametrize("selector", [GranularSelector(), MetricReductSelector()])
@@ -269,12 +273,7 @@ def test_series_are_allowed_for_where_the_target_shows_no_drift(either_way):
     X, rng = normal_columns()
     X.iloc[:, 1:] = X.iloc[:, 1:].cumsum()
     y = 20 * X["x0"] + rng.normal(size=len(X)).cumsum() / 30 + rng.normal(size=len(X))
-    with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
-        selector = GranularSelector(alpha=0.1).fit(*in_order(X, y))
-    with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
-        expected = GranularSelector().fit(X, y)
-    assert selector.reduct_.tolist() == [0]
-    assert_same_q_values(selector, expected)
+    assert_warns_and_confirms_the_first_column_as_in_memory(X, y)
 
 
 @pytest.mark.parametrize("reading", ["numbers", "classes"])

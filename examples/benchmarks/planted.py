@@ -146,12 +146,13 @@ def series(rng, memory):
     return (values - values.mean(axis=0)) / values.std(axis=0)
 
 
-def with_series(rng, memory, drift):
+def with_series(rng, memory, drift, strength=1):
     X, total, real = columns_and_signal(rng)
     false = np.delete(np.arange(X.shape[1]), real)
     wandering = series(rng, memory)
     X[:, false] = wandering[:, false]
-    return X, total + drift * wandering[:, -1] + rng.normal(size=len(X)), real
+    y = strength * total + drift * wandering[:, -1] + rng.normal(size=len(X))
+    return X, y, real
 
 
 def faint_drift(rng):
@@ -167,11 +168,7 @@ def series_in_periods(rng):
 
 def hidden_drift(rng):
     """The real columns are so strong that the target's drift shows only after a fit."""
-    X, total, real = columns_and_signal(rng)
-    false = np.delete(np.arange(X.shape[1]), real)
-    wandering = series(rng, memory=0.9)
-    X[:, false] = wandering[:, false]
-    return Planted(X, 5 * total + wandering[:, -1] + rng.normal(size=len(X)), real)
+    return Planted(*with_series(rng, memory=0.9, drift=1, strength=5))
 
 
 def only_series(rng):

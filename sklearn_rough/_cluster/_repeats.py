@@ -53,9 +53,7 @@ class Shuffled(NamedTuple):
     """What a shuffle finds. Only the last two fields have been computed."""
 
     buckets: Parts  # each gives its distinct rows, and their effective observations
-    distinct: (
-        Parts  # each partition, with its rows less the later copies as observations
-    )
+    distinct: Parts  # each partition, and its rows without the later copies
     has_unequal_weights: bool
     totals: list[Array]  # for each column, (2, n_codes): the weights and observations
 
