@@ -3,6 +3,5 @@
 from ._columns import Catalogue
 from ._granules import ClusterGranulation
 from ._predicting import lazy_labels, lazy_numbers
-from ._row_order import ClusterOrder
 from ._rows import cluster_rows
 from ._table import ClusterTable, read_cluster_table

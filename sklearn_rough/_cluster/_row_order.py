@@ -6,7 +6,7 @@ dependent the rows are as well as all of them do, so those are fetched instead.
 
 import math
 from dataclasses import dataclass
-from operator import add
+from functools import partial
 
 import numpy as np
 from dask.delayed import delayed
@@ -14,73 +14,105 @@ from dask.delayed import delayed
 from .._objectives.evidence import (
     ACROSS_GROUPS,
     BLOCK_ROWS,
-    MAX_INTERLEAVED_CELLS,
     MAX_INTERLEAVED_ROWS,
     Design,
+    Interleaving,
     OrderedRows,
     Rows,
-    count_series,
+    Target,
+    arrange_rows,
+    find_interleaving,
+    possible_units,
+    signals_of,
 )
+from .._observations import Observations
 from .._typing import Array
-from ._rows import ClusterRows, Packed, unpacked
-from ._tasks import each, join, total
+from ._table import ClusterTable, Part
+from ._tasks import Parts, join, total
 
-MAX_FETCHED_BINS = 2**23  # of a byte or two each
+MAX_FETCHED_CODES = 2**23  # of a byte or two each
+
+
+def rows_to_look_at(table: ClusterTable) -> Parts:
+    """Return the first rows of a table, in which series are looked for."""
+    return table.first_rows(min(MAX_INTERLEAVED_ROWS, _most_rows(table))).parts
 
 
 @dataclass(frozen=True)
 class ClusterOrder:
-    """The `rows` in the table's order, which stay with the workers."""
+    """The `rows` of a table in its order, which stay with the workers."""
 
-    rows: ClusterRows
-    n_columns: int
+    table: ClusterTable
+    rows: Rows
+    first_parts: Parts  # from `rows_to_look_at`
+    bin_of: list[Array]  # for each column, the bin of each code
 
     def arrange(self, positions: Design) -> list[OrderedRows]:
         """Return some gathered series, if there are any, and then all the rows."""
-        in_order = OrderedRows(self.rows, [ACROSS_GROUPS])
-        if self.rows.n_pools > 1:
-            return [in_order]  # each pool has only some rows of each series
-        sizes = total(add, each(_count_rows, self.rows.parts))
-        most_rows = max(MAX_FETCHED_BINS // self.n_columns, BLOCK_ROWS)
-        first = self._fetch(sizes, 1, 1, end=min(MAX_INTERLEAVED_ROWS, most_rows))
-        signals = np.hstack([block.features(positions) for block in first.blocks])
-        n_series = count_series(signals[: MAX_INTERLEAVED_CELLS // signals.shape[1]])
-        if n_series == 1:
+        in_order = OrderedRows(lambda: self.rows, [ACROSS_GROUPS])
+        interleaving = self._find_interleaving(positions)
+        if interleaving is None:
             return [in_order]
-        n_fetched = min(max(n_series * most_rows // sum(sizes), 1), n_series)
-        end = most_rows * n_series // n_fetched
-        gathered = self._fetch(sizes, n_series, n_fetched, end)
-        return [OrderedRows(gathered, [ACROSS_GROUPS]), in_order]
+        gather = partial(self._gather_some_series, interleaving)
+        return [OrderedRows(gather, [ACROSS_GROUPS]), in_order]
 
-    def _fetch(self, sizes: list[int], n_series: int, n_fetched: int, end: int) -> Rows:
-        """Fetch the first few of the series that take turns, up to a row."""
-        starts = np.cumsum(sizes) - sizes
+    def _find_interleaving(self, positions: Design) -> Interleaving | None:
+        first = Part(*total(join, self.first_parts))
+        rows = self._arranged(first, np.arange(len(first.y)), Target())
+        encoder = self.table.encoder
+        n_values = np.array([len(x.column.levels) for x in self.table.catalogues])
+        n_values[[x.has_intervals for x in self.table.catalogues]] = 0
+        n_values[encoder.is_ignored] = 0
+        return find_interleaving(
+            signals=signals_of(rows, positions),
+            units=possible_units(n_values, encoder.is_categorical, len(first.y)),
+            codes_of=lambda columns: first.codes[columns],
+        )
+
+    def _gather_some_series(self, interleaving: Interleaving) -> Rows:
+        part, series = self._fetch_some_series(interleaving)
+        share = len(part.y) / self.table.n_rows
+        distinct = self.table.observations_of(part, share).in_table_order().rows
+        order = distinct[np.argsort(series[distinct], kind="stable")]
+        gathered = self._arranged(part, order, self.rows.target)
+        # Only the first pool of classes is ever asked, and a few series may lack it.
+        return gathered if gathered.blocks[0].pool == 0 else self.rows
+
+    def _fetch_some_series(self, interleaving: Interleaving) -> tuple[Part, Array]:
+        """Return the rows of as many series as may be fetched, and each one's series.
+
+        If even one series is too long, each partition gives only a share of it.
+        """
+        table, most_rows = self.table, _most_rows(self.table)
+        if interleaving.unit_column is None:
+            sizes = np.full(interleaving.stride, table.n_rows / interleaving.stride)
+        else:
+            sizes = table.catalogues[interleaving.unit_column].counts
+        n_fitting = sizes.cumsum().searchsorted(most_rows, "right")
+        n_series = int(max(n_fitting, np.flatnonzero(sizes)[0] + 1))
+        share = min(most_rows / sizes[:n_series].sum(), 1)
         tasks = [
-            delayed(_some_series)(part, int(start), n_series, n_fetched, end)
-            for part, start, size in zip(self.rows.parts, starts, sizes, strict=True)
-            if size and start < end
+            delayed(_some_series)(part, int(start), interleaving, n_series, share)
+            for part, start in zip(table.parts, table.starts, strict=True)
         ]
-        series, targets, bins = total(join, tasks)
-        order = np.argsort(series, kind="stable")
-        cuts = np.array_split(order, math.ceil(len(order) / BLOCK_ROWS))
-        blocks = [unpacked(0, targets[:, x], bins[:, x], None) for x in cuts]
-        return Rows(self.rows.target, blocks)
+        *arrays, series = total(join, tasks)
+        return Part(*arrays), series
+
+    def _arranged(self, part: Part, rows: Array, target: Target) -> Rows:
+        observations = Observations.of_each_row(part.y).take(rows)
+        return arrange_rows(part.bins(self.bin_of), observations, target, part.y[rows])
 
 
-def _count_rows(part: tuple[list[Packed], ...]) -> list[int]:
-    return [sum(bins.shape[1] for _, _, bins, _ in part[0])]
+def _most_rows(table: ClusterTable) -> int:
+    return max(MAX_FETCHED_CODES // len(table.catalogues), BLOCK_ROWS)
 
 
 def _some_series(
-    part: tuple[list[Packed], ...], start: int, n_series: int, n_fetched: int, end: int
-) -> tuple[Array, Array, Array]:
-    """Return the series, the targets and the bins of some rows of a partition."""
-    pieces = []
-    for _, targets, bins, _ in part[0]:
-        places = start + np.arange(bins.shape[1])
-        series = places % n_series
-        is_taken = (series < n_fetched) & (places < end)
-        pieces.append((series[is_taken], targets[:, is_taken], bins[:, is_taken]))
-        start += len(places)
-    series, targets, bins = join(*pieces)
-    return series, targets, bins
+    part: Part, start: int, interleaving: Interleaving, n_series: int, share: float
+) -> tuple[Array, ...]:
+    """Return a share of a partition's rows of the first series, and their series."""
+    places = start + np.arange(len(part.y))
+    series = interleaving.series_of(places, lambda columns: part.codes[columns])
+    rows = np.flatnonzero(series < n_series)
+    rows = rows[: math.ceil(share * len(rows))]
+    return *part.take(rows), series[rows]

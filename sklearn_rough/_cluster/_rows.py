@@ -13,6 +13,7 @@ from .._observations import Observations
 from .._relations import Bins, bin_column
 from .._typing import Array
 from ._repeats import RepeatCounts, distinct_rows, has_repeats, shuffle
+from ._row_order import ClusterOrder, rows_to_look_at
 from ._table import ClusterTable, Part
 from ._tasks import Parts, each, persist, total
 
@@ -22,21 +23,24 @@ Packed: TypeAlias = tuple[int, Array, Array, Array | None]
 
 
 class BinnedRows(NamedTuple):
-    """A table's bins, its observations, and its rows in their order."""
+    """A table's bins, its observations, and the order of its rows."""
 
     bins: Bins
     observations: Rows
-    in_order: "ClusterRows"
+    order: ClusterOrder
 
 
 def cluster_rows(target: Target, table: ClusterTable) -> BinnedRows:
     """Bin a table, and leave its rows with the workers."""
     header = table.without_parts()
     bins, bin_of = _binned(table, [(x.counts, x.counts) for x in table.catalogues])
-    parts = persist(each(_pack_in_order, table.parts, header, target, bin_of))
+    packing = each(_pack_in_order, table.parts, header, target, bin_of)
+    parts = persist([*packing, *rows_to_look_at(table)])  # in one pass
+    parts, first_parts = parts[: len(packing)], parts[len(packing) :]
     if not has_repeats(each(itemgetter(1), parts), table):
         in_order = ClusterRows(target, parts, has_unequal_weights=False)
-        return BinnedRows(bins, in_order, in_order)
+        order = ClusterOrder(table, in_order, first_parts, bin_of)
+        return BinnedRows(bins, in_order, order)
 
     # Copies have moved the quantiles, and may have made values look special.
     del parts
@@ -44,10 +48,11 @@ def cluster_rows(target: Target, table: ClusterTable) -> BinnedRows:
     bins, bin_of = _binned(table, shuffled.totals)
     merged = persist(each(_pack_observations, shuffled.buckets, target, bin_of))
     parts = persist(each(_pack_observations, shuffled.distinct, target, bin_of))
+    in_order = ClusterRows(target, parts, has_unequal_weights=False)
     return BinnedRows(
         bins=bins,
         observations=ClusterRows(target, merged, shuffled.has_unequal_weights),
-        in_order=ClusterRows(target, parts, has_unequal_weights=False),
+        order=ClusterOrder(table, in_order, first_parts, bin_of),
     )
 
 
@@ -122,11 +127,11 @@ class _NarrowBlock(DenseBlock):
 
 def _run(part: tuple[list[Packed], Any], pickled: bytes) -> Any:
     call = pickle.loads(pickled)
-    blocks = [unpacked(*packed) for packed in part[0]]
+    blocks = [_unpacked(*packed) for packed in part[0]]
     return getattr(Rows(call.target, blocks), call.method)(*call.arguments)
 
 
-def unpacked(pool: int, targets: Array, bins: Array, weights: Array | None) -> Block:
+def _unpacked(pool: int, targets: Array, bins: Array, weights: Array | None) -> Block:
     """Return the block that some plain arrays stand for."""
     if weights is None:
         weights = np.ones((2, bins.shape[1]), np.float32)
@@ -158,12 +163,10 @@ def _packed(
     part: Part, observations: Observations, target: Target, bin_of: list[Array]
 ) -> list[Packed]:
     """Bin some observations, and cut them into blocks."""
-    pairs = zip(bin_of, part.codes, strict=True)
-    bins = np.array([x.take(column) for x, column in pairs])
     narrow = np.min_scalar_type(max(x.max() for x in bin_of))
     y = part.y[observations.rows]
     packed: list[Packed] = []
-    for block in arrange_rows(bins, observations, target, y).blocks:
+    for block in arrange_rows(part.bins(bin_of), observations, target, y).blocks:
         assert isinstance(block, DenseBlock)
         targets = block.targets.astype(bool) if target.pools else block.targets
         weights = np.array([block.weights, block.unit_weights])

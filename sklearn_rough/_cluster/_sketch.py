@@ -56,22 +56,24 @@ class Sketch:
         return replace(both, n_gaps=self.n_gaps + other.n_gaps, is_complete=is_complete)
 
 
-def survey(frames: Parts, rooms: list[int]) -> tuple[int, list[Sketch]]:
-    """Return the number of rows, and a sketch of each column."""
-    n_rows, sketches = total(_merge, each(_sketches, frames, rooms))
-    if not n_rows:
+def survey(frames: Parts, rooms: list[int]) -> tuple[list[int], list[Sketch]]:
+    """Return the number of rows in each partition, and a sketch of each column."""
+    sizes, sketches = total(_merge, each(_sketches, frames, rooms))
+    if not any(sizes):
         raise ValueError("Found a table with 0 sample(s); at least 1 is required.")
-    return n_rows, sketches
+    return sizes, sketches
 
 
-def _sketches(frame: Any, rooms: list[int]) -> tuple[int, list[Sketch]]:
+def _sketches(frame: Any, rooms: list[int]) -> tuple[list[int], list[Sketch]]:
     if not len(frame):
-        return 0, []
+        return [0], []
     source = Source(frame)
-    return len(frame), [Sketch.of(source.cells(j), x) for j, x in enumerate(rooms)]
+    return [len(frame)], [Sketch.of(source.cells(j), x) for j, x in enumerate(rooms)]
 
 
-def _merge(first: tuple[int, list[Sketch]], second: tuple[int, list[Sketch]]) -> Any:
-    if not (first[0] and second[0]):
-        return first if first[0] else second
-    return first[0] + second[0], list(map(Sketch.merged, first[1], second[1]))
+def _merge(*both: tuple[list[int], list[Sketch]]) -> tuple[list[int], list[Sketch]]:
+    (first_sizes, first), (second_sizes, second) = both
+    sizes = first_sizes + second_sizes
+    if not (first and second):
+        return sizes, first or second
+    return sizes, list(map(Sketch.merged, first, second))

@@ -46,6 +46,11 @@ class Part(NamedTuple):
         """Return some of the rows."""
         return Part(*(x.take(rows, axis=-1) for x in self))
 
+    def bins(self, bin_of: list[Array]) -> Array:
+        """Return the bin of each cell, given that of each column's codes."""
+        pairs = zip(bin_of, self.codes, strict=True)
+        return np.array([x.take(column) for x, column in pairs])
+
 
 @dataclass(frozen=True)
 class ClusterTable:
@@ -54,8 +59,18 @@ class ClusterTable:
     encoder: TableEncoder
     catalogues: list[Catalogue]
     target: ClusterTarget
-    n_rows: int
+    sizes: Array  # the number of rows in each part
     parts: Parts
+
+    @property
+    def n_rows(self) -> int:
+        """The number of rows."""
+        return int(self.sizes.sum())
+
+    @property
+    def starts(self) -> Array:
+        """The place in the table of each part's first row."""
+        return self.sizes.cumsum() - self.sizes
 
     def persisted(self) -> "ClusterTable":
         """Return the table with its codes held by the workers."""
@@ -102,11 +117,12 @@ class ClusterTable:
         """Return the table with its whole numbers as classes."""
         return replace(self, target=self.target._replace(may_be_numbers=False))
 
-    def first_rows(self, count: int) -> "ClusterTable":
-        """Return `count` rows of the first partition, and as many of the others."""
-        first = each(_first_rows, self.parts[:1], count)
-        later = each(_first_rows, self.parts[1:], count // len(self.parts) + 1)
-        return replace(self, parts=[*first, *later])
+    def first_rows(self, count: int, of_each_part: int = 0) -> "ClusterTable":
+        """Return the table's first `count` rows, and the first few of each part."""
+        sizes = np.minimum(np.maximum(count - self.starts, of_each_part), self.sizes)
+        taken = np.flatnonzero(sizes).tolist()
+        parts = [delayed(_first_rows)(self.parts[k], int(sizes[k])) for k in taken]
+        return replace(self, sizes=sizes[taken], parts=parts)
 
     def fetch(self, count: float | None = None) -> Table:
         """Fetch all rows, or about `count`, of which a rare class gets more."""
@@ -151,11 +167,11 @@ def read_cluster_table(
     # Dask's optimiser would join the partitions of narrow y, but not those of X.
     frames = X.to_delayed(optimize_graph=False)
     series = y.to_delayed(optimize_graph=False)
-    n_rows, sketches = survey(frames, list(map(room_for, X.dtypes, declared)))
+    sizes, sketches = survey(frames, list(map(room_for, X.dtypes, declared)))
     encoder, catalogues = catalogue_columns(frames, sketches, blank, declared)
     pairs = [delayed(pair) for pair in zip(frames, series, strict=True)]
     parts = each(_coded, pairs, encoder, catalogues, target)
-    return ClusterTable(encoder, catalogues, target, n_rows, parts)
+    return ClusterTable(encoder, catalogues, target, np.array(sizes), parts)
 
 
 def _fingerprinted(catalogues: list[Catalogue]) -> list[int]:
@@ -206,7 +222,7 @@ def _with_values(part: Part, values: Array) -> Part:
 
 
 def _first_rows(part: Part, count: int) -> Part:
-    return part.take(np.arange(min(count, len(part.y))))
+    return part.take(np.arange(count))
 
 
 def _thinned(part: Part, shares: Array) -> Part:

@@ -27,6 +27,13 @@ class SparseCodes:
         """Return the codes of some rows."""
         return SparseCodes(self.stored[rows], self.usual)
 
+    def dense(self, columns: Array) -> Array:
+        """Return all the codes of some columns, of shape (n_columns, n_rows)."""
+        cells = self.stored[:, columns].tocoo()
+        codes = np.repeat(self.usual[columns, None], self.stored.shape[0], axis=1)
+        codes[cells.col, cells.row] = cells.data
+        return codes
+
     def total_by_code(self, starts: Array, weights: Array) -> Array:
         """Return the rows' weight at each code; column j's begin at ``starts[j]``."""
         columns = self.columns_of_cells

@@ -17,4 +17,4 @@ from ._reducts import (
 )
 from ._report import ONLY_RELATED, Report, make_report
 from ._result import Selection
-from ._time_order import ask_for_groups, needs_groups
+from ._time_order import ask_for_groups, classes_wander

@@ -1,5 +1,6 @@
 """A `Problem` whose rows stay on a Dask cluster."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NoReturn
@@ -9,7 +10,6 @@ import numpy as np
 from .._cluster import (
     Catalogue,
     ClusterGranulation,
-    ClusterOrder,
     ClusterTable,
     cluster_rows,
 )
@@ -104,9 +104,10 @@ class ClusterProblem(Problem):
         table = self._persisted.fetch(None if self._is_small() else count)
         return self._in_memory(table).sampled(count)
 
-    def first_rows(self, count: int) -> Problem:
-        """Return the problem of the first `count` rows, and some of each partition."""
-        return self._in_memory(self._persisted.first_rows(count).fetch())
+    def excerpts(self, count: int) -> Iterator[Problem]:
+        """Yield the first `count` rows, followed by as many from all the partitions."""
+        of_each_part = count // len(self.whole.parts) + 1
+        yield self._in_memory(self._persisted.first_rows(count, of_each_part).fetch())
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -122,9 +123,8 @@ class ClusterProblem(Problem):
         whole = self.whole
         is_number = whole.target.classes is None
         target = Target() if is_number else Target.of_classes(whole.target.counts)
-        bins, rows, in_order = cluster_rows(target, whole)
+        bins, rows, order = cluster_rows(target, whole)
         prior = self._prior_of(bins)
-        order = ClusterOrder(in_order, len(whole.catalogues))
         return Evidence(rows, prior, is_usable, self.constraints.costs, order.arrange)
 
     def _is_small(self) -> bool:

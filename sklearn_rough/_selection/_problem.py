@@ -1,6 +1,6 @@
 """What a selection works on: a table, settings, and what is built from them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
@@ -14,6 +14,7 @@ from .._objectives.evidence import (
     TableOrder,
     Target,
     arrange_rows,
+    may_wander,
     standardised,
 )
 from .._observations import Observations, SparseCodes
@@ -204,11 +205,15 @@ class Problem:
             self, table=self.table.restricted_to(sample), similarity=similarity
         )
 
-    def first_rows(self, count: int) -> "Problem":
-        """Return the problem of at most `count` rows, which follow each other."""
-        if self.n_rows <= count:
-            return self
-        return replace(self, table=self.table.take(np.arange(count)))
+    def excerpts(self, count: int) -> Iterator["Problem"]:
+        """Yield problems of `count` rows each, in which series would show.
+
+        They are the first rows, and evenly spaced ones if the classes may drift slowly.
+        """
+        yield replace(self, table=self.table.take(np.arange(count)))
+        if may_wander(self.labels, self.table.groups):
+            rows = np.linspace(0, self.n_rows - 1, count, dtype=np.intp)
+            yield replace(self, table=self.table.take(rows))
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -251,7 +256,7 @@ class Problem:
         else:
             in_order = observations.in_table_order()
         codes, y = self._binned[1], self._y(in_order)
-        return TableOrder(codes, in_order, target, y, self.threads)
+        return TableOrder(table, codes, in_order, target, y, self.threads)
 
     def _bin_widths(self) -> Array:
         if self.table.sparse is not None:

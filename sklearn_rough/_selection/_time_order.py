@@ -3,18 +3,13 @@
 A sample tears series apart, so the question goes to all the rows.
 """
 
-from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
-
-import numpy as np
 
 from .._objectives.evidence import (
     Dependence,
     EvidenceState,
     columns_to_look_at,
     find_dependence,
-    may_wander,
 )
 from .._params import warn
 from .._typing import Array
@@ -33,9 +28,9 @@ class _Series(NamedTuple):
     dependence: Dependence
 
 
-def needs_groups(problem: Problem) -> bool:
+def classes_wander(problem: Problem) -> bool:
     """Tell whether the classes drift from row to row, beside columns that do too."""
-    found = _find_series(problem, ~problem.table.encoder.is_ignored)
+    found = _search_if_series(problem, ~problem.table.encoder.is_ignored)
     return found is not None and found.dependence.needs_groups(found.state.fit)
 
 
@@ -45,7 +40,7 @@ def search_to_confirm(
     """Return a search of all rows if they are series, or else `state`, of a sample."""
     if problem.n_rows <= n_sampled:
         return state
-    found = _find_series(problem, state.objective.usable)
+    found = _search_if_series(problem, state.objective.usable)
     return state if found is None else found.state
 
 
@@ -58,20 +53,12 @@ def ask_for_groups(consequence: str) -> None:
     )
 
 
-def _find_series(problem: Problem, is_usable: Array) -> _Series | None:
+def _search_if_series(problem: Problem, is_usable: Array) -> _Series | None:
     if problem.n_rows > EXCERPT_ROWS:
-        in_excerpts = (_search_all_rows(x, is_usable) for x in _excerpts(problem))
-        if not any(in_excerpts):
+        excerpts = problem.excerpts(EXCERPT_ROWS)
+        if not any(_search_all_rows(x, is_usable) for x in excerpts):
             return None
     return _search_all_rows(problem, is_usable)
-
-
-def _excerpts(problem: Problem) -> Iterator[Problem]:
-    """Yield the first rows, and evenly spaced ones if the classes may drift slowly."""
-    yield problem.first_rows(EXCERPT_ROWS)
-    if may_wander(problem.labels, problem.table.groups):
-        rows = np.linspace(0, problem.n_rows - 1, EXCERPT_ROWS, dtype=np.intp)
-        yield replace(problem, table=problem.table.take(rows))
 
 
 def _search_all_rows(problem: Problem, is_usable: Array) -> _Series | None:

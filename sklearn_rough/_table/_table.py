@@ -81,6 +81,19 @@ class Table:
             return self.observations
         return replace(self, groups=None, inherited=None).observations
 
+    @property
+    def n_values(self) -> Array:
+        """The number of distinct values in each column."""
+        if self.sparse is not None:
+            return np.diff(self.sparse.starts)
+        return np.array([len(column.levels) for column in self.columns])
+
+    def codes_of(self, rows: Array, columns: Array) -> Array:
+        """Return the codes of some cells, of shape (n_columns, n_rows)."""
+        if self.sparse is not None:
+            return self.sparse.codes.take(rows).dense(columns)
+        return np.array([self.columns[j].codes[rows] for j in columns])
+
     def take(self, rows: Array) -> "Table":
         """Return the table of some rows."""
         return Table(

@@ -6,13 +6,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import signal
+from scipy import signal, sparse
 from sklearn.base import clone
 
 from sklearn_rough import GranularSelector, MetricReductSelector, ReductEnsembleSelector
 from sklearn_rough._objectives.evidence._interleaving import (
+    Interleaving,
+    _best_stride,
     _squared_steps,
-    count_series,
+    _sum_steps,
+    find_interleaving,
 )
 from sklearn_rough._selection import _ensemble, _reducts
 
@@ -248,11 +251,12 @@ def test_series_beside_a_real_one_are_not_called_related():
     assert not any("is related" in record["reason"] for record in selector.report())
 
 
-def panel(seed, n_units, n_dates):
+def panel(seed, n_units, n_dates, memory=0.9):
     """Return all units for one date after another. Only the first column is real."""
     rng = np.random.default_rng(seed)
     steps = rng.normal(size=(n_dates + 30, n_units, 11))
-    values = signal.lfilter([0.44], [1, -0.9], steps, axis=0)[30:].reshape(-1, 11)
+    values = signal.lfilter([(1 - memory**2) ** 0.5], [1, -memory], steps, axis=0)
+    values = values[30:].reshape(-1, 11)
     X, y = values[:, 1:], values[:, 0]
     X[:, 0] = rng.normal(size=len(y))
     return X, y + X[:, 0] / 2, np.tile(np.arange(n_units), n_dates)
@@ -288,6 +292,92 @@ def test_interleaved_series_with_groups_get_no_warning(grouped_by):
     assert count_tables_with_false_columns(selectors) <= 1
 
 
+def panel_with_rows_missing(seed, n_units, n_dates, share=0.8, memory=0.9):
+    """Return a share of a panel's rows, with columns for the unit and the date."""
+    X, y, units = panel(seed, n_units, n_dates, memory)
+    X = pd.DataFrame(X).add_prefix("x")
+    X = X.assign(shop=units, day=np.arange(len(y)) // n_units)
+    is_there = np.random.default_rng([seed, 1]).random(len(y)) < share
+    return X[is_there], y[is_there]
+
+
+@pytest.mark.parametrize("shop_type", [int, "category"])
+@pytest.mark.parametrize(
+    "shape", [(3, 600, 0.8), (100, 20, 0.8), (10, 1000, 0.3)], ids=str
+)
+def test_a_column_for_the_unit_tells_series_apart_if_rows_are_missing(shape, shop_type):
+    n_false = 0
+    for seed in range(6):
+        X, y = panel_with_rows_missing(seed, *shape)
+        with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+            found = confirmed(GranularSelector().fit(X.astype({"shop": shop_type}), y))
+        assert 0 in found
+        n_false += bool(set(found) & set(range(1, 10)))
+    assert n_false <= 1
+
+
+@pytest.mark.filterwarnings("ignore:Neighbouring rows")
+def test_a_sparse_panel_is_gathered_as_a_dense_one_is():
+    X, y = panel_with_rows_missing(0, n_units=50, n_dates=40)
+    found = GranularSelector().fit(sparse.csr_array(X.to_numpy()), y)
+    assert confirmed(found) == [0]
+    assert_allclose(found.q_values_, GranularSelector().fit(X, y).q_values_, rtol=1e-3)
+
+
+def test_long_series_that_cannot_be_told_apart_confirm_only_what_is_real():
+    selectors = []
+    for seed in range(6):
+        X, y = panel_with_rows_missing(seed, n_units=8, n_dates=1000)
+        with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+            selectors.append(GranularSelector().fit(X.iloc[:, :10], y))
+    assert count_tables_with_false_columns(selectors) <= 1
+
+
+def test_series_with_a_short_memory_are_noticed_in_a_table_sorted_by_unit():
+    selectors = []
+    for seed in range(6):
+        X, y = panel_with_rows_missing(seed, n_units=10, n_dates=200, memory=0.55)
+        order = np.argsort(X["shop"].to_numpy(), kind="stable")
+        X = X.drop(columns="day").astype({"shop": "category"})
+        with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+            selectors.append(GranularSelector().fit(X.iloc[order], y[order]))
+    assert all(0 in confirmed(selector) for selector in selectors)
+
+
+def test_the_steps_within_units_are_those_of_the_definition():
+    rng = np.random.default_rng(0)
+    units = rng.choice(np.array([0, 1, 2, 4], np.uint32), 200)
+    signals = rng.normal(size=(200, 3)).astype(np.float32)
+    centred = (
+        signals - pd.DataFrame(signals).groupby(units).transform("mean").to_numpy()
+    )
+    expected, counts = np.zeros((4, 3)), [0, 0, 0]
+    for i, unit in enumerate(units.tolist()):
+        for kind, other in enumerate([unit, unit - 1]):
+            for last in np.flatnonzero(units[:i].astype(int) == other)[-1:]:
+                expected[kind] += (signals[i] - signals[last]) ** 2
+                counts[kind] += 1
+                counts[2] += kind == 0 and last < i - 1
+    steps = np.diff(centred, axis=0)
+    expected[2:] = (steps**2).sum(axis=0), (steps**4).sum(axis=0)
+
+    means, sums = np.zeros((5, 3), np.float32), np.zeros((4, 3), np.float32)
+    found = _sum_steps(signals, units, np.bincount(units), means, np.full(5, -1), sums)
+    assert list(found) == counts
+    assert_allclose(sums, expected, rtol=1e-4)
+
+
+def test_a_size_is_no_unit_in_a_table_sorted_by_price():
+    rng = np.random.default_rng(0)
+    price, size = np.linspace(-1, 1, 3000), rng.integers(1, 40, 3000)
+    products = price * (size - 20) / 10 + rng.normal(size=(3, 3000)) / 10
+    # The same products are series if the codes of the sizes mean nothing.
+    codes = np.array([size, rng.permutation(40)[size]])
+    assert find_interleaving(products, np.array([0]), codes.__getitem__) is None
+    found = find_interleaving(products, np.array([0, 1]), codes.__getitem__)
+    assert found == Interleaving(unit_column=1)
+
+
 def test_the_steps_at_every_lag_are_those_of_the_definition():
     signals = np.random.default_rng(0).normal(size=(3, 101))
     lags = np.arange(1, 51)
@@ -298,8 +388,8 @@ def test_the_steps_at_every_lag_are_those_of_the_definition():
 def test_series_are_counted_beside_a_month_and_not_in_a_single_series():
     X, _, _ = panel(0, n_units=7, n_dates=120)
     month = np.arange(840) // 7 % 12 - 5.5
-    assert count_series(np.vstack([X[:, 1], month])) == 7
-    assert count_series(X[::7].T) == 1
+    assert _best_stride(np.vstack([X[:, 1], month]))[0] == 7
+    assert _best_stride(X[::7].T)[0] == 1
 
 
 @pytest.mark.parametrize("has_weights", [False, True])

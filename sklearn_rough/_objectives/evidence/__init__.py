@@ -13,16 +13,16 @@ from ._candidates import COPY_OVERLAP
 from ._dependence import Dependence, columns_to_look_at, find_dependence
 from ._evidence import Evidence, EvidenceState
 from ._fit import Fit, Term
-from ._interleaving import count_series
+from ._interleaving import (
+    MAX_INTERLEAVED_ROWS,
+    Interleaving,
+    find_interleaving,
+    possible_units,
+    signals_of,
+)
 from ._kernels import Design
 from ._prior import Prior
-from ._row_order import (
-    MAX_INTERLEAVED_CELLS,
-    MAX_INTERLEAVED_ROWS,
-    OrderedRows,
-    TableOrder,
-    may_wander,
-)
+from ._row_order import OrderedRows, TableOrder, may_wander
 from ._rows import BLOCK_ROWS, Rows, add_up, arrange_rows
 from ._significance import Tests
 from ._target import Target, clipping_bounds, standardised

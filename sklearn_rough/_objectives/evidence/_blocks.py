@@ -92,10 +92,7 @@ class SparseBlock(Block):
 
     def codes_for(self, columns: Array) -> tuple[Array, Array]:
         needed, places = self.distinct(columns)
-        cells = self.codes.stored[:, needed].tocoo()
-        codes = np.repeat(self.codes.usual[needed, None], len(self.weights), axis=1)
-        codes[cells.col, cells.row] = cells.data
-        return codes, places
+        return self.codes.dense(needed), places
 
     def sum_by_bin(self, columns: Array, starts: Array, values: Array) -> Array:
         sums = np.zeros((starts[-1], len(values)), np.float32)

@@ -18,8 +18,9 @@ from ._neighbours import design_effects_of_order
 from ._row_order import OrderedRows
 from ._rows import BLOCK_ROWS, Rows
 from ._sort_keys import most_changes_of_a_key
+from ._spectrum import FAINTLY
 from ._views import ACROSS_GROUPS
-from ._wandering import FAINTLY, Inquiry, spectrum_of_residuals
+from ._wandering import Inquiry, spectrum_of_residuals
 
 # Series and sort keys need not be related to the target. So besides the tested columns,
 # this many of the first ones are looked at, and as many that may be keys.

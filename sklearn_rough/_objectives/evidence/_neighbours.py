@@ -9,6 +9,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import fdtrc
 
 from ..._typing import Array
 from ._blocks import Block
@@ -16,12 +17,16 @@ from ._fit import Fit
 from ._kernels import Design
 from ._regression import Regression
 from ._rows import Rows
-from ._spectrum import Spectrum, haar, whole_spectrum
+from ._spectrum import FAINTLY, Spectrum, haar, whole_spectrum
 
 # Neighbouring runs are taken to be independent, and are not quite. So the runs show
 # only a share of what the order adds to a score's variance: three quarters in
 # autoregressive series, and about this much in batches that the runs cut across.
 SHARE_SEEN = 1 / 2
+# The longest levels have 8 to 15 runs together. Among interleaved series, each of those
+# runs spans only a few dates, and so it shows a smaller share still.
+LONGEST_LEVELS = 4
+SHARE_SEEN_OF_HIDDEN = 1 / 3
 # A block works out the short runs by itself, and hands on only their sums. It stops at
 # 256 rows, so that the rows left over at its end are a small share.
 MAX_BLOCK_LEVELS = 8
@@ -31,18 +36,47 @@ def design_effects_of_order(
     rows: Rows, n_rows: float, fit: Fit, columns: Sequence[int]
 ) -> Array:
     """Return the factor by which the order of rows widens each score's variance."""
+    n_columns = len(columns)
     spectrum = spectrum_of(rows, n_rows, fit, columns)
-    energies = spectrum.energies[:, : len(columns)]
-    residuals = spectrum.of(slice(len(columns), None)).pooled()
-    variances = (residuals.powers * energies).sum(axis=0)
-    effects = variances / np.maximum(residuals.mean_power * energies.sum(axis=0), 1e-30)
-    return 1 + np.maximum(effects - 1, 0) / SHARE_SEEN
+    of_columns = spectrum.of(slice(n_columns))
+    of_scores = spectrum.of(slice(n_columns, 2 * n_columns))
+    of_residuals = spectrum.of(slice(2 * n_columns, None)).pooled()
+
+    variances = (of_residuals.powers * of_columns.energies).sum(axis=0)
+    if_independent = of_residuals.mean_power * of_columns.energies.sum(axis=0)
+    seen = variances / np.maximum(if_independent, 1e-30)
+    effects = 1 + np.maximum(seen - 1, 0) / SHARE_SEEN
+    return np.maximum(effects, _of_hidden_series(of_columns, of_scores, seen))
+
+
+def _of_hidden_series(of_columns: Spectrum, of_scores: Spectrum, seen: Array) -> Array:
+    """Return the design effects of series that are still interleaved, or else ones.
+
+    With k of them, the runs show only a k-th of the effect. The longest runs of the
+    scores themselves show more. They are few, so they are pooled over the columns.
+    """
+    n_long = of_columns.n_runs[-LONGEST_LEVELS:].sum()
+    n_short = of_columns.n_runs[0]
+    powers = of_columns.relative_powers(LONGEST_LEVELS)
+    is_series = fdtrc(n_long, n_short, powers) < FAINTLY.significance
+    if not is_series.any():
+        return np.ones(len(seen))
+    score_powers = of_scores.relative_powers(LONGEST_LEVELS)[is_series]
+    ratio = score_powers.sum() / seen[is_series].sum()
+    p_value = fdtrc(n_long * is_series.sum(), n_short, ratio)
+    if ratio < FAINTLY.power or p_value > FAINTLY.significance:
+        return np.ones(len(seen))
+    share_in_scores = (score_powers - 1).sum() / (powers[is_series] - 1).sum()
+    return 1 + share_in_scores * np.maximum(powers - 1, 0) / SHARE_SEEN_OF_HIDDEN
 
 
 def spectrum_of(
     rows: Rows, n_rows: float, fit: Fit, columns: Sequence[int]
 ) -> Spectrum:
-    """Return the spectrum of some columns, followed by that of the residuals."""
+    """Return the spectrum of some columns, then of their scores, then of the residuals.
+
+    The scores are the columns times the first target's residuals.
+    """
     n_levels = int(np.clip(math.log2(n_rows) - MAX_BLOCK_LEVELS, 0, MAX_BLOCK_LEVELS))
     positions = fit.prior.positions_of(columns)
     parts = rows.in_first_pool(_short_runs, fit.regressions, positions, n_levels)
@@ -58,4 +92,5 @@ def _short_runs(
     block: Block, regression: Regression, positions: Design, n_levels: int
 ) -> tuple[Spectrum, Array]:
     residuals = regression.residuals(block)[0]
-    return haar(np.vstack([block.features(positions), residuals]), n_levels)
+    columns = block.features(positions)
+    return haar(np.vstack([columns, columns * residuals[0], residuals]), n_levels)

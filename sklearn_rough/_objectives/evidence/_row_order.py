@@ -6,37 +6,48 @@ tables the order means nothing. So a quick look comes first. Its bars are lower 
 those of `_wandering`, which decides.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property, partial
 
 import numpy as np
 
 from ..._observations import Observations, SparseCodes
+from ..._table import Table
 from ..._threads import Threads
 from ..._typing import Array
-from ._interleaving import count_series, gathering_helps
+from ._interleaving import (
+    MAX_INTERLEAVED_ROWS,
+    Interleaving,
+    find_interleaving,
+    gathering_helps,
+    possible_units,
+    signals_of,
+)
 from ._kernels import Design
 from ._rows import Rows, arrange_rows
-from ._spectrum import whole_spectrum
+from ._spectrum import CLEARLY, FAINTLY, whole_spectrum
 from ._target import Target
 from ._views import WITHIN_GROUPS, View, views_of
-from ._wandering import CLEARLY, FAINTLY, MIN_ROWS
+from ._wandering import MIN_ROWS
 
 # Columns are looked at in stretches of rows that are spread over the table. A short
 # memory shows within the stretches, and a slow drift between them.
 N_STRETCHES = 64
 STRETCH_ROWS = 32
-# Interleaved series are looked for in this many rows, and in as many of the first
-# columns as fill this many cells. That only bounds the work.
-MAX_INTERLEAVED_ROWS = 2**15
-MAX_INTERLEAVED_CELLS = 2**18
 
 
-class OrderedRows(NamedTuple):
+@dataclass(frozen=True)
+class OrderedRows:
     """The rows in one order, and the views in which that order means something."""
 
-    rows: Rows
+    arrange: Callable[[], Rows]
     views: list[View]
+
+    @cached_property
+    def rows(self) -> Rows:
+        """The rows, which are only copied when they are first asked for."""
+        return self.arrange()
 
 
 def may_wander(y: Array, groups: Array | None) -> bool:
@@ -51,7 +62,8 @@ def may_wander(y: Array, groups: Array | None) -> bool:
 class TableOrder:
     """What `arrange_rows` needs, with the observations in the table's order."""
 
-    codes: Array | SparseCodes
+    table: Table
+    bins: Array | SparseCodes
     observations: Observations
     target: Target
     y: Array
@@ -68,36 +80,46 @@ class TableOrder:
         orders = []
         if groups is not None and self._groups_take_turns(positions, groups):
             orders.append(self._ordered_by(groups, [WITHIN_GROUPS]))
-        elif (n_series := self._count_series(positions)) > 1:
-            orders.append(self._ordered_by(places % n_series, views_of(groups)))
+        elif interleaving := self._find_interleaving(positions):
+            rows = self.observations.rows
+            series = interleaving.series_of(places, partial(self.table.codes_of, rows))
+            orders.append(self._ordered_by(series, views_of(groups)))
         if may_wander(self.y, groups) or self._a_column_persists(positions):
             orders.append(self._ordered_by(places, views_of(groups)))
         return orders
 
     def _ordered_by(self, keys: Array, views: list[View]) -> OrderedRows:
-        order = np.argsort(keys, kind="stable")
-        observations, y = self.observations.take(order), self.y[order]
-        rows = arrange_rows(self.codes, observations, self.target, y, self.threads)
-        return OrderedRows(rows, views)
+        def arrange() -> Rows:
+            order = np.argsort(keys, kind="stable")
+            observations, y = self.observations.take(order), self.y[order]
+            return arrange_rows(self.bins, observations, self.target, y, self.threads)
+
+        return OrderedRows(arrange, views)
 
     def _a_column_persists(self, positions: Design) -> bool:
         starts = np.linspace(0, len(self.y) - STRETCH_ROWS, N_STRETCHES, dtype=np.intp)
         places = np.unique(starts[:, None] + np.arange(STRETCH_ROWS))
-        return whole_spectrum(self._signals(positions, places)).is_persistent(CLEARLY)
+        blocks = self._rows_at(places).blocks
+        columns = np.hstack([block.features(positions) for block in blocks])
+        return whole_spectrum(columns).is_persistent(CLEARLY)
 
     def _groups_take_turns(self, positions: Design, groups: Array) -> bool:
         of_first_groups = np.argsort(groups, kind="stable")[:MAX_INTERLEAVED_ROWS]
         places = np.sort(of_first_groups)
-        return gathering_helps(self._first_signals(positions, places), groups[places])
+        signals = signals_of(self._rows_at(places), positions)
+        return gathering_helps(signals, groups[places])
 
-    def _count_series(self, positions: Design) -> int:
-        places = np.arange(min(len(self.y), MAX_INTERLEAVED_ROWS))
-        return count_series(self._first_signals(positions, places))
+    def _find_interleaving(self, positions: Design) -> Interleaving | None:
+        rows = self.observations.rows[:MAX_INTERLEAVED_ROWS]
+        encoder = self.table.encoder
+        n_values = np.where(encoder.is_ignored, 0, self.table.n_values)
+        return find_interleaving(
+            signals=signals_of(self._rows_at(np.arange(len(rows))), positions),
+            units=possible_units(n_values, encoder.is_categorical, len(rows)),
+            codes_of=partial(self.table.codes_of, rows),
+        )
 
-    def _first_signals(self, positions: Design, places: Array) -> Array:
-        return self._signals(positions, places)[: MAX_INTERLEAVED_CELLS // len(places)]
-
-    def _signals(self, positions: Design, places: Array) -> Array:
+    def _rows_at(self, places: Array) -> Rows:
+        """Return some rows in their order, with any classes as plain numbers."""
         sample = self.observations.take(places)
-        rows = arrange_rows(self.codes, sample, Target(), self.y[places])
-        return np.hstack([block.features(positions) for block in rows.blocks])
+        return arrange_rows(self.bins, sample, Target(), self.y[places])

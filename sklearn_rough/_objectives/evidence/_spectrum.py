@@ -23,6 +23,17 @@ class Bar(NamedTuple):
     significance: float  # for any of the signals
 
 
+# The target passes for persistent at a lower bar than the columns, since a faint drift
+# in it is enough to make a series look real. This power is an autocorrelation of 0.13.
+FAINTLY = Bar(power=1.3, significance=0.01)
+# Some column must be clearly persistent too: an autocorrelation of 0.2, below which no
+# score varies much more. Independent rows clear both bars in under one table in 1,000.
+CLEARLY = Bar(power=1.5, significance=1e-3)
+# Where the target shows no drift, only a column with an autocorrelation of a third or
+# more could be misjudged. Independent rows never pass for that.
+PLAINLY = Bar(power=2, significance=1e-7)
+
+
 class Spectrum(NamedTuple):
     """The energies of some signals."""
 
@@ -44,6 +55,12 @@ class Spectrum(NamedTuple):
         """The energy of the longest runs beyond noise, in that of one single step."""
         energy = self.energies[-LONG_LEVELS:].sum() / max(self.powers[0].sum(), 1e-30)
         return max(float(energy - self.n_runs[-LONG_LEVELS:].sum()), 0)
+
+    def relative_powers(self, n_levels: int) -> Array:
+        """Return each signal's power at the last levels, as a multiple of its mean."""
+        last = self.energies[-n_levels:].sum(axis=0) / self.n_runs[-n_levels:].sum()
+        mean = self.energies.sum(axis=0) / self.n_runs.sum()
+        return last / np.maximum(mean, 1e-30)
 
     def of(self, signals: Array | slice, n_levels: int | None = None) -> "Spectrum":
         """Return the spectrum of some signals, at all levels or the first few."""

@@ -26,19 +26,10 @@ from ._neighbours import spectrum_of
 from ._regression import Regression
 from ._rows import BLOCK_ROWS, Rows
 from ._sort_keys import most_changes_of_a_key, with_later_keys
-from ._spectrum import Bar, Spectrum, haar, whole_spectrum
+from ._spectrum import CLEARLY, FAINTLY, PLAINLY, Bar, Spectrum, haar, whole_spectrum
 from ._views import View, without_group_means
 
 MIN_ROWS = 32  # fewer give too few runs to tell anything
-# The target passes for persistent at a lower bar than the columns, since a faint drift
-# in it is enough to make a series look real. This power is an autocorrelation of 0.13.
-FAINTLY = Bar(power=1.3, significance=0.01)
-# Some column must be clearly persistent too: an autocorrelation of 0.2, below which no
-# score varies much more. Independent rows clear both bars in under one table in 1,000.
-CLEARLY = Bar(power=1.5, significance=1e-3)
-# Where the target shows no drift, only a column with an autocorrelation of a third or
-# more could be misjudged. Independent rows never pass for that.
-PLAINLY = Bar(power=2, significance=1e-7)
 # A column's variance must be spread over about this many rows. A rare value that falls
 # on two neighbouring rows by chance would look like a series.
 MIN_SPREAD_ROWS = 10
@@ -67,6 +58,9 @@ MIN_NUMBER_LEFT = 0.02
 # A column that is much like the key gains some power with each level. In real tables,
 # sorted by one column or another, next to none gains this much.
 MAX_POWER_BY_SORT = 5
+# It gains next to none in the first levels if this share of its variance lies between
+# single rows, as in a series with an autocorrelation of up to 0.7.
+MIN_ROUGHNESS = 0.15
 GRADUAL_STEPS = 16  # a key with half the usual bins or more has no large jumps
 JUMP_LEVELS = 3  # a key with few values makes jumps, which show this many levels lower
 # A fit is poor in a key's outer bins. Two of them hold this share of the rows.
@@ -158,9 +152,20 @@ class Inquiry:
             return True
         if not is_gradual[is_key].all():
             n_levels = max(n_levels - JUMP_LEVELS, SMOOTH_LEVELS)
-        bar = bar._replace(power=min(bar.power**n_levels, MAX_POWER_BY_SORT))
         is_key = with_later_keys(self.rows, self.view, prior.bins, self.columns, is_key)
-        return beside_target.of(is_spread & ~is_key, n_levels).is_persistent(bar)
+        may_be_series = is_spread & ~is_key
+        if self._has_short_memory(beside_target.of(may_be_series), bar):
+            return True
+        bar = bar._replace(power=min(bar.power**n_levels, MAX_POWER_BY_SORT))
+        return beside_target.of(may_be_series, n_levels).is_persistent(bar)
+
+    def _has_short_memory(self, of_columns: Spectrum, bar: Bar) -> bool:
+        """Tell whether the target and a rough column persist in the shortest runs."""
+        energies = of_columns.energies
+        is_rough = energies[0] > MIN_ROUGHNESS * energies.sum(axis=0)
+        if not of_columns.of(is_rough, SMOOTH_LEVELS).is_persistent(bar):
+            return False
+        return self._of_target.of(slice(None), SMOOTH_LEVELS).is_persistent(FAINTLY)
 
     def _target_is_a_series(self, n_short_levels: int) -> bool:
         """Tell whether the residuals are large, and yet persistent in short runs.

@@ -17,8 +17,8 @@ from ..._selection import (
     Problem,
     Similarity,
     ask_for_groups,
+    classes_wander,
     group_discount,
-    needs_groups,
     promising_columns,
 )
 from ..._table import Table
@@ -50,7 +50,7 @@ def with_promising_columns(training: Training) -> Training:
 
 def warn_of_time_order(training: Training) -> None:
     """Ask for groups if the rows are a series, in which unrelated columns look real."""
-    if needs_groups(_as_problem(training)):
+    if classes_wander(_as_problem(training)):
         ask_for_groups("A rule that only follows a drift can then look real.")
 
 
