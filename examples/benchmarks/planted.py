@@ -193,6 +193,14 @@ def interleaved_series(rng):
     return Planted(X[by_date], y[by_date], real)
 
 
+def with_rows_missing(rng):
+    """The same without a fifth of the rows, and with the unit's number as a column."""
+    X, y, real, _ = interleaved_series(rng)
+    X = np.column_stack([X, np.arange(len(y)) % 20])
+    is_there = rng.random(len(y)) < 0.8
+    return Planted(X[is_there], y[is_there], real)
+
+
 def series_of_flags(rng):
     """Ten unrelated series of yes and no, in which many rows are equal."""
     flags = series(rng, memory=0.9) > 0
@@ -237,6 +245,7 @@ TABLES = PLAIN | {
     "a hidden drift": hidden_drift,
     "series in 8 periods": series_in_periods,
     "interleaved series": interleaved_series,
+    "the same, with rows missing": with_rows_missing,
     "only series": only_series,
     "only series of flags": series_of_flags,
     "only batches": only_batches,

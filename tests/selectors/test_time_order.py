@@ -14,7 +14,8 @@ from sklearn_rough._objectives.evidence._interleaving import (
     Interleaving,
     _best_stride,
     _squared_steps,
-    _sum_steps,
+    _steps_beside_means,
+    _steps_from_unit,
     find_interleaving,
 )
 from sklearn_rough._selection import _ensemble, _reducts
@@ -344,27 +345,29 @@ def test_series_with_a_short_memory_are_noticed_in_a_table_sorted_by_unit():
     assert all(0 in confirmed(selector) for selector in selectors)
 
 
-def test_the_steps_within_units_are_those_of_the_definition():
+@pytest.mark.parametrize("offset", [0, 1])
+def test_the_steps_from_a_unit_are_those_of_the_definition(offset):
     rng = np.random.default_rng(0)
-    units = rng.choice(np.array([0, 1, 2, 4], np.uint32), 200)
+    units = rng.choice([0, 1, 2, 4], 200)
     signals = rng.normal(size=(200, 3)).astype(np.float32)
-    centred = (
-        signals - pd.DataFrame(signals).groupby(units).transform("mean").to_numpy()
-    )
-    expected, counts = np.zeros((4, 3)), [0, 0, 0]
-    for i, unit in enumerate(units.tolist()):
-        for kind, other in enumerate([unit, unit - 1]):
-            for last in np.flatnonzero(units[:i].astype(int) == other)[-1:]:
-                expected[kind] += (signals[i] - signals[last]) ** 2
-                counts[kind] += 1
-                counts[2] += kind == 0 and last < i - 1
-    steps = np.diff(centred, axis=0)
-    expected[2:] = (steps**2).sum(axis=0), (steps**4).sum(axis=0)
+    pairs = [
+        (last, row)
+        for row in range(200)
+        for last in np.flatnonzero(units[:row] == units[row] - offset)[-1:]
+    ]
+    earlier, later = np.transpose(pairs)
+    steps, skipping_share = _steps_from_unit(signals, units.astype(np.uint32), offset)
+    naive = np.square(signals[later] - signals[earlier]).mean(axis=0)
+    assert_allclose(steps, naive, rtol=1e-4)
+    assert skipping_share == np.sum(later - earlier > 1) / 200
 
-    means, sums = np.zeros((5, 3), np.float32), np.zeros((4, 3), np.float32)
-    found = _sum_steps(signals, units, np.bincount(units), means, np.full(5, -1), sums)
-    assert list(found) == counts
-    assert_allclose(sums, expected, rtol=1e-4)
+
+def test_the_means_of_small_units_leave_the_steps_of_the_noise():
+    rng = np.random.default_rng(0)
+    units = 2 * rng.integers(4000, size=10_000, dtype=np.uint32)
+    signals = 5 * rng.normal(size=(8000, 3))[units] + rng.normal(size=(10_000, 3))
+    steps, _ = _steps_beside_means(signals.astype(np.float32), units)
+    assert_allclose(steps, 2, rtol=0.07)
 
 
 def test_a_size_is_no_unit_in_a_table_sorted_by_price():

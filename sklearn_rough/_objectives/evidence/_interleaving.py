@@ -9,11 +9,11 @@ share by which it shrinks their steps, added over the signals.
 """
 
 from collections.abc import Callable
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
+from scipy.sparse import csc_array
 
 from ..._jit import kernel
 from ..._typing import Array
@@ -78,10 +78,11 @@ def find_interleaving(
     """
     stride, stride_merit = _best_stride(signals)
     if len(units):
-        merits = _merits_of_units(signals, codes_of(units))
         # A stride also has merit from whatever is constant in a unit. But one missing
         # row puts it out of step, so a column need only be half as good.
-        if merits.max() > max(stride_merit / 2, MIN_MERIT_OF_A_COLUMN):
+        least = max(stride_merit / 2, MIN_MERIT_OF_A_COLUMN)
+        merits = _merits_of_units(signals, codes_of(units), least)
+        if merits.max() > least:
             return Interleaving(unit_column=int(units[merits.argmax()]))
     return Interleaving(stride=stride) if stride > 1 else None
 
@@ -97,9 +98,9 @@ def _best_stride(signals: Array) -> tuple[int, float]:
     lags = np.arange(1, n_rows // 2 + 1)
     steps = np.square(np.diff(signals), dtype=float)
     merits = _merits(
-        gathered=_squared_steps(signals, lags).T,
-        others=_mean_in_pairs(steps, lags - 1).T,
-        n_steps=_n_telling_steps(steps.sum(axis=1), np.square(steps).sum(axis=1)),
+        gathered=_squared_steps(signals, lags),
+        others=_mean_in_pairs(steps, lags - 1),
+        n_steps=_n_telling_steps(steps),
         coverage=1 - lags / n_rows,
     )
     # The steps shrink at the multiples of the right lag too, so the first peak is it.
@@ -131,99 +132,104 @@ def _mean_in_pairs(values: Array, lags: Array) -> Array:
     return (of_earlier + of_later) / (2 * n_pairs)
 
 
-def _merits_of_units(signals: Array, codes: Array) -> Array:
+def _merits_of_units(signals: Array, codes: Array, least: float = 0) -> Array:
     """Return the merit of gathering the rows by each of some codes, (n_ways, n_rows).
 
-    Steps also shrink in any category that is related to a signal. So those within units
-    must be smaller than the steps from row to row in what the units' means leave. In a
-    table sorted by price, they shrink for price times size if the rows are gathered by
-    size. So they must also be smaller than the steps between neighbouring codes.
+    A merit that cannot be above `least` is not worked out, and counts as none.
     """
-    n_signals, n_rows = signals.shape
     by_row = np.array(signals.T, np.float32, order="C")
-    sums = np.zeros((len(codes), 4, n_signals), np.float32)
-    counts = np.zeros((len(codes), 3))
+    from_row_to_row = np.square(np.diff(signals)).mean(axis=1)
+    merits = np.zeros(len(codes))
     for way, units in enumerate(np.array(codes, np.uint32, order="C")):
-        sizes = np.bincount(units)
-        means = np.zeros((len(sizes), n_signals), np.float32)
-        last_rows = np.full(len(sizes), -1)
-        counts[way] = _sum_steps(by_row, units, sizes, means, last_rows, sums[way])
+        within, skipping_share = _steps_from_unit(by_row, units, offset=0)
+        shrinkage = _shrinkage(within, from_row_to_row)
+        most_merit = shrinkage[shrinkage >= MIN_SHRINKAGE].sum() * skipping_share
+        if skipping_share < MIN_SKIPPING_SHARE or most_merit <= least:
+            continue
+        # Steps also shrink in any category that is related to a signal.
+        beside_means, n_steps = _steps_beside_means(by_row, units)
+        # In a table sorted by price, those of price times size shrink if the rows are
+        # gathered by size. But then they are as small from the next lower size.
+        from_lower_unit, _ = _steps_from_unit(by_row, units, offset=1)
+        others = np.min([from_row_to_row, beside_means, from_lower_unit], axis=0)
+        gathered, others = within[:, None], others[:, None]
+        (merits[way],) = _merits(gathered, others, n_steps, skipping_share)
+    return merits
 
-    within, between, row_to_row, fourth_powers = sums.transpose(1, 0, 2).astype(float)
-    n_within, n_between, n_skipping = np.maximum(counts.T[..., None], 1)
-    others = [
-        np.square(np.diff(signals)).mean(axis=1),
-        row_to_row / n_within,  # since each unit's mean has used up one row
-        between / n_between,
-    ]
-    skipping_share = n_skipping[:, 0] / n_rows
-    return _merits(
-        gathered=within / n_within,
-        others=reduce(np.minimum, others),
-        n_steps=_n_telling_steps(row_to_row, fourth_powers),
-        coverage=np.where(skipping_share >= MIN_SKIPPING_SHARE, skipping_share, 0),
-    )
+
+def _steps_from_unit(by_row: Array, units: Array, offset: int) -> tuple[Array, float]:
+    """Return the mean squared steps to each row from the last one of a unit.
+
+    That unit's code is lower than the row's own by `offset`. Also return the share of
+    the rows whose step skips a row.
+    """
+    sums = np.zeros(by_row.shape[1], np.float32)
+    last_rows = np.full(int(units.max()) + 1, -1)
+    n_steps, n_skipping = _sum_steps(by_row, units, offset, last_rows, sums)
+    return sums / max(n_steps, 1), n_skipping / len(units)
 
 
 @kernel
 def _sum_steps(
-    signals: Array,  # (n_rows, n_signals) float32
+    by_row: Array,  # (n_rows, n_signals) float32
     units: Array,  # (n_rows,) uint32
-    sizes: Array,  # (n_units,) int64: the rows of each
-    means: Array,  # (n_units, n_signals) float32: scratch, 0 at first
+    offset: int,
     last_rows: Array,  # (n_units,) int64: scratch, -1 at first
-    sums: Array,  # (4, n_signals) float32: the result, 0 at first
-) -> tuple[int, int, int]:
-    """Add up three kinds of squared step to each row, and one of fourth powers.
+    sums: Array,  # (n_signals,) float32: the result, 0 at first
+) -> tuple[int, int]:
+    """Add up the squared steps of `_steps_from_unit`, by keeping each unit's last row.
 
-    The steps lead from the last row of its own unit, from that of the unit whose code
-    is one lower, and from the row before. The third kind leaves out the units' means,
-    and has the fourth powers. It returns how many steps there are of the first kind, of
-    the second, and of the first that skip a row.
+    It returns the number of steps, and of those that skip a row.
     """
-    n_rows, n_signals = signals.shape
-    for i in range(n_rows):
-        share = np.float32(1 / sizes[units[i]])
-        for k in range(n_signals):
-            means[units[i], k] += share * signals[i, k]
-
-    n_within = n_between = n_skipping = 0
-    last_rows[units[0]] = 0
-    for i in range(1, n_rows):
-        unit = np.int64(units[i])
-        of_own_unit = last_rows[unit]
-        of_lower_unit = last_rows[unit - 1] if unit else -1
-        for kind, earlier in enumerate((of_own_unit, of_lower_unit)):
-            if earlier >= 0:
-                for k in range(n_signals):
-                    step = signals[i, k] - signals[earlier, k]
-                    sums[kind, k] += step * step
-        for k in range(n_signals):
-            step = signals[i, k] - signals[i - 1, k]
-            step -= means[unit, k] - means[units[i - 1], k]
-            square = step * step
-            sums[2, k] += square
-            sums[3, k] += square * square
-        n_within += of_own_unit >= 0
-        n_between += of_lower_unit >= 0
-        n_skipping += 0 <= of_own_unit < i - 1
-        last_rows[unit] = i
-    return n_within, n_between, n_skipping
+    n_steps = n_skipping = 0
+    for i in range(len(units)):
+        other_unit = np.int64(units[i]) - offset
+        earlier = last_rows[other_unit] if other_unit >= 0 else -1
+        last_rows[units[i]] = i
+        if earlier < 0:
+            continue
+        n_steps += 1
+        n_skipping += earlier < i - 1
+        row, earlier_row = by_row[i], by_row[earlier]
+        for k in range(len(sums)):
+            step = row[k] - earlier_row[k]
+            sums[k] += step * step
+    return n_steps, n_skipping
 
 
-def _n_telling_steps(squares: Array, fourth_powers: Array) -> Array:
-    """Return how many steps count, which are few in a signal that seldom changes."""
-    return np.square(squares) / (fourth_powers + 1e-30)
+def _steps_beside_means(by_row: Array, units: Array) -> tuple[Array, Array]:
+    """Return the mean squared steps from row to row, less the means of the units.
+
+    Also return how many of those steps count.
+    """
+    n_rows, sizes = len(units), np.bincount(units)
+    shares = (1 / sizes[units]).astype(np.float32)
+    averaging = csc_array((shares, units, np.arange(n_rows + 1)))
+    centred = by_row - (averaging @ by_row).take(units, axis=0)
+    steps = np.square(np.diff(centred, axis=0)).T
+    n_free = n_rows - np.count_nonzero(sizes)  # each mean has used up one row
+    return steps.sum(axis=1) / n_free, _n_telling_steps(steps)
 
 
-def _merits(gathered: Array, others: Array, n_steps: Array, coverage: Array) -> Array:
-    """Return each way's merit, from mean squared steps that are (n_ways, n_signals).
+def _n_telling_steps(steps: Array) -> Array:
+    """Count the squared steps that matter, which are few if a signal seldom changes."""
+    return np.square(steps.sum(axis=1)) / (np.square(steps).sum(axis=1) + 1e-30)
+
+
+def _shrinkage(gathered: Array, others: Array) -> Array:
+    # What is left of a signal that is constant in its units is only rounding.
+    return (others - gathered) / (others + 1e-6)
+
+
+def _merits(
+    gathered: Array, others: Array, n_steps: Array, coverage: Array | float
+) -> Array:
+    """Return each way's merit, from mean squared steps that are (n_signals, n_ways).
 
     The `gathered` ones are set against the `others`. `coverage` is the share of the
     rows to which a way gives a new step. A shrinkage that may be chance counts as none.
     """
-    # What is left of a signal that is constant in its units is only rounding.
-    shrinkage = (others - gathered) / (others + 1e-6)
-    standard_errors = shrinkage * np.sqrt(n_steps * coverage[:, None])
+    shrinkage = _shrinkage(gathered, others)
+    standard_errors = shrinkage * np.sqrt(n_steps[:, None] * coverage)
     is_clear = (shrinkage >= MIN_SHRINKAGE) & (standard_errors >= MIN_STANDARD_ERRORS)
-    return np.where(is_clear, shrinkage, 0).sum(axis=1) * coverage
+    return np.where(is_clear, shrinkage, 0).sum(axis=0) * coverage
