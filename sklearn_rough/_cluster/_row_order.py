@@ -19,11 +19,12 @@ from .._objectives.evidence import (
     Interleaving,
     OrderedRows,
     Rows,
+    Signals,
     Target,
     arrange_rows,
     find_interleaving,
+    first_signals,
     possible_units,
-    signals_of,
 )
 from .._observations import Observations
 from .._typing import Array
@@ -40,17 +41,17 @@ def rows_to_look_at(table: ClusterTable) -> Parts:
 
 @dataclass(frozen=True)
 class ClusterOrder:
-    """The `rows` of a table in its order, which stay with the workers."""
+    """A `table` without copies, and its `rows` in order. They stay with the workers."""
 
     table: ClusterTable
     rows: Rows
     first_parts: Parts  # from `rows_to_look_at`
     bin_of: list[Array]  # for each column, the bin of each code
 
-    def arrange(self, positions: Design) -> list[OrderedRows]:
+    def arrange(self, signals: Signals) -> list[OrderedRows]:
         """Return some gathered series, if there are any, and then all the rows."""
         in_order = OrderedRows(lambda: self.rows, [ACROSS_GROUPS])
-        interleaving = self._find_interleaving(positions)
+        interleaving = self._find_interleaving(signals.positions)
         if interleaving is None:
             return [in_order]
         gather = partial(self._gather_some_series, interleaving)
@@ -59,21 +60,17 @@ class ClusterOrder:
     def _find_interleaving(self, positions: Design) -> Interleaving | None:
         first = Part(*total(join, self.first_parts))
         rows = self._arranged(first, np.arange(len(first.y)), Target())
-        encoder = self.table.encoder
         n_values = np.array([len(x.column.levels) for x in self.table.catalogues])
         n_values[[x.has_intervals for x in self.table.catalogues]] = 0
-        n_values[encoder.is_ignored] = 0
         return find_interleaving(
-            signals=signals_of(rows, positions),
-            units=possible_units(n_values, encoder.is_categorical, len(first.y)),
+            signals=first_signals(rows, positions),
+            units=possible_units(n_values, self.table.encoder, len(first.y)),
             codes_of=lambda columns: first.codes[columns],
         )
 
     def _gather_some_series(self, interleaving: Interleaving) -> Rows:
         part, series = self._fetch_some_series(interleaving)
-        share = len(part.y) / self.table.n_rows
-        distinct = self.table.observations_of(part, share).in_table_order().rows
-        order = distinct[np.argsort(series[distinct], kind="stable")]
+        order = np.argsort(series, kind="stable")
         gathered = self._arranged(part, order, self.rows.target)
         # Only the first pool of classes is ever asked, and a few series may lack it.
         return gathered if gathered.blocks[0].pool == 0 else self.rows

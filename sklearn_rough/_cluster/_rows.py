@@ -47,12 +47,14 @@ def cluster_rows(target: Target, table: ClusterTable) -> BinnedRows:
     shuffled = shuffle(table)
     bins, bin_of = _binned(table, shuffled.totals)
     merged = persist(each(_pack_observations, shuffled.buckets, target, bin_of))
-    parts = persist(each(_pack_observations, shuffled.distinct, target, bin_of))
+    parts = persist(each(_pack_distinct, shuffled.distinct, target, bin_of))
     in_order = ClusterRows(target, parts, has_unequal_weights=False)
+    distinct = table.take(each(itemgetter(1), parts))
+    first_parts = persist(rows_to_look_at(distinct))
     return BinnedRows(
         bins=bins,
         observations=ClusterRows(target, merged, shuffled.has_unequal_weights),
-        order=ClusterOrder(table, in_order, first_parts, bin_of),
+        order=ClusterOrder(distinct, in_order, first_parts, bin_of),
     )
 
 
@@ -157,6 +159,14 @@ def _pack_observations(
     observed: tuple[Part, Observations], target: Target, bin_of: list[Array]
 ) -> tuple[list[Packed]]:
     return (_packed(*observed, target, bin_of),)
+
+
+def _pack_distinct(
+    distinct: tuple[Part, Observations], target: Target, bin_of: list[Array]
+) -> tuple[list[Packed], Array]:
+    """Pack some rows of a partition, and also return which they are."""
+    part, observations = distinct
+    return _packed(part, observations, target, bin_of), observations.rows
 
 
 def _packed(

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import compress
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -124,6 +125,12 @@ class ClusterTable:
         parts = [delayed(_first_rows)(self.parts[k], int(sizes[k])) for k in taken]
         return replace(self, sizes=sizes[taken], parts=parts)
 
+    def take(self, rows: Parts) -> "ClusterTable":
+        """Return the table of some rows of each part."""
+        sizes = total(add, each(_size_as_list, rows))
+        parts = list(map(delayed(Part.take), self.parts, rows))
+        return replace(self, sizes=np.array(sizes), parts=parts)
+
     def fetch(self, count: float | None = None) -> Table:
         """Fetch all rows, or about `count`, of which a rare class gets more."""
         parts = self.parts
@@ -219,6 +226,10 @@ def _coded(
 
 def _with_values(part: Part, values: Array) -> Part:
     return part._replace(y=values[part.y])
+
+
+def _size_as_list(rows: Array) -> list[int]:
+    return [len(rows)]
 
 
 def _first_rows(part: Part, count: int) -> Part:

@@ -15,6 +15,7 @@ from .._objectives.evidence import (
     Target,
     arrange_rows,
     may_wander,
+    possible_units,
     standardised,
 )
 from .._observations import Observations, SparseCodes
@@ -45,6 +46,8 @@ MAX_COPIES = 100_000
 # Other weights are rounded to as many further copies as there are rows, which is enough
 # to balance two classes. A small table can afford this many, and so finer steps.
 MIN_ROUNDED_COPIES = 5000
+# An excerpt shows the series of its units if it has about this many rows of each.
+MIN_ROWS_OF_A_UNIT = 8
 
 
 class Similarity(NamedTuple):
@@ -209,11 +212,21 @@ class Problem:
         """Yield problems of `count` rows each, in which series would show.
 
         They are the first rows, and evenly spaced ones if the classes may drift slowly.
+        If a column has so many units that the first rows show little of each, they are
+        also all the rows of some units.
         """
-        yield replace(self, table=self.table.take(np.arange(count)))
-        if may_wander(self.labels, self.table.groups):
+        table = self.table
+        yield replace(self, table=table.take(np.arange(count)))
+        if may_wander(self.labels, table.groups):
             rows = np.linspace(0, self.n_rows - 1, count, dtype=np.intp)
-            yield replace(self, table=self.table.take(rows))
+            yield replace(self, table=table.take(rows))
+        units = possible_units(table.n_values, table.encoder, table.n_rows)[:1]
+        if (table.n_values[units] * MIN_ROWS_OF_A_UNIT > count).any():
+            (codes,) = table.codes_of(np.arange(table.n_rows), units)
+            rows = np.flatnonzero(codes)  # without the gaps
+            last = np.quantile(codes[rows], min(count / len(rows), 1))
+            rows = rows[codes[rows] <= last][:count]
+            yield replace(self, table=table.take(rows))
 
     @cached_property
     def evidence(self) -> Evidence:

@@ -10,6 +10,7 @@ from .._objectives.evidence import (
     EvidenceState,
     columns_to_look_at,
     find_dependence,
+    signals_of,
 )
 from .._params import warn
 from .._typing import Array
@@ -68,7 +69,7 @@ def _search_all_rows(problem: Problem, is_usable: Array) -> _Series | None:
     columns = columns_to_look_at(evidence)
     if not columns:
         return None
-    if not evidence.arrange_in_order(evidence.prior.positions_of(columns)):
+    if not evidence.arrange_in_order(signals_of(evidence.prior, columns)):
         return None  # the order plainly means nothing, which saves the search
     state = search_by_evidence(problem, evidence)
     dependence = find_dependence(state, state.columns)

@@ -17,13 +17,14 @@ from ._interleaving import (
     MAX_INTERLEAVED_ROWS,
     Interleaving,
     find_interleaving,
+    first_signals,
     possible_units,
-    signals_of,
 )
 from ._kernels import Design
 from ._prior import Prior
 from ._row_order import OrderedRows, TableOrder, may_wander
 from ._rows import BLOCK_ROWS, Rows, add_up, arrange_rows
+from ._signals import Signals, signals_of
 from ._significance import Tests
 from ._target import Target, clipping_bounds, standardised
 from ._views import ACROSS_GROUPS

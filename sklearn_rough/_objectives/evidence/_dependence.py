@@ -17,6 +17,7 @@ from ._fit import Fit
 from ._neighbours import design_effects_of_order
 from ._row_order import OrderedRows
 from ._rows import BLOCK_ROWS, Rows
+from ._signals import signals_of
 from ._sort_keys import most_changes_of_a_key
 from ._spectrum import FAINTLY
 from ._views import ACROSS_GROUPS
@@ -65,7 +66,7 @@ def find_dependence(state: EvidenceState, tested: Sequence[int]) -> Dependence |
     """Tell how the order of the rows bears on the `tested` columns, if it does."""
     evidence = state.objective
     columns = columns_to_look_at(evidence, tested)
-    orders = evidence.arrange_in_order(evidence.prior.positions_of(columns))
+    orders = evidence.arrange_in_order(signals_of(evidence.prior, columns))
     found = [x for order in orders for x in _find_series(state, order, sorted(columns))]
     if not found:
         return None

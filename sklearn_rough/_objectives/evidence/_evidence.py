@@ -14,12 +14,12 @@ from ._blocks import Block
 from ._candidates import Candidates, Scores
 from ._design_effect import clustering
 from ._fit import Fit, Term
-from ._kernels import Design
 from ._overlap import overlaps
 from ._prior import Prior
 from ._row_order import OrderedRows
 from ._rows import Rows
 from ._scorer import Scorer
+from ._signals import Signals
 
 
 class Step(NamedTuple):
@@ -34,7 +34,7 @@ class Evidence(Objective):
     """The log Bayes factor of each column, given a regression on those before it.
 
     `costs` only say which candidates deserve the closest look. `arrange_in_order`
-    takes the positions of some columns. It gives the same rows in each order that may
+    takes the signals of some columns. It gives the same rows in each order that may
     matter to the target or to those columns, which in most tables is none.
     """
 
@@ -47,7 +47,7 @@ class Evidence(Objective):
         prior: Prior,
         usable: Array,
         costs: Array | None,
-        arrange_in_order: Callable[[Design], list[OrderedRows]],
+        arrange_in_order: Callable[[Signals], list[OrderedRows]],
     ) -> None:
         self.rows = rows
         self.arrange_in_order = arrange_in_order

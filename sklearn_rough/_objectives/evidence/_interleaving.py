@@ -16,6 +16,7 @@ from scipy import fft
 from scipy.sparse import csc_array
 
 from ..._jit import kernel
+from ..._table import TableEncoder
 from ..._typing import Array
 from ._kernels import Design
 from ._rows import Rows
@@ -31,8 +32,9 @@ MIN_SKIPPING_SHARE = 1 / 4
 # a column passes for the unit only with more merit than one signal can give.
 MIN_MERIT_OF_A_COLUMN = 1
 
-# These only bound the work: the rows that are looked at, the cells of the signals, and
-# the columns that are tried as the unit.
+# These bound the work: the rows that are looked at, the cells of the signals, and the
+# columns that are tried as the unit. So a long table has eight signals. Those of the
+# columns that a search has chosen come first, since series that fooled it are there.
 MAX_INTERLEAVED_ROWS = 2**15
 MAX_SIGNAL_CELLS = 2**18
 MAX_TRIED_COLUMNS = 50
@@ -51,20 +53,22 @@ class Interleaving(NamedTuple):
         return codes_of(np.array([self.unit_column]))[0]
 
 
-def signals_of(rows: Rows, positions: Design) -> Array:
-    """Return the target and the positions of some columns, as many as may be tried."""
-    blocks = [np.vstack([x.targets, x.features(positions)]) for x in rows.blocks]
-    signals = np.hstack(blocks)
-    return signals[: MAX_SIGNAL_CELLS // signals.shape[1]]
+def first_signals(rows: Rows, positions: Design) -> Array:
+    """Return the target, and the positions of as many columns as are looked at."""
+    values = np.hstack(
+        [np.vstack([x.targets, x.features(positions)]) for x in rows.blocks]
+    )
+    return values[: MAX_SIGNAL_CELLS // values.shape[1]]
 
 
-def possible_units(n_values: Array, is_categorical: Array, n_rows: int) -> Array:
+def possible_units(n_values: Array, encoder: TableEncoder, n_rows: int) -> Array:
     """Return the columns that may name a unit, whose values can recur in some rows.
 
     If there are many, categories and then columns with more values are preferred.
     """
-    columns = np.flatnonzero((n_values >= 2) & (2 * n_values <= n_rows))
-    is_many_categories = is_categorical[columns] & (n_values[columns] > 2)
+    can_recur = (n_values >= 2) & (2 * n_values <= n_rows)
+    columns = np.flatnonzero(can_recur & ~encoder.is_ignored)
+    is_many_categories = encoder.is_categorical[columns] & (n_values[columns] > 2)
     order = np.lexsort((-n_values[columns], ~is_many_categories))
     return columns[order[:MAX_TRIED_COLUMNS]]
 

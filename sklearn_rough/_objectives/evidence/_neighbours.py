@@ -17,7 +17,8 @@ from ._fit import Fit
 from ._kernels import Design
 from ._regression import Regression
 from ._rows import Rows
-from ._spectrum import FAINTLY, Spectrum, haar, whole_spectrum
+from ._signals import signals_of
+from ._spectrum import CLEARLY, FAINTLY, Spectrum, haar, whole_spectrum
 
 # Neighbouring runs are taken to be independent, and are not quite. So the runs show
 # only a share of what the order adds to a score's variance: three quarters in
@@ -36,28 +37,35 @@ def design_effects_of_order(
     rows: Rows, n_rows: float, fit: Fit, columns: Sequence[int]
 ) -> Array:
     """Return the factor by which the order of rows widens each score's variance."""
-    n_columns = len(columns)
-    spectrum = spectrum_of(rows, n_rows, fit, columns)
-    of_columns = spectrum.of(slice(n_columns))
-    of_scores = spectrum.of(slice(n_columns, 2 * n_columns))
-    of_residuals = spectrum.of(slice(2 * n_columns, None)).pooled()
+    design, owners = signals_of(fit.prior, columns)
+    n_signals = len(owners)
+    spectrum = spectrum_of(rows, n_rows, fit, design)
+    of_signals = spectrum.of(slice(n_signals))
+    of_scores = spectrum.of(slice(n_signals, 2 * n_signals))
+    of_residuals = spectrum.of(slice(2 * n_signals, None)).pooled()
 
-    variances = (of_residuals.powers * of_columns.energies).sum(axis=0)
-    if_independent = of_residuals.mean_power * of_columns.energies.sum(axis=0)
-    seen = variances / np.maximum(if_independent, 1e-30)
-    effects = 1 + np.maximum(seen - 1, 0) / SHARE_SEEN
-    return np.maximum(effects, _of_hidden_series(of_columns, of_scores, seen))
+    variances = (of_residuals.powers * of_signals.energies).sum(axis=0)
+    if_independent = of_residuals.mean_power * of_signals.energies.sum(axis=0)
+    seen = np.maximum(variances / np.maximum(if_independent, 1e-30), 1)
+    effects = 1 + (seen - 1) / SHARE_SEEN
+    effects = np.maximum(effects, _of_hidden_series(of_signals, of_scores, seen))
+
+    # The effects are noisy, so a column's further signals count only if they persist.
+    counts = (np.arange(n_signals) < len(columns)) | of_signals.are_persistent(CLEARLY)
+    of_columns = np.ones(len(columns))
+    np.maximum.at(of_columns, owners[counts], effects[counts])
+    return of_columns
 
 
-def _of_hidden_series(of_columns: Spectrum, of_scores: Spectrum, seen: Array) -> Array:
+def _of_hidden_series(of_signals: Spectrum, of_scores: Spectrum, seen: Array) -> Array:
     """Return the design effects of series that are still interleaved, or else ones.
 
     With k of them, the runs show only a k-th of the effect. The longest runs of the
-    scores themselves show more. They are few, so they are pooled over the columns.
+    scores themselves show more. They are few, so they are pooled over the signals.
     """
-    n_long = of_columns.n_runs[-LONGEST_LEVELS:].sum()
-    n_short = of_columns.n_runs[0]
-    powers = of_columns.relative_powers(LONGEST_LEVELS)
+    n_long = of_signals.n_runs[-LONGEST_LEVELS:].sum()
+    n_short = of_signals.n_runs[0]
+    powers = of_signals.relative_powers(LONGEST_LEVELS)
     is_series = fdtrc(n_long, n_short, powers) < FAINTLY.significance
     if not is_series.any():
         return np.ones(len(seen))
@@ -70,16 +78,13 @@ def _of_hidden_series(of_columns: Spectrum, of_scores: Spectrum, seen: Array) ->
     return 1 + share_in_scores * np.maximum(powers - 1, 0) / SHARE_SEEN_OF_HIDDEN
 
 
-def spectrum_of(
-    rows: Rows, n_rows: float, fit: Fit, columns: Sequence[int]
-) -> Spectrum:
-    """Return the spectrum of some columns, then of their scores, then of the residuals.
+def spectrum_of(rows: Rows, n_rows: float, fit: Fit, signals: Design) -> Spectrum:
+    """Return the spectrum of some signals, then of their scores, then of the residuals.
 
-    The scores are the columns times the first target's residuals.
+    The scores are the signals times the first target's residuals.
     """
     n_levels = int(np.clip(math.log2(n_rows) - MAX_BLOCK_LEVELS, 0, MAX_BLOCK_LEVELS))
-    positions = fit.prior.positions_of(columns)
-    parts = rows.in_first_pool(_short_runs, fit.regressions, positions, n_levels)
+    parts = rows.in_first_pool(_short_runs, fit.regressions, signals, n_levels)
     short = [spectrum for spectrum, _ in parts]
     long = whole_spectrum(np.hstack([sums for _, sums in parts]))
     return Spectrum(
@@ -89,8 +94,8 @@ def spectrum_of(
 
 
 def _short_runs(
-    block: Block, regression: Regression, positions: Design, n_levels: int
+    block: Block, regression: Regression, signals: Design, n_levels: int
 ) -> tuple[Spectrum, Array]:
     residuals = regression.residuals(block)[0]
-    columns = block.features(positions)
-    return haar(np.vstack([columns, columns * residuals[0], residuals]), n_levels)
+    values = block.features(signals)
+    return haar(np.vstack([values, values * residuals[0], residuals]), n_levels)

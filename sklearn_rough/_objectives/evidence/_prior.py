@@ -56,6 +56,7 @@ class Prior:
 
     def __init__(self, bins: Bins, gap_is_value: bool = True) -> None:
         self.bins = bins
+        self.gap_is_value = gap_is_value
         is_gap = np.zeros(len(bins.weights), bool)
         is_gap[bins.starts[:-1]] = True
         has_effect = (bins.weights > 0) & (gap_is_value | ~is_gap)

@@ -2,8 +2,8 @@
 
 One is the order in which the user gave them. If several series are interleaved in it,
 another has each series gathered. To arrange rows copies the whole table, and in most
-tables the order means nothing. So a quick look comes first. Its bars are lower than
-those of `_wandering`, which decides.
+tables the order means nothing. So a quick look comes first. It lets through more than
+`_wandering`, which decides.
 """
 
 from collections.abc import Callable
@@ -20,12 +20,13 @@ from ._interleaving import (
     MAX_INTERLEAVED_ROWS,
     Interleaving,
     find_interleaving,
+    first_signals,
     gathering_helps,
     possible_units,
-    signals_of,
 )
 from ._kernels import Design
 from ._rows import Rows, arrange_rows
+from ._signals import Signals
 from ._spectrum import CLEARLY, FAINTLY, whole_spectrum
 from ._target import Target
 from ._views import WITHIN_GROUPS, View, views_of
@@ -69,7 +70,7 @@ class TableOrder:
     y: Array
     threads: Threads
 
-    def arrange(self, positions: Design) -> list[OrderedRows]:
+    def arrange(self, signals: Signals) -> list[OrderedRows]:
         """Return the rows in each order that may matter to the target or some columns.
 
         The order with the series gathered comes first, if there is one.
@@ -78,13 +79,13 @@ class TableOrder:
             return []
         groups, places = self.observations.groups, np.arange(len(self.y))
         orders = []
-        if groups is not None and self._groups_take_turns(positions, groups):
+        if groups is not None and self._groups_take_turns(signals.positions, groups):
             orders.append(self._ordered_by(groups, [WITHIN_GROUPS]))
-        elif interleaving := self._find_interleaving(positions):
+        elif interleaving := self._find_interleaving(signals.positions):
             rows = self.observations.rows
             series = interleaving.series_of(places, partial(self.table.codes_of, rows))
             orders.append(self._ordered_by(series, views_of(groups)))
-        if may_wander(self.y, groups) or self._a_column_persists(positions):
+        if may_wander(self.y, groups) or self._a_signal_persists(signals.design):
             orders.append(self._ordered_by(places, views_of(groups)))
         return orders
 
@@ -96,26 +97,24 @@ class TableOrder:
 
         return OrderedRows(arrange, views)
 
-    def _a_column_persists(self, positions: Design) -> bool:
+    def _a_signal_persists(self, signals: Design) -> bool:
         starts = np.linspace(0, len(self.y) - STRETCH_ROWS, N_STRETCHES, dtype=np.intp)
         places = np.unique(starts[:, None] + np.arange(STRETCH_ROWS))
         blocks = self._rows_at(places).blocks
-        columns = np.hstack([block.features(positions) for block in blocks])
-        return whole_spectrum(columns).is_persistent(CLEARLY)
+        values = np.hstack([block.features(signals) for block in blocks])
+        return whole_spectrum(values).is_persistent(CLEARLY)
 
     def _groups_take_turns(self, positions: Design, groups: Array) -> bool:
         of_first_groups = np.argsort(groups, kind="stable")[:MAX_INTERLEAVED_ROWS]
         places = np.sort(of_first_groups)
-        signals = signals_of(self._rows_at(places), positions)
+        signals = first_signals(self._rows_at(places), positions)
         return gathering_helps(signals, groups[places])
 
     def _find_interleaving(self, positions: Design) -> Interleaving | None:
         rows = self.observations.rows[:MAX_INTERLEAVED_ROWS]
-        encoder = self.table.encoder
-        n_values = np.where(encoder.is_ignored, 0, self.table.n_values)
         return find_interleaving(
-            signals=signals_of(self._rows_at(np.arange(len(rows))), positions),
-            units=possible_units(n_values, encoder.is_categorical, len(rows)),
+            signals=first_signals(self._rows_at(np.arange(len(rows))), positions),
+            units=possible_units(self.table.n_values, self.table.encoder, len(rows)),
             codes_of=partial(self.table.codes_of, rows),
         )
 

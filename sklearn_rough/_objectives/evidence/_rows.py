@@ -13,6 +13,7 @@ from ._blocks import Block, DenseBlock, SparseBlock
 from ._target import Target
 
 BLOCK_ROWS = 8192  # enough work to pay for a dozen NumPy calls, and near the cache
+BLOCK_LEVELS = BLOCK_ROWS.bit_length() - 1  # how often a block can be halved
 BLOCKS_PER_THREAD = 8  # at a time: enough to share evenly, with few results to hold
 
 

@@ -71,14 +71,22 @@ class Spectrum(NamedTuple):
         return Spectrum(self.energies.sum(axis=1, keepdims=True), self.n_runs)
 
     def is_persistent(self, bar: Bar) -> bool:
-        """Tell whether any signal is persistent, in the runs beyond some length."""
+        """Tell whether any signal is persistent."""
+        return bool(self.are_persistent(bar).any())
+
+    def are_persistent(self, bar: Bar, extents: Array | float = 1) -> Array:
+        """Return a mask of the signals that persist, in the runs beyond some length.
+
+        A signal's *extent* is the share of the table over which it varies.
+        """
         if not self.energies[1:].size:
-            return False
+            return np.zeros(self.energies.shape[1], bool)
         n_longer = np.maximum(self.n_runs[:0:-1].cumsum(), 1)[:, None]
         power = self.energies[:0:-1].cumsum(axis=0) / n_longer
         ratios = power / np.maximum(self.powers[0], 1e-20)
-        p_values = fdtrc(n_longer, self.n_runs[0], ratios) * ratios.shape[1]
-        return bool(((ratios > bar.power) & (p_values < bar.significance)).any())
+        p_values = fdtrc(extents * n_longer, extents * self.n_runs[0], ratios)
+        p_values *= ratios.shape[1]
+        return ((ratios > bar.power) & (p_values < bar.significance)).any(axis=0)
 
 
 def haar(

@@ -49,13 +49,15 @@ def views_of(groups: Array | None) -> list[View]:
     return [ACROSS_GROUPS] if groups is None else [ACROSS_GROUPS, WITHIN_GROUPS]
 
 
-def without_group_means(signals: Array, groups: Array | None) -> Array:
+def without_group_means(
+    signals: Array, groups: Array | None, min_rows: int = MIN_GROUP_ROWS
+) -> Array:
     """Take each group's mean off its rows, unless it has too few."""
     if groups is None:
         return signals
     _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     means = np.array([np.bincount(group_of, x) for x in signals]) / sizes
-    return signals - (means * (sizes >= MIN_GROUP_ROWS))[:, group_of]
+    return signals - (means * (sizes >= min_rows))[:, group_of]
 
 
 def _runs(groups: Array) -> tuple[Array, Array]:

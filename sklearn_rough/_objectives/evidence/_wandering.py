@@ -13,19 +13,28 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import rankdata
 
+from ..._relations import Bins
 from ..._typing import Array
 from ._blocks import Block
 from ._fit import Fit
 from ._kernels import Design
 from ._neighbours import spectrum_of
+from ._prior import pack
 from ._regression import Regression
-from ._rows import BLOCK_ROWS, Rows
-from ._sort_keys import most_changes_of_a_key, with_later_keys
+from ._rows import BLOCK_LEVELS, Rows
+from ._signals import Signals, signals_of
+from ._sort_keys import (
+    beside_keys,
+    is_evenly_spread,
+    most_changes_of_a_key,
+    with_later_keys,
+)
 from ._spectrum import CLEARLY, FAINTLY, PLAINLY, Bar, Spectrum, haar, whole_spectrum
 from ._views import View, without_group_means
 
@@ -58,25 +67,33 @@ MIN_NUMBER_LEFT = 0.02
 # A column that is much like the key gains some power with each level. In real tables,
 # sorted by one column or another, next to none gains this much.
 MAX_POWER_BY_SORT = 5
-# It gains next to none in the first levels if this share of its variance lies between
-# single rows, as in a series with an autocorrelation of up to 0.7.
-MIN_ROUGHNESS = 0.15
+# Of a column that is much like a key, the key's bins leave little, and that is smooth.
+MIN_SHARE_BESIDE_KEYS = 0.05
 GRADUAL_STEPS = 16  # a key with half the usual bins or more has no large jumps
 JUMP_LEVELS = 3  # a key with few values makes jumps, which show this many levels lower
 # A fit is poor in a key's outer bins. Two of them hold this share of the rows.
 OUTER_SHARE = 1 / 16
-_BLOCK_LEVELS = BLOCK_ROWS.bit_length() - 1
 
 
 class _Movement(NamedTuple):
-    """How the columns and then the targets move from row to row, added over blocks."""
+    """How the signals and the targets move from row to row, added over blocks."""
 
-    energies: Array  # (n_levels, n_columns): of what the target leaves of the columns
+    energies: Array  # (n_levels, n_signals): of what the target leaves of the signals
     n_runs: Array  # (n_levels,)
-    squares: Array  # (n_columns,): their whole sums of squares
-    fourth_powers: Array  # (n_columns,): the same for fourth powers
+    squares: Array  # (n_signals,): their whole sums of squares
+    fourth_powers: Array  # (n_signals,): the same for fourth powers
     n_moves: Array  # (2, n_columns + n_targets): the steps up, and those down
     n_restarts: Array  # the steps to the next group, where a sort would start again
+
+    @property
+    def spectrum(self) -> Spectrum:
+        """The spectrum of what the target leaves of the signals."""
+        return Spectrum(self.energies, self.n_runs)
+
+    @property
+    def is_spread(self) -> Array:
+        """The mask of the signals whose variance is spread over enough rows."""
+        return np.square(self.squares) >= MIN_SPREAD_ROWS * self.fourth_powers
 
 
 @dataclass(frozen=True)
@@ -120,52 +137,72 @@ class Inquiry:
         explains. A sort by a column, its *key*, makes the other signals drift over long
         runs, but not over those that are well below the root of the sorted rows.
         """
-        prior, n_columns = self.short_fit(0).prior, len(self.columns)
-        positions = prior.positions_of(self.columns)
-        parts = self.rows.in_first_pool(_movement, None, positions, self.view)
-        moved = _Movement(*(np.sum(x, axis=0) for x in zip(*parts, strict=True)))
+        moved = self._moved
         if 2 * moved.n_runs[0] < MIN_ROWS:
             return False
-        n_bins = prior.bins.sizes[self.columns]
-        is_spread = np.square(moved.squares) >= MIN_SPREAD_ROWS * moved.fourth_powers
-        beside_target = Spectrum(moved.energies, moved.n_runs)
-
         # A key moves one way or, if it has no order, keeps each value together.
         n_changes, n_reversals = moved.n_moves.sum(axis=0), moved.n_moves.min(axis=0)
         is_one_way = n_reversals <= np.maximum(MAX_JUMPS * n_changes, 1)
-        is_sorted_by_target = is_one_way[n_columns:].all()
-        n_changes, n_reversals = n_changes[:n_columns], n_reversals[:n_columns]
-        is_together = n_changes <= most_changes_of_a_key(prior.bins)[self.columns]
-        is_key = (is_one_way[:n_columns] | is_together) & (n_changes > 0)
+        of_columns = slice(len(self.columns))
+        is_sorted_by_target = is_one_way[len(self.columns) :].all()
+        n_changes, n_reversals = n_changes[of_columns], n_reversals[of_columns]
+        is_together = n_changes <= most_changes_of_a_key(self._bins)[self.columns]
+        is_key = (is_one_way[of_columns] | is_together) & (n_changes > 0)
         if is_sorted_by_target:
-            is_number = n_bins >= GRADUAL_STEPS
-            return bool((_is_like_a_walk(moved) & is_number & ~is_key).any())
+            is_number = self._bins.sizes[self.columns] >= GRADUAL_STEPS
+            is_like_a_walk = _is_like_a_walk(moved)[of_columns]
+            return bool((is_like_a_walk & is_number & ~is_key).any())
         if not is_key.any():
-            return beside_target.of(is_spread).is_persistent(bar)
+            return moved.spectrum.of(moved.is_spread).is_persistent(bar)
+        is_gradual = (n_reversals == 0) & (n_changes >= GRADUAL_STEPS)
+        return self._is_more_than_keys(is_key, is_gradual, bar)
 
+    def _is_more_than_keys(self, is_key: Array, is_gradual: Array, bar: Bar) -> bool:
+        """Tell whether there are series in rows that are sorted by some columns."""
+        moved, bins = self._moved, self._bins
         n_sorted = (2 * moved.n_runs[0] + 1) / (moved.n_restarts + 1)
         n_levels = max(int(math.log2(n_sorted) / 2), SMOOTH_LEVELS)
-        is_gradual = (n_reversals == 0) & (n_changes >= GRADUAL_STEPS)
         # A key moves the target more than the columns, so the target has a level less.
         asks_target = is_gradual.any() and self.residuals_persist
         if asks_target and self._target_is_a_series(n_levels - 1):
             return True
-        if not is_gradual[is_key].all():
-            n_levels = max(n_levels - JUMP_LEVELS, SMOOTH_LEVELS)
-        is_key = with_later_keys(self.rows, self.view, prior.bins, self.columns, is_key)
-        may_be_series = is_spread & ~is_key
-        if self._has_short_memory(beside_target.of(may_be_series), bar):
-            return True
-        bar = bar._replace(power=min(bar.power**n_levels, MAX_POWER_BY_SORT))
-        return beside_target.of(may_be_series, n_levels).is_persistent(bar)
 
-    def _has_short_memory(self, of_columns: Spectrum, bar: Bar) -> bool:
-        """Tell whether the target and a rough column persist in the shortest runs."""
-        energies = of_columns.energies
-        is_rough = energies[0] > MIN_ROUGHNESS * energies.sum(axis=0)
-        if not of_columns.of(is_rough, SMOOTH_LEVELS).is_persistent(bar):
+        has_jumps = not is_gradual[is_key].all()
+        has_time = any(
+            is_evenly_spread(bins, j) for j in compress(self.columns, is_key)
+        )
+        is_key = with_later_keys(self.rows, self.view, bins, self.columns, is_key)
+        may_be_series = moved.is_spread & ~is_key[self._signals.owners]
+        # A measured key is left out of this: its ties and tails leave smooth signals.
+        is_worth_asking = has_jumps or has_time
+        if is_worth_asking and self._persists_beside(is_key, may_be_series, n_levels):
+            return True
+
+        if has_jumps:
+            n_levels = max(n_levels - JUMP_LEVELS, SMOOTH_LEVELS)
+        bar = bar._replace(power=min(bar.power**n_levels, MAX_POWER_BY_SORT))
+        positions = np.flatnonzero(may_be_series[: len(self.columns)])
+        return moved.spectrum.of(positions, n_levels).is_persistent(bar)
+
+    def _persists_beside(
+        self, is_key: Array, may_be_series: Array, n_levels: int
+    ) -> bool:
+        """Tell whether a signal is persistent once the effects of the keys are gone.
+
+        That finds series that are too noisy to be told from what a sort does.
+        """
+        keys = np.array(self.columns)[is_key]
+        left = beside_keys(self.rows, self.view, self._signals.design, keys)
+        if left.target_is_a_key:
             return False
-        return self._of_target.of(slice(None), SMOOTH_LEVELS).is_persistent(FAINTLY)
+        n_signals = len(may_be_series)
+        of_target = left.spectrum.of(slice(n_signals, None), n_levels).pooled()
+        bar = CLEARLY if of_target.is_persistent(FAINTLY) else PLAINLY
+        squares_left = left.spectrum.energies[:, :n_signals].sum(axis=0)
+        is_large = squares_left > MIN_SHARE_BESIDE_KEYS * self._moved.squares
+        asked = np.flatnonzero(may_be_series & is_large)
+        spectrum = left.spectrum.of(asked, n_levels)
+        return bool(spectrum.are_persistent(bar, left.extents[asked]).any())
 
     def _target_is_a_series(self, n_short_levels: int) -> bool:
         """Tell whether the residuals are large, and yet persistent in short runs.
@@ -195,6 +232,21 @@ class Inquiry:
         shortest = forgiven.of(slice(None), SMOOTH_LEVELS)
         return share_left >= MIN_NUMBER_LEFT and shortest.is_persistent(SMOOTHLY)
 
+    @property
+    def _bins(self) -> Bins:
+        return self.short_fit(0).prior.bins
+
+    @cached_property
+    def _signals(self) -> Signals:
+        return signals_of(self.short_fit(0).prior, self.columns)
+
+    @cached_property
+    def _moved(self) -> _Movement:
+        parts = self.rows.in_first_pool(
+            _movement, None, self._signals.design, len(self.columns), self.view
+        )
+        return _Movement(*(np.sum(x, axis=0) for x in zip(*parts, strict=True)))
+
     @cached_property
     def _of_target(self) -> Spectrum:
         return self._of_residuals(self.short_fit(0))
@@ -218,13 +270,13 @@ class Inquiry:
 def spectrum_of_residuals(rows: Rows, n_rows: float, fit: Fit, view: View) -> Spectrum:
     """Return one spectrum of all the residuals."""
     if rows.groups is None:
-        return spectrum_of(rows, n_rows, fit, []).pooled()
+        return spectrum_of(rows, n_rows, fit, pack([])).pooled()
     parts = rows.in_first_pool(_residuals, fit.regressions, view)
     return whole_spectrum(np.hstack(parts)).pooled()
 
 
 def _is_like_a_walk(moved: _Movement) -> Array:
-    """Return a mask of the columns that are smooth, beyond what the target explains."""
+    """Return a mask of the signals that are smooth, beyond what the target explains."""
     left = moved.energies.sum(axis=0)
     is_large = left > MIN_SHARE_LEFT * moved.squares
     return is_large & (moved.energies[0] < MAX_ROUGHNESS * left)
@@ -242,21 +294,23 @@ def _inner_residuals(
     residuals = without_group_means(residuals, groups)
     n_outer = int(OUTER_SHARE * residuals.shape[1])
     inner = residuals[:, n_outer : residuals.shape[1] - n_outer]
-    return haar(inner, _BLOCK_LEVELS, forgives_a_jump=forgives_a_jump)[0].pooled()
+    return haar(inner, BLOCK_LEVELS, forgives_a_jump=forgives_a_jump)[0].pooled()
 
 
-def _movement(block: Block, _: None, positions: Design, view: View) -> _Movement:
-    z, groups = view.of(block.features(positions), block.groups)
+def _movement(
+    block: Block, _: None, signals: Design, n_columns: int, view: View
+) -> _Movement:
+    z, groups = view.of(block.features(signals), block.groups)
     y, _groups = view.of(block.targets, block.groups)
     ranks = rankdata(y[0]) / z.shape[1]  # as in a column's positions
     targets = np.vstack([y, ranks, np.ones(z.shape[1])])
     explained = z @ np.linalg.pinv(targets, rtol=1e-6) @ targets
     left = without_group_means(z - explained, groups)
-    spectrum, _sums = haar(left, _BLOCK_LEVELS)
+    spectrum, _sums = haar(left, BLOCK_LEVELS)
     means = z.sum(axis=1, keepdims=True) / max(z.shape[1], 1)
     squares = np.square(z - means)
     restarts = view.restarts(groups)
-    steps = np.delete(np.diff(np.vstack([z, y])), restarts, axis=1)
+    steps = np.delete(np.diff(np.vstack([z[:n_columns], y])), restarts, axis=1)
     return _Movement(
         energies=spectrum.energies,
         n_runs=spectrum.n_runs,
