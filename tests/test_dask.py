@@ -252,19 +252,24 @@ def test_series_of_flags_confirm_nothing(either_way, selector):
 
 
 @pytest.mark.parametrize("are_all_fetched", [True, False])
-@pytest.mark.parametrize("kind", ["full", "with rows missing", "with 24 classes"])
+@pytest.mark.parametrize(
+    "kind", ["full", "with rows missing", "with copies", "with 24 classes"]
+)
 def test_interleaved_series_are_gathered(kind, are_all_fetched, monkeypatch):
     rng = np.random.default_rng(0)
     steps = rng.normal(size=(330, 100, 9))
     values = signal.lfilter([0.2], [1, -0.98], steps, axis=0)[130:].reshape(-1, 9)
     X = pd.DataFrame(values[:, 1:]).add_prefix("x").assign(x0=rng.normal(size=20_000))
     y = values[:, 0] + X["x0"] / 10
+    rows = np.arange(20_000)
     if kind == "with rows missing":
-        X["shop"] = np.arange(20_000) % 100
-        is_there = rng.random(20_000) < 0.8
-        X, y = X[is_there].reset_index(drop=True), y[is_there].reset_index(drop=True)
+        X["shop"] = rows % 100
+        rows = rows[rng.random(20_000) < 0.8]
+    elif kind == "with copies":
+        rows = rows.repeat(rng.geometric(0.95, 20_000))
     elif kind == "with 24 classes":
         y = pd.qcut(y, 24, labels=False).map("class {}".format)
+    X, y = X.iloc[rows].reset_index(drop=True), y[rows].reset_index(drop=True)
     if not are_all_fetched:
         monkeypatch.setattr(_row_order, "MAX_FETCHED_CODES", 0)
     selectors = []

@@ -201,6 +201,14 @@ def with_rows_missing(rng):
     return Planted(X[is_there], y[is_there], real)
 
 
+def spells_of_gaps(rng):
+    """The target drifts, and each column is missing for some long spells."""
+    X, signal_of_real, real = columns_and_signal(rng)
+    spells = series(rng, memory=0.95)
+    X[spells[:, :-1] > 1] = np.nan
+    return Planted(X, 3 * signal_of_real + spells[:, -1], real)
+
+
 def series_of_flags(rng):
     """Ten unrelated series of yes and no, in which many rows are equal."""
     flags = series(rng, memory=0.9) > 0
@@ -246,6 +254,7 @@ TABLES = PLAIN | {
     "series in 8 periods": series_in_periods,
     "interleaved series": interleaved_series,
     "the same, with rows missing": with_rows_missing,
+    "spells of gaps": spells_of_gaps,
     "only series": only_series,
     "only series of flags": series_of_flags,
     "only batches": only_batches,

@@ -9,7 +9,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import signal, sparse
 from sklearn.base import clone
 
-from sklearn_rough import GranularSelector, MetricReductSelector, ReductEnsembleSelector
+from sklearn_rough import (
+    GranularSelector,
+    MetricReductSelector,
+    ReductEnsembleSelector,
+    RoughScorecardClassifier,
+)
 from sklearn_rough._objectives.evidence._interleaving import (
     Interleaving,
     _best_stride,
@@ -334,15 +339,53 @@ def test_long_series_that_cannot_be_told_apart_confirm_only_what_is_real():
     assert count_tables_with_false_columns(selectors) <= 1
 
 
-def test_series_with_a_short_memory_are_noticed_in_a_table_sorted_by_unit():
+@pytest.mark.parametrize("has_day", [False, True])
+@pytest.mark.parametrize(("memory", "noise"), [(0.55, 0), (0.97, 0.7)])
+def test_rough_series_are_noticed_in_a_table_sorted_by_unit(memory, noise, has_day):
+    n_false = 0
+    for seed in range(6):
+        X, y = panel_with_rows_missing(seed, n_units=12, n_dates=150, memory=memory)
+        X.iloc[:, 1:10] += np.random.default_rng(99).normal(0, noise, (len(y), 9))
+        order = np.argsort(X["shop"].to_numpy(), kind="stable")
+        X["shop"] = X["shop"].map("shop {}".format)  # so shop 10 comes before shop 2
+        X = X if has_day else X.drop(columns="day")
+        with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+            found = confirmed(GranularSelector().fit(X.iloc[order], y[order]))
+        assert 0 in found
+        n_false += bool(set(found) & set(range(1, 10)))
+    assert n_false <= 1
+
+
+@pytest.mark.parametrize("spells_of", ["gaps", "gaps at the start", "high variance"])
+def test_columns_with_spells_are_not_confirmed_for_a_drifting_target(spells_of):
     selectors = []
     for seed in range(6):
-        X, y = panel_with_rows_missing(seed, n_units=10, n_dates=200, memory=0.55)
-        order = np.argsort(X["shop"].to_numpy(), kind="stable")
-        X = X.drop(columns="day").astype({"shop": "category"})
+        rng = np.random.default_rng([seed, 1])
+        spells, drift = series(seed, memory=0.98)
+        X = rng.normal(size=spells.shape)
+        if spells_of == "gaps":
+            X[spells > 3] = np.nan
+        elif spells_of == "gaps at the start":
+            X[np.arange(2000)[:, None] < rng.integers(1000, size=20)] = np.nan
+        else:
+            X *= np.exp(spells / 5)
+        X[:, 0] = rng.normal(size=2000)
         with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
-            selectors.append(GranularSelector().fit(X.iloc[order], y[order]))
-    assert all(0 in confirmed(selector) for selector in selectors)
+            selectors.append(GranularSelector().fit(X, drift + 2 * X[:, 0]))
+    assert count_tables_with_false_columns(selectors) <= 1
+
+
+def test_a_long_table_with_few_rows_for_each_of_many_units_gets_a_warning():
+    X, y = panel_with_rows_missing(0, n_units=6000, n_dates=8)
+    with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+        RoughScorecardClassifier().fit(X, y > 0)
+
+
+def test_a_constant_target_beside_series_confirms_nothing():
+    X, _ = series(0, memory=0.98)
+    with warnings.catch_warnings(action="ignore"):
+        warnings.simplefilter("error", RuntimeWarning)
+        assert not confirmed(GranularSelector().fit(X, np.zeros(2000, int)))
 
 
 @pytest.mark.parametrize("offset", [0, 1])

@@ -51,9 +51,10 @@ def design_effects_of_order(
     effects = np.maximum(effects, _of_hidden_series(of_signals, of_scores, seen))
 
     # The effects are noisy, so a column's further signals count only if they persist.
-    counts = (np.arange(n_signals) < len(columns)) | of_signals.are_persistent(CLEARLY)
+    is_asked = of_signals.are_persistent(CLEARLY)
+    is_asked[: len(columns)] = True
     of_columns = np.ones(len(columns))
-    np.maximum.at(of_columns, owners[counts], effects[counts])
+    np.maximum.at(of_columns, owners[is_asked], effects[is_asked])
     return of_columns
 
 

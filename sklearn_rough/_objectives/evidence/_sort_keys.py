@@ -34,11 +34,11 @@ def most_changes_of_a_key(bins: Bins) -> Array:
 
 
 def is_evenly_spread(bins: Bins, column: int) -> bool:
-    """Tell whether a column's values are spread like dates, and unlike a measure."""
+    """Tell whether a column's values are spread like dates or codes, and no measure."""
     widths = np.diff(bins.values[bins.of(column)][1:])  # bin 0 is that of the gaps
-    return len(widths) > 0 and bool(
-        widths.max() < MAX_WIDTH_OF_TIME * np.median(widths)
-    )
+    if not len(widths):
+        return False
+    return bool(widths.max() < MAX_WIDTH_OF_TIME * np.median(widths))
 
 
 def with_later_keys(
@@ -92,13 +92,12 @@ def beside_keys(rows: Rows, view: View, signals: Design, keys: Array) -> BesideK
     *sums, by_stretch = zip(*parts, strict=True)
     energies, n_runs, n_moves = (np.sum(x, axis=0) for x in sums)
     squares = np.hstack(by_stretch)
-    extents = np.square(squares.mean(axis=1)) / (
-        np.square(squares).mean(axis=1) + 1e-30
-    )
+    if_even = np.square(squares.mean(axis=1))
+    rises, falls = n_moves > 0
     return BesideKeys(
         spectrum=Spectrum(energies, n_runs),
-        extents=extents,
-        target_is_a_key=bool((n_moves.min(axis=0) == 0).any()),
+        extents=if_even / (np.square(squares).mean(axis=1) + 1e-30),
+        target_is_a_key=bool((rises != falls).any()),
     )
 
 

@@ -168,13 +168,13 @@ class Inquiry:
             return True
 
         has_jumps = not is_gradual[is_key].all()
-        has_time = any(
+        has_even_steps = any(
             is_evenly_spread(bins, j) for j in compress(self.columns, is_key)
         )
         is_key = with_later_keys(self.rows, self.view, bins, self.columns, is_key)
         may_be_series = moved.is_spread & ~is_key[self._signals.owners]
         # A measured key is left out of this: its ties and tails leave smooth signals.
-        is_worth_asking = has_jumps or has_time
+        is_worth_asking = has_jumps or has_even_steps
         if is_worth_asking and self._persists_beside(is_key, may_be_series, n_levels):
             return True
 
