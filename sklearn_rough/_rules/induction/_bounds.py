@@ -107,9 +107,11 @@ def _monotone_classes(gains: Array) -> Array:
     smaller, larger = (np.concatenate(x, axis=None) for x in zip(*pairs, strict=True))
     if not len(smaller):
         return np.zeros((n_classes, n_classes), np.intp)
-    rows = np.tile(np.arange(len(smaller)), 2)
+    # The solver of SciPy 1.13 takes only 32-bit indices.
+    rows = np.tile(np.arange(len(smaller), dtype=np.int32), 2)
+    columns = np.append(smaller, larger).astype(np.int32)
     signs = np.repeat([1, -1], len(smaller))
-    differences = coo_array((signs, (rows, np.append(smaller, larger))))
+    differences = coo_array((signs, (rows, columns)))
     solution = milp(
         c=-np.diff(gains, axis=2, prepend=0).ravel(),
         integrality=1,
