@@ -50,12 +50,12 @@ class ClusterOrder:
 
     def arrange(self, signals: Signals) -> list[OrderedRows]:
         """Return some gathered series, if there are any, and then all the rows."""
-        in_order = OrderedRows(lambda: self.rows, [ACROSS_GROUPS])
+        in_order = OrderedRows(lambda: self.rows, [ACROSS_GROUPS], is_gathered=False)
         interleaving = self._find_interleaving(signals.positions)
         if interleaving is None:
             return [in_order]
         gather = partial(self._gather_some_series, interleaving)
-        return [OrderedRows(gather, [ACROSS_GROUPS]), in_order]
+        return [OrderedRows(gather, [ACROSS_GROUPS], is_gathered=True), in_order]
 
     def _find_interleaving(self, positions: Design) -> Interleaving | None:
         first = Part(*total(join, self.first_parts))

@@ -16,7 +16,9 @@ from .._objectives.evidence import (
     arrange_rows,
     may_wander,
     possible_units,
+    rows_of_first_units,
     standardised,
+    take_turns,
 )
 from .._observations import Observations, SparseCodes
 from .._progress import Progress, no_progress
@@ -220,13 +222,12 @@ class Problem:
         if may_wander(self.labels, table.groups):
             rows = np.linspace(0, self.n_rows - 1, count, dtype=np.intp)
             yield replace(self, table=table.take(rows))
-        units = possible_units(table.n_values, table.encoder, table.n_rows)[:1]
-        if (table.n_values[units] * MIN_ROWS_OF_A_UNIT > count).any():
-            (codes,) = table.codes_of(np.arange(table.n_rows), units)
-            rows = np.flatnonzero(codes)  # without the gaps
-            last = np.quantile(codes[rows], min(count / len(rows), 1))
-            rows = rows[codes[rows] <= last][:count]
-            yield replace(self, table=table.take(rows))
+        units = possible_units(table.n_values, table.encoder, table.n_rows)
+        for column in units[table.n_values[units] * MIN_ROWS_OF_A_UNIT > count]:
+            (codes,) = table.codes_of(np.arange(table.n_rows), np.array([column]))
+            rows = rows_of_first_units(codes, count)
+            if column == units[0] or take_turns(codes[rows]):
+                yield replace(self, table=table.take(rows))
 
     @cached_property
     def evidence(self) -> Evidence:

@@ -18,7 +18,6 @@ from ._interleaving import (
     Interleaving,
     find_interleaving,
     first_signals,
-    possible_units,
 )
 from ._kernels import Design
 from ._prior import Prior
@@ -27,4 +26,5 @@ from ._rows import BLOCK_ROWS, Rows, add_up, arrange_rows
 from ._signals import Signals, signals_of
 from ._significance import Tests
 from ._target import Target, clipping_bounds, standardised
+from ._units import possible_units, rows_of_first_units, take_turns
 from ._views import ACROSS_GROUPS

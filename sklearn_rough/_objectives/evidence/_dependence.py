@@ -7,6 +7,7 @@ dependent, and `_neighbours` what that costs each column.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -31,20 +32,23 @@ MAX_SCANNED_CELLS = 20_000_000  # of one block, in the search for keys
 
 @dataclass(frozen=True)
 class Dependence:
-    """Rows in which some columns are series, with the `inquiries` that found them.
+    """Rows in which some columns are series.
 
     The `explaining` columns account for more of the target's drift than luck could. The
     drift is their effect, so it does not count against them.
     """
 
-    inquiries: list[Inquiry]
+    orders: list[OrderedRows]  # those in which there are series
+    inquiry: Inquiry  # the first that found any
     explaining: list[int]
 
     def design_effects(self, fit: Fit, columns: Sequence[int]) -> dict[int, float]:
         """Return the factor by which the order widens the variance of some scores."""
         others = [j for j in columns if j not in self.explaining]
-        orders = dict.fromkeys((x.rows, x.n_rows) for x in self.inquiries)
-        effects = [design_effects_of_order(*order, fit, others) for order in orders]
+        effects = [
+            design_effects_of_order(order, self.inquiry.n_rows, fit, others)
+            for order in self.orders
+        ]
         return dict(zip(others, np.max(effects, axis=0).tolist(), strict=True))
 
     def needs_groups(self, fit: Fit) -> bool:
@@ -53,7 +57,7 @@ class Dependence:
         Strong columns can hide a drift until they are fitted. Where series are
         interleaved, the first inquiry has them gathered, and so it decides.
         """
-        inquiry = self.inquiries[0]
+        inquiry = self.inquiry
         if inquiry.view != ACROSS_GROUPS:
             return False
         if inquiry.residuals_persist:
@@ -67,7 +71,8 @@ def find_dependence(state: EvidenceState, tested: Sequence[int]) -> Dependence |
     evidence = state.objective
     columns = columns_to_look_at(evidence, tested)
     orders = evidence.arrange_in_order(signals_of(evidence.prior, columns))
-    found = [x for order in orders for x in _find_series(state, order, sorted(columns))]
+    by_order = [_find_series(state, order, sorted(columns)) for order in orders]
+    found = [inquiry for inquiries in by_order for inquiry in inquiries]
     if not found:
         return None
 
@@ -75,7 +80,11 @@ def find_dependence(state: EvidenceState, tested: Sequence[int]) -> Dependence |
     if not any(inquiry.residuals_persist for inquiry in found):
         n_explaining = max(inquiry.count_explaining() for inquiry in found)
     terms = _short_fit(state, n_explaining).terms
-    return Dependence(found, list(dict.fromkeys(j for term in terms for j in term)))
+    return Dependence(
+        orders=list(compress(orders, by_order)),
+        inquiry=found[0],
+        explaining=list(dict.fromkeys(j for term in terms for j in term)),
+    )
 
 
 def columns_to_look_at(evidence: Evidence, tested: Sequence[int] = ()) -> list[int]:

@@ -16,28 +16,24 @@ from scipy import fft
 from scipy.sparse import csc_array
 
 from ..._jit import kernel
-from ..._table import TableEncoder
 from ..._typing import Array
 from ._kernels import Design
 from ._rows import Rows
+from ._units import MIN_RETURNING_SHARE, take_turns
 
 # The squared steps must shrink by this share, which is an autocorrelation of as much,
 # and by this many of their standard errors.
 MIN_SHRINKAGE = 0.2
 MIN_STANDARD_ERRORS = 5
-# With fewer steps that skip a row than this share, the series are gathered already. Two
-# units whose rows arrive at random have twice as many.
-MIN_SKIPPING_SHARE = 1 / 4
 # In a sorted table, one signal may be a mere function of the key and another column. So
-# a column passes for the unit only with more merit than one signal can give.
+# a column whose values come at random needs more merit than one signal can give.
 MIN_MERIT_OF_A_COLUMN = 1
 
-# These bound the work: the rows that are looked at, the cells of the signals, and the
-# columns that are tried as the unit. So a long table has eight signals. Those of the
-# columns that a search has chosen come first, since series that fooled it are there.
+# These bound the work: the rows that are looked at, and the cells of the signals. So a
+# long table has eight signals. Those of the columns that a search has chosen come
+# first, since series that fooled it are there.
 MAX_INTERLEAVED_ROWS = 2**15
 MAX_SIGNAL_CELLS = 2**18
-MAX_TRIED_COLUMNS = 50
 
 
 class Interleaving(NamedTuple):
@@ -61,18 +57,6 @@ def first_signals(rows: Rows, positions: Design) -> Array:
     return values[: MAX_SIGNAL_CELLS // values.shape[1]]
 
 
-def possible_units(n_values: Array, encoder: TableEncoder, n_rows: int) -> Array:
-    """Return the columns that may name a unit, whose values can recur in some rows.
-
-    If there are many, categories and then columns with more values are preferred.
-    """
-    can_recur = (n_values >= 2) & (2 * n_values <= n_rows)
-    columns = np.flatnonzero(can_recur & ~encoder.is_ignored)
-    is_many_categories = encoder.is_categorical[columns] & (n_values[columns] > 2)
-    order = np.lexsort((-n_values[columns], ~is_many_categories))
-    return columns[order[:MAX_TRIED_COLUMNS]]
-
-
 def find_interleaving(
     signals: Array, units: Array, codes_of: Callable[[Array], Array]
 ) -> Interleaving | None:
@@ -84,7 +68,7 @@ def find_interleaving(
     if len(units):
         # A stride also has merit from whatever is constant in a unit. But one missing
         # row puts it out of step, so a column need only be half as good.
-        least = max(stride_merit / 2, MIN_MERIT_OF_A_COLUMN)
+        least = stride_merit / 2
         merits = _merits_of_units(signals, codes_of(units), least)
         if merits.max() > least:
             return Interleaving(unit_column=int(units[merits.argmax()]))
@@ -93,7 +77,8 @@ def find_interleaving(
 
 def gathering_helps(signals: Array, groups: Array) -> bool:
     """Tell whether some signal is smoother within groups than from row to row."""
-    return bool(_merits_of_units(signals, groups[None]).any())
+    steps = _Steps.of(signals)
+    return steps.merit_beside_means(groups.astype(np.uint32), least=0) > 0
 
 
 def _best_stride(signals: Array) -> tuple[int, float]:
@@ -136,29 +121,58 @@ def _mean_in_pairs(values: Array, lags: Array) -> Array:
     return (of_earlier + of_later) / (2 * n_pairs)
 
 
-def _merits_of_units(signals: Array, codes: Array, least: float = 0) -> Array:
+def _merits_of_units(signals: Array, codes: Array, least: float) -> Array:
     """Return the merit of gathering the rows by each of some codes, (n_ways, n_rows).
 
     A merit that cannot be above `least` is not worked out, and counts as none.
     """
-    by_row = np.array(signals.T, np.float32, order="C")
-    from_row_to_row = np.square(np.diff(signals)).mean(axis=1)
-    merits = np.zeros(len(codes))
-    for way, units in enumerate(np.array(codes, np.uint32, order="C")):
-        within, skipping_share = _steps_from_unit(by_row, units, offset=0)
-        shrinkage = _shrinkage(within, from_row_to_row)
+    steps = _Steps.of(signals)
+    least_at_random = max(least, MIN_MERIT_OF_A_COLUMN)
+    return np.array(
+        [
+            steps.plain_merit(units)
+            if take_turns(units)
+            else steps.merit_beside_means(units, least_at_random)
+            for units in np.array(codes, np.uint32, order="C")
+        ]
+    )
+
+
+class _Steps(NamedTuple):
+    """Some signals, with their mean squared steps from row to row."""
+
+    by_row: Array  # (n_rows, n_signals)
+    from_row_to_row: Array  # (n_signals,)
+    n_telling: Array  # (n_signals,): how many of the steps count
+
+    @classmethod
+    def of(cls, signals: Array) -> "_Steps":
+        steps = np.square(np.diff(signals), dtype=float)
+        by_row = np.array(signals.T, np.float32, order="C")
+        return cls(by_row, steps.mean(axis=1), _n_telling_steps(steps))
+
+    def plain_merit(self, units: Array) -> float:
+        """Return the merit of gathering by values that are known to be units."""
+        within, skipping_share = _steps_from_unit(self.by_row, units, offset=0)
+        gathered, others = within[:, None], self.from_row_to_row[:, None]
+        return _merits(gathered, others, self.n_telling, skipping_share).item()
+
+    def merit_beside_means(self, units: Array, least: float) -> float:
+        """Return the merit that mere categories would lack, if it is above `least`."""
+        within, skipping_share = _steps_from_unit(self.by_row, units, offset=0)
+        shrinkage = _shrinkage(within, self.from_row_to_row)
         most_merit = shrinkage[shrinkage >= MIN_SHRINKAGE].sum() * skipping_share
-        if skipping_share < MIN_SKIPPING_SHARE or most_merit <= least:
-            continue
+        if skipping_share < MIN_RETURNING_SHARE or most_merit <= least:
+            return 0
         # Steps also shrink in any category that is related to a signal.
-        beside_means, n_steps = _steps_beside_means(by_row, units)
+        beside_means, n_steps = _steps_beside_means(self.by_row, units)
         # In a table sorted by price, those of price times size shrink if the rows are
         # gathered by size. But then they are as small from the next lower size.
-        from_lower_unit, _ = _steps_from_unit(by_row, units, offset=1)
-        others = np.min([from_row_to_row, beside_means, from_lower_unit], axis=0)
+        from_lower_unit, _ = _steps_from_unit(self.by_row, units, offset=1)
+        others = np.min([self.from_row_to_row, beside_means, from_lower_unit], axis=0)
         gathered, others = within[:, None], others[:, None]
-        (merits[way],) = _merits(gathered, others, n_steps, skipping_share)
-    return merits
+        merit = _merits(gathered, others, n_steps, skipping_share).item()
+        return merit if merit > least else 0
 
 
 def _steps_from_unit(by_row: Array, units: Array, offset: int) -> tuple[Array, float]:

@@ -16,6 +16,7 @@ from ._blocks import Block
 from ._fit import Fit
 from ._kernels import Design
 from ._regression import Regression
+from ._row_order import OrderedRows
 from ._rows import Rows
 from ._signals import signals_of
 from ._spectrum import CLEARLY, FAINTLY, Spectrum, haar, whole_spectrum
@@ -34,12 +35,12 @@ MAX_BLOCK_LEVELS = 8
 
 
 def design_effects_of_order(
-    rows: Rows, n_rows: float, fit: Fit, columns: Sequence[int]
+    order: OrderedRows, n_rows: float, fit: Fit, columns: Sequence[int]
 ) -> Array:
     """Return the factor by which the order of rows widens each score's variance."""
-    design, owners = signals_of(fit.prior, columns)
+    design, owners, _ = signals_of(fit.prior, columns)
     n_signals = len(owners)
-    spectrum = spectrum_of(rows, n_rows, fit, design)
+    spectrum = spectrum_of(order.rows, n_rows, fit, design)
     of_signals = spectrum.of(slice(n_signals))
     of_scores = spectrum.of(slice(n_signals, 2 * n_signals))
     of_residuals = spectrum.of(slice(2 * n_signals, None)).pooled()
@@ -48,7 +49,8 @@ def design_effects_of_order(
     if_independent = of_residuals.mean_power * of_signals.energies.sum(axis=0)
     seen = np.maximum(variances / np.maximum(if_independent, 1e-30), 1)
     effects = 1 + (seen - 1) / SHARE_SEEN
-    effects = np.maximum(effects, _of_hidden_series(of_signals, of_scores, seen))
+    if not order.is_gathered:
+        effects = np.maximum(effects, _of_hidden_series(of_signals, of_scores, seen))
 
     # The effects are noisy, so a column's further signals count only if they persist.
     is_asked = of_signals.are_persistent(CLEARLY)

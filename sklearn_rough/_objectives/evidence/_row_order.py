@@ -22,20 +22,18 @@ from ._interleaving import (
     find_interleaving,
     first_signals,
     gathering_helps,
-    possible_units,
 )
 from ._kernels import Design
 from ._rows import Rows, arrange_rows
 from ._signals import Signals
-from ._spectrum import CLEARLY, FAINTLY, whole_spectrum
+from ._spectrum import CLEARLY, FAINTLY, MIN_ROWS, STRETCH_ROWS, whole_spectrum
 from ._target import Target
+from ._units import possible_units, rows_of_first_units, take_turns
 from ._views import WITHIN_GROUPS, View, views_of
-from ._wandering import MIN_ROWS
 
 # Columns are looked at in stretches of rows that are spread over the table. A short
 # memory shows within the stretches, and a slow drift between them.
 N_STRETCHES = 64
-STRETCH_ROWS = 32
 
 
 @dataclass(frozen=True)
@@ -44,6 +42,7 @@ class OrderedRows:
 
     arrange: Callable[[], Rows]
     views: list[View]
+    is_gathered: bool  # or else it is the order in which the user gave the rows
 
     @cached_property
     def rows(self) -> Rows:
@@ -80,22 +79,23 @@ class TableOrder:
         groups, places = self.observations.groups, np.arange(len(self.y))
         orders = []
         if groups is not None and self._groups_take_turns(signals.positions, groups):
-            orders.append(self._ordered_by(groups, [WITHIN_GROUPS]))
+            orders.append(self._gathered_by(groups, [WITHIN_GROUPS]))
         elif interleaving := self._find_interleaving(signals.positions):
             rows = self.observations.rows
             series = interleaving.series_of(places, partial(self.table.codes_of, rows))
-            orders.append(self._ordered_by(series, views_of(groups)))
+            orders.append(self._gathered_by(series, views_of(groups)))
         if may_wander(self.y, groups) or self._a_signal_persists(signals.design):
-            orders.append(self._ordered_by(places, views_of(groups)))
+            as_given = partial(self._sorted_by, places)
+            orders.append(OrderedRows(as_given, views_of(groups), is_gathered=False))
         return orders
 
-    def _ordered_by(self, keys: Array, views: list[View]) -> OrderedRows:
-        def arrange() -> Rows:
-            order = np.argsort(keys, kind="stable")
-            observations, y = self.observations.take(order), self.y[order]
-            return arrange_rows(self.bins, observations, self.target, y, self.threads)
+    def _gathered_by(self, series: Array, views: list[View]) -> OrderedRows:
+        return OrderedRows(partial(self._sorted_by, series), views, is_gathered=True)
 
-        return OrderedRows(arrange, views)
+    def _sorted_by(self, keys: Array) -> Rows:
+        order = np.argsort(keys, kind="stable")
+        observations, y = self.observations.take(order), self.y[order]
+        return arrange_rows(self.bins, observations, self.target, y, self.threads)
 
     def _a_signal_persists(self, signals: Design) -> bool:
         starts = np.linspace(0, len(self.y) - STRETCH_ROWS, N_STRETCHES, dtype=np.intp)
@@ -112,11 +112,24 @@ class TableOrder:
 
     def _find_interleaving(self, positions: Design) -> Interleaving | None:
         rows = self.observations.rows[:MAX_INTERLEAVED_ROWS]
-        return find_interleaving(
+        in_first_rows = find_interleaving(
             signals=first_signals(self._rows_at(np.arange(len(rows))), positions),
             units=possible_units(self.table.n_values, self.table.encoder, len(rows)),
             codes_of=partial(self.table.codes_of, rows),
         )
+        return self._find_many_units() or in_first_rows
+
+    def _find_many_units(self) -> Interleaving | None:
+        """Find units that take turns, but are too many to recur in the first rows."""
+        table, rows = self.table, self.observations.rows
+        if len(rows) <= MAX_INTERLEAVED_ROWS:
+            return None
+        columns = possible_units(table.n_values, table.encoder, len(rows))
+        for column in columns[2 * table.n_values[columns] > MAX_INTERLEAVED_ROWS]:
+            (codes,) = table.codes_of(rows, np.array([column]))
+            if take_turns(codes[rows_of_first_units(codes, MAX_INTERLEAVED_ROWS)]):
+                return Interleaving(unit_column=int(column))
+        return None
 
     def _rows_at(self, places: Array) -> Rows:
         """Return some rows in their order, with any classes as plain numbers."""

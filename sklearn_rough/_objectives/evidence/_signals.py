@@ -1,7 +1,7 @@
 """The *signals* of a column: the things about it that can last from row to row.
 
-Its level is one. But a column can also look related to a drifting target because it has
-calm and wild spells, or spells of gaps.
+The first is its position: how high or low it is. But a column can also look related to
+a drifting target because it has calm and wild spells, or spells of gaps.
 """
 
 from collections.abc import Sequence
@@ -19,13 +19,7 @@ class Signals(NamedTuple):
 
     design: Design
     owners: Array  # (n_signals,): the place of each one's column among those columns
-
-    @property
-    def positions(self) -> Design:
-        """The first signal of each column."""
-        columns, starts, values = self.design
-        n_columns = self.owners.max(initial=-1) + 1
-        return Design(columns[:n_columns], starts[:n_columns], values)
+    positions: Design  # the first signals alone
 
 
 def signals_of(prior: Prior, columns: Sequence[int]) -> Signals:
@@ -44,4 +38,5 @@ def signals_of(prior: Prior, columns: Sequence[int]) -> Signals:
     return Signals(
         design=pack([(factor,) for _, factor in signals]),
         owners=np.array([place for place, _ in signals], np.intp),
+        positions=prior.positions_of(columns),
     )

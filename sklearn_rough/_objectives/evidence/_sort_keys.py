@@ -9,7 +9,7 @@ from ..._typing import Array
 from ._blocks import Block
 from ._kernels import Design
 from ._rows import BLOCK_LEVELS, Rows
-from ._spectrum import Spectrum, haar
+from ._spectrum import STRETCH_ROWS, Spectrum, haar
 from ._views import View, without_group_means
 
 # Once the keys change at more than this share of the steps, the runs between them are
@@ -18,7 +18,6 @@ MAX_KEY_STEPS = 0.4
 # Keys mark out runs of rows while those stay this long on average. A shorter run would
 # lose too much of a series with its mean.
 MIN_RUN_ROWS = 16
-STRETCH_ROWS = 32  # enough for a fair idea of the variance there
 # The widest bin of a date is less than this many times as wide as most of them, even if
 # the rows per day triple over time. That of a normal quantity is over four times.
 MAX_WIDTH_OF_TIME = 3
@@ -88,7 +87,7 @@ class BesideKeys(NamedTuple):
 
 def beside_keys(rows: Rows, view: View, signals: Design, keys: Array) -> BesideKeys:
     """Take the effects of some keys out of some signals and the targets."""
-    parts = rows.in_first_pool(_beside_keys, None, view, signals, keys)
+    parts = rows.in_first_pool(_without_means_of_keys, None, view, signals, keys)
     *sums, by_stretch = zip(*parts, strict=True)
     energies, n_runs, n_moves = (np.sum(x, axis=0) for x in sums)
     squares = np.hstack(by_stretch)
@@ -101,7 +100,7 @@ def beside_keys(rows: Rows, view: View, signals: Design, keys: Array) -> BesideK
     )
 
 
-def _beside_keys(
+def _without_means_of_keys(
     block: Block, _: None, view: View, signals: Design, keys: Array
 ) -> tuple[Array, ...]:
     """Take out the means of the keys' runs, and then those of each key's bins.

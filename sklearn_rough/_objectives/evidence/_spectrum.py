@@ -13,6 +13,8 @@ from scipy.special import fdtrc
 
 from ..._typing import Array
 
+MIN_ROWS = 32  # fewer give too few runs to tell anything
+STRETCH_ROWS = 32  # enough to give a fair idea of a signal in one place
 LONG_LEVELS = 5  # they have about as many runs as a column has bins
 
 

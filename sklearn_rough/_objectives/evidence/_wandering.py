@@ -35,10 +35,18 @@ from ._sort_keys import (
     most_changes_of_a_key,
     with_later_keys,
 )
-from ._spectrum import CLEARLY, FAINTLY, PLAINLY, Bar, Spectrum, haar, whole_spectrum
+from ._spectrum import (
+    CLEARLY,
+    FAINTLY,
+    MIN_ROWS,
+    PLAINLY,
+    Bar,
+    Spectrum,
+    haar,
+    whole_spectrum,
+)
 from ._views import View, without_group_means
 
-MIN_ROWS = 32  # fewer give too few runs to tell anything
 # A column's variance must be spread over about this many rows. A rare value that falls
 # on two neighbouring rows by chance would look like a series.
 MIN_SPREAD_ROWS = 10
@@ -70,7 +78,6 @@ MAX_POWER_BY_SORT = 5
 # Of a column that is much like a key, the key's bins leave little, and that is smooth.
 MIN_SHARE_BESIDE_KEYS = 0.05
 GRADUAL_STEPS = 16  # a key with half the usual bins or more has no large jumps
-JUMP_LEVELS = 3  # a key with few values makes jumps, which show this many levels lower
 # A fit is poor in a key's outer bins. Two of them hold this share of the rows.
 OUTER_SHARE = 1 / 16
 
@@ -173,13 +180,13 @@ class Inquiry:
         )
         is_key = with_later_keys(self.rows, self.view, bins, self.columns, is_key)
         may_be_series = moved.is_spread & ~is_key[self._signals.owners]
+        # Where a key jumps, so do the columns that are related to it, in any runs.
+        if has_jumps:
+            return self._persists_beside(is_key, may_be_series, n_levels)
         # A measured key is left out of this: its ties and tails leave smooth signals.
-        is_worth_asking = has_jumps or has_even_steps
-        if is_worth_asking and self._persists_beside(is_key, may_be_series, n_levels):
+        if has_even_steps and self._persists_beside(is_key, may_be_series, n_levels):
             return True
 
-        if has_jumps:
-            n_levels = max(n_levels - JUMP_LEVELS, SMOOTH_LEVELS)
         bar = bar._replace(power=min(bar.power**n_levels, MAX_POWER_BY_SORT))
         positions = np.flatnonzero(may_be_series[: len(self.columns)])
         return moved.spectrum.of(positions, n_levels).is_persistent(bar)

@@ -1,0 +1,88 @@
+"""The columns that may name a *unit*: a shop or a person that has several rows.
+
+Everything here is judged from a column's exact codes alone, in which 0 is a gap.
+"""
+
+import numpy as np
+from scipy.special import bdtr
+
+from ..._jit import kernel
+from ..._table import TableEncoder
+from ..._typing import Array
+
+MAX_TRIED_COLUMNS = 50
+# In at least this share of the rows, a unit must come back after other units' rows. Two
+# units whose rows arrive at random have twice as many.
+MIN_RETURNING_SHARE = 1 / 4
+
+# A value comes back *early* if it does so within this share of the usual wait.
+EARLY_WAIT = 1 / 4
+# If values come at random, at least this share of the waits are early. If each value
+# comes once a date, even in another order each time, under a twentieth are.
+EARLY_SHARE_AT_RANDOM = 0.16
+TURNS_SIGNIFICANCE = 1e-4
+
+
+def possible_units(n_values: Array, encoder: TableEncoder, n_rows: int) -> Array:
+    """Return the columns that may name a unit, whose values can recur in some rows.
+
+    If there are many, categories and then columns with more values are preferred.
+    """
+    can_recur = (n_values >= 2) & (n_values <= (1 - MIN_RETURNING_SHARE) * n_rows)
+    columns = np.flatnonzero(can_recur & ~encoder.is_ignored)
+    is_many_categories = encoder.is_categorical[columns] & (n_values[columns] > 2)
+    order = np.lexsort((-n_values[columns], ~is_many_categories))
+    return columns[order[:MAX_TRIED_COLUMNS]]
+
+
+def rows_of_first_units(codes: Array, count: int) -> Array:
+    """Return at most `count` rows: those of the units with the lowest codes."""
+    sizes = np.bincount(codes)[1:]
+    last_code = sizes.cumsum().searchsorted(count) + 1
+    return np.flatnonzero((codes > 0) & (codes <= last_code))[:count]
+
+
+def take_turns(codes: Array) -> bool:
+    """Tell whether values come back more regularly than they would at random.
+
+    That marks the units of a table that lists them for one date after another.
+    """
+    waits = _waits(codes)
+    if not len(waits):
+        return False
+    n_early = np.count_nonzero(waits <= np.ceil(EARLY_WAIT * np.median(waits)))
+    if n_early > len(waits) * EARLY_SHARE_AT_RANDOM / 2:
+        return False
+    return bool(bdtr(n_early, len(waits), EARLY_SHARE_AT_RANDOM) < TURNS_SIGNIFICANCE)
+
+
+def _waits(codes: Array) -> Array:
+    """Return how many turns of other units lie between two turns of the same one.
+
+    A turn is a run of rows with one code. Gaps are skipped.
+    """
+    last_turns = np.zeros(int(codes.max(initial=0)) + 1, np.int64)
+    waits = np.empty(len(codes), np.int64)
+    n_waits = _note_waits(np.array(codes, np.uint32), last_turns, waits)
+    return waits[:n_waits]
+
+
+@kernel
+def _note_waits(
+    codes: Array,  # (n_rows,) uint32
+    last_turns: Array,  # (n_codes,) int64: scratch, 0 at first
+    waits: Array,  # (n_rows,) int64: the result, in its first places
+) -> int:
+    """Fill in the waits by keeping each code's last turn, and count them."""
+    n_waits = n_turns = 0
+    for code in codes:
+        was_seen = last_turns[code] > 0
+        wait = n_turns - last_turns[code]
+        if code == 0 or (was_seen and wait == 0):
+            continue
+        if was_seen:
+            waits[n_waits] = wait
+            n_waits += 1
+        n_turns += 1
+        last_turns[code] = n_turns
+    return n_waits
