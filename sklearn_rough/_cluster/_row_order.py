@@ -1,20 +1,18 @@
 """The orders of a cluster's rows in which neighbours may be dependent.
 
-To gather interleaved series would take a shuffle. But some whole series show how
-dependent the rows are as well as all of them do, so those are fetched instead.
+They are those of a table in memory. The few series that are gathered are fetched.
 """
 
-import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 from dask.delayed import delayed
 
 from .._objectives.evidence import (
     ACROSS_GROUPS,
-    BLOCK_ROWS,
-    MAX_INTERLEAVED_ROWS,
     Design,
     Interleaving,
     OrderedRows,
@@ -24,33 +22,37 @@ from .._objectives.evidence import (
     arrange_rows,
     find_interleaving,
     first_signals,
+    lowest_code_taken,
+    most_gathered_rows,
+    n_first_rows,
     possible_units,
 )
 from .._observations import Observations
 from .._typing import Array
 from ._table import ClusterTable, Part
-from ._tasks import Parts, join, total
+from ._tasks import Parts, each, join, total
 
-MAX_FETCHED_CODES = 2**23  # of a byte or two each
+Labelled: TypeAlias = tuple[Array, ...]  # the arrays of a `Part`, and each row's series
 
 
 def rows_to_look_at(table: ClusterTable) -> Parts:
     """Return the first rows of a table, in which series are looked for."""
-    return table.first_rows(min(MAX_INTERLEAVED_ROWS, _most_rows(table))).parts
+    return table.first_rows(n_first_rows(len(table.catalogues))).parts
 
 
 @dataclass(frozen=True)
 class ClusterOrder:
-    """A `table` without copies, and its `rows` in order. They stay with the workers."""
+    """A `table` without copies, and a way to get its rows, which the workers keep."""
 
     table: ClusterTable
-    rows: Rows
+    target: Target
+    as_given: Callable[[], Rows]
     first_parts: Parts  # from `rows_to_look_at`
     bin_of: list[Array]  # for each column, the bin of each code
 
     def arrange(self, signals: Signals) -> list[OrderedRows]:
         """Return some gathered series, if there are any, and then all the rows."""
-        in_order = OrderedRows(lambda: self.rows, [ACROSS_GROUPS], is_gathered=False)
+        in_order = OrderedRows(self.as_given, [ACROSS_GROUPS], is_gathered=False)
         interleaving = self._find_interleaving(signals.positions)
         if interleaving is None:
             return [in_order]
@@ -69,47 +71,42 @@ class ClusterOrder:
         )
 
     def _gather_some_series(self, interleaving: Interleaving) -> Rows:
-        part, series = self._fetch_some_series(interleaving)
-        order = np.argsort(series, kind="stable")
-        gathered = self._arranged(part, order, self.rows.target)
-        # Only the first pool of classes is ever asked, and a few series may lack it.
-        return gathered if gathered.blocks[0].pool == 0 else self.rows
-
-    def _fetch_some_series(self, interleaving: Interleaving) -> tuple[Part, Array]:
-        """Return the rows of as many series as may be fetched, and each one's series.
-
-        If even one series is too long, each partition gives only a share of it.
-        """
-        table, most_rows = self.table, _most_rows(self.table)
-        if interleaving.unit_column is None:
-            sizes = np.full(interleaving.stride, table.n_rows / interleaving.stride)
-        else:
-            sizes = table.catalogues[interleaving.unit_column].counts
-        n_fitting = sizes.cumsum().searchsorted(most_rows, "right")
-        n_series = int(max(n_fitting, np.flatnonzero(sizes)[0] + 1))
-        share = min(most_rows / sizes[:n_series].sum(), 1)
-        tasks = [
-            delayed(_some_series)(part, int(start), interleaving, n_series, share)
-            for part, start in zip(table.parts, table.starts, strict=True)
-        ]
-        *arrays, series = total(join, tasks)
-        return Part(*arrays), series
+        table, count = self.table, most_gathered_rows(len(self.table.catalogues))
+        pairs = zip(table.parts, table.starts.tolist(), strict=True)
+        labelled = each(_labelled, list(map(delayed, pairs)), interleaving, self.target)
+        sizes = total(_add_sizes, each(_sizes_of_series, labelled))
+        some = each(_of_series_from, labelled, lowest_code_taken(sizes, count))
+        *arrays, series = total(partial(_first_of, count), some)
+        order = np.argsort(series[:count], kind="stable")
+        return self._arranged(Part(*arrays), order, self.target)
 
     def _arranged(self, part: Part, rows: Array, target: Target) -> Rows:
         observations = Observations.of_each_row(part.y).take(rows)
         return arrange_rows(part.bins(self.bin_of), observations, target, part.y[rows])
 
 
-def _most_rows(table: ClusterTable) -> int:
-    return max(MAX_FETCHED_CODES // len(table.catalogues), BLOCK_ROWS)
+def _labelled(
+    pair: tuple[Part, int], interleaving: Interleaving, target: Target
+) -> Labelled:
+    """Return the rows of the first pool, given a partition and where it starts."""
+    part, start = pair
+    rows = target.split(part.y)[0]
+    part = part.take(rows)
+    return *part, interleaving.series_of(start + rows, part.codes.__getitem__)
 
 
-def _some_series(
-    part: Part, start: int, interleaving: Interleaving, n_series: int, share: float
-) -> tuple[Array, ...]:
-    """Return a share of a partition's rows of the first series, and their series."""
-    places = start + np.arange(len(part.y))
-    series = interleaving.series_of(places, lambda columns: part.codes[columns])
-    rows = np.flatnonzero(series < n_series)
-    rows = rows[: math.ceil(share * len(rows))]
-    return *part.take(rows), series[rows]
+def _sizes_of_series(labelled: Labelled) -> Array:
+    return np.bincount(labelled[-1])
+
+
+def _add_sizes(first: Array, second: Array) -> Array:
+    length = max(len(first), len(second))
+    return np.sum([np.pad(x, (0, length - len(x))) for x in (first, second)], axis=0)
+
+
+def _of_series_from(labelled: Labelled, lowest: int) -> Labelled:
+    return tuple(x[..., labelled[-1] >= lowest] for x in labelled)
+
+
+def _first_of(count: int, first: Labelled, second: Labelled) -> Labelled:
+    return tuple(x[..., :count] for x in join(first, second))

@@ -2,20 +2,29 @@
 
 import pickle
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from operator import add, itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from dask.delayed import delayed
 
-from .._objectives.evidence import Block, DenseBlock, Rows, Target, add_up, arrange_rows
+from .._objectives.evidence import (
+    Block,
+    DenseBlock,
+    Rows,
+    Target,
+    add_up,
+    arrange_rows,
+    block_bounds,
+)
 from .._observations import Observations
 from .._relations import Bins, bin_column
 from .._typing import Array
 from ._repeats import RepeatCounts, distinct_rows, has_repeats, shuffle
 from ._row_order import ClusterOrder, rows_to_look_at
 from ._table import ClusterTable, Part
-from ._tasks import Parts, each, persist, total
+from ._tasks import Parts, each, join, persist, total
 
 # A block as plain arrays, whose size Dask can tell and so spill: its pool, targets and
 # bins, and its weights and unit weights, unless those are all 1.
@@ -30,32 +39,39 @@ class BinnedRows(NamedTuple):
     order: ClusterOrder
 
 
-def cluster_rows(target: Target, table: ClusterTable) -> BinnedRows:
+def cluster_rows(table: ClusterTable) -> BinnedRows:
     """Bin a table, and leave its rows with the workers."""
-    header = table.without_parts()
+    header, target = table.without_parts(), _target_of(table, table.target.counts)
     bins, bin_of = _binned(table, [(x.counts, x.counts) for x in table.catalogues])
     packing = each(_pack_in_order, table.parts, header, target, bin_of)
     parts = persist([*packing, *rows_to_look_at(table)])  # in one pass
     parts, first_parts = parts[: len(packing)], parts[len(packing) :]
-    if not has_repeats(each(itemgetter(1), parts), table):
-        in_order = ClusterRows(target, parts, has_unequal_weights=False)
-        order = ClusterOrder(table, in_order, first_parts, bin_of)
-        return BinnedRows(bins, in_order, order)
+    if has_repeats(each(itemgetter(1), parts), table):
+        del parts, first_parts
+        return _rows_without_copies(table)
+    rows = ClusterRows(target, parts, has_unequal_weights=False)
+    order = ClusterOrder(table, target, rows.as_in_memory, first_parts, bin_of)
+    return BinnedRows(bins, rows, order)
 
-    # Copies have moved the quantiles, and may have made values look special.
-    del parts
+
+def _rows_without_copies(table: ClusterTable) -> BinnedRows:
+    """Merge the copies, which move quantiles and may make values look special."""
     shuffled = shuffle(table)
+    target = _target_of(table, shuffled.class_weights)
     bins, bin_of = _binned(table, shuffled.totals)
     merged = persist(each(_pack_observations, shuffled.buckets, target, bin_of))
+    observations = ClusterRows(target, merged, shuffled.has_unequal_weights)
     parts = persist(each(_pack_distinct, shuffled.distinct, target, bin_of))
     in_order = ClusterRows(target, parts, has_unequal_weights=False)
     distinct = table.take(each(itemgetter(1), parts))
     first_parts = persist(rows_to_look_at(distinct))
-    return BinnedRows(
-        bins=bins,
-        observations=ClusterRows(target, merged, shuffled.has_unequal_weights),
-        order=ClusterOrder(distinct, in_order, first_parts, bin_of),
-    )
+    order = ClusterOrder(distinct, target, in_order.as_in_memory, first_parts, bin_of)
+    return BinnedRows(bins, observations, order)
+
+
+def _target_of(table: ClusterTable, class_weights: Array) -> Target:
+    is_number = table.target.classes is None
+    return Target() if is_number else Target.of_classes(class_weights)
 
 
 def _binned(table: ClusterTable, totals: Sequence[Any]) -> tuple[Bins, list[Array]]:
@@ -97,6 +113,28 @@ class ClusterRows(Rows):
         arguments = (function, regressions, *args)
         call = _Call("in_first_pool", self.target, arguments)
         return total(add, self._tasks(call))
+
+    def as_in_memory(self) -> "ClusterRows":
+        """Return the first pool's rows, in the blocks that they would have in memory.
+
+        Runs of neighbouring rows start again in each block, so the cuts matter. A block
+        is put together where it starts, each time that it is needed.
+        """
+        sizes = np.array(total(add, each(_size_of_first_pool, self.parts)))
+        ends = sizes.cumsum()
+        starts, bounds = ends - sizes, block_bounds(int(ends[-1]))
+
+        def pieces_between(low: int, high: int) -> Parts:
+            firsts, lasts = np.maximum(starts, low), np.minimum(ends, high)
+            spans = zip(self.parts, firsts - starts, lasts - starts, strict=True)
+            return [delayed(_piece)(part, i, j) for part, i, j in spans if i < j]
+
+        parts = []
+        for first, last in pairwise(np.unique(bounds.searchsorted([0, *ends]))):
+            cuts = bounds[first : last + 1]
+            pieces = pieces_between(cuts[0], cuts[-1])
+            parts.append(delayed(_cut)(pieces, cuts - cuts[0]))
+        return ClusterRows(self.target, parts, has_unequal_weights=False)
 
     def _tasks(self, call: "_Call") -> Parts:
         """Give each task its own copy of the call, which is small, to save a round."""
@@ -144,6 +182,21 @@ def _unpacked(pool: int, targets: Array, bins: Array, weights: Array | None) -> 
         unit_weights=weights[1],
         codes=bins,
     )
+
+
+def _size_of_first_pool(part: tuple[list[Packed], Any]) -> list[int]:
+    return [sum(bins.shape[1] for pool, _, bins, _ in part[0] if pool == 0)]
+
+
+def _piece(part: tuple[list[Packed], Any], start: int, stop: int) -> tuple[Array, ...]:
+    """Return the targets and the bins of some of the first pool's rows."""
+    arrays = join(*((targets, bins) for pool, targets, bins, _ in part[0] if pool == 0))
+    return tuple(x[:, start:stop] for x in arrays)
+
+
+def _cut(pieces: list[tuple[Array, ...]], bounds: Array) -> tuple[list[Packed]]:
+    targets, bins = join(*pieces)
+    return ([(0, targets[:, i:j], bins[:, i:j], None) for i, j in pairwise(bounds)],)
 
 
 def _pack_in_order(

@@ -83,7 +83,7 @@ class ClusterTable:
 
     def without_rows(self) -> Table:
         """Return a table with these types, levels and classes, but no rows."""
-        return self._table(np.empty((len(self.catalogues), 0)), np.empty(0))
+        return self.in_memory(np.empty((len(self.catalogues), 0)), np.empty(0))
 
     def observations_of(self, part: Part, share: float = 1) -> Observations:
         """Return the observations in a part that has a share of the distinct rows."""
@@ -139,14 +139,15 @@ class ClusterTable:
             parts = each(_thinned, parts, class_quotas(sizes, count) / sizes)
         part = Part(*total(join, parts))
         # Taking all its rows leaves the table without the levels that it lacks.
-        table = self._table(part.codes, part.y).take(np.arange(len(part.y)))
+        table = self.in_memory(part.codes, part.y).take(np.arange(len(part.y)))
         if len(part.fingerprints):
             return replace(table, inherited=self.observations_of(part))
         return table
 
-    def _table(self, codes: Array, y: Array) -> Table:
+    def in_memory(self, codes: Iterable[Array], y: Array) -> Table:
+        """Return a table of these types and levels, given the codes of each column."""
         columns: list[Column] = [
-            replace(x.column, codes=some.astype(np.uint32))
+            replace(x.column, codes=some.astype(np.uint32, copy=False))
             for x, some in zip(self.catalogues, codes, strict=True)
         ]
         if self.target.classes is None:

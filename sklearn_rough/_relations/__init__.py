@@ -3,7 +3,12 @@
 from ._bins import Bins, bin_column, bin_table
 from ._floats import as_floats
 from ._fuzzy import positions_in_widths
-from ._gaps import gaps_as_values, gaps_tell_the_class, without_blank_rows
+from ._gaps import (
+    blank_rows_say_something,
+    gaps_as_values,
+    gaps_tell_the_class,
+    without_blank_rows,
+)
 from ._order import (
     build_dominance,
     in_order,

@@ -53,13 +53,19 @@ def without_blank_rows(table: Table, missing: str) -> Table:
     is_blank = np.logical_and.reduce([column.codes == 0 for column in columns])
     if is_blank.all() or not is_blank.any():
         return table
-    if missing == "auto":
-        # Where there are boxes to tick, more than a stray blank row means "none".
-        if is_blank.mean() > STRAY_SHARE and any(map(_is_tick_box, columns)):
-            return table
-        if _evidence(table, is_blank) > _chance_level(table):
-            return table
+    if blank_rows_say_something(table, is_blank, missing):
+        return table
     return table.take(np.flatnonzero(~is_blank))
+
+
+def blank_rows_say_something(table: Table, is_blank: Array, missing: str) -> bool:
+    """Tell whether the rows with no known value are more than strays."""
+    if missing != "auto":
+        return missing == "value"
+    # Where there are boxes to tick, more than a stray blank row means "none".
+    if is_blank.mean() > STRAY_SHARE and any(map(_is_tick_box, table.used_columns())):
+        return True
+    return _evidence(table, is_blank) > _chance_level(table)
 
 
 def _is_tick_box(column: Column) -> bool:

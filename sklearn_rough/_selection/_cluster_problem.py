@@ -12,9 +12,10 @@ from .._cluster import (
     ClusterGranulation,
     ClusterTable,
     cluster_rows,
+    without_stray_blanks,
 )
 from .._granules import Granulation
-from .._objectives.evidence import Evidence, Target
+from .._objectives.evidence import Evidence
 from .._observations import Observations
 from .._relations import Radii, radii_of, without_blank_rows
 from .._table import Table
@@ -120,10 +121,8 @@ class ClusterProblem(Problem):
         """Return the evidence, in which only some columns are candidates."""
         if self._is_small():
             return self._in_memory(self._persisted.fetch()).evidence_of(is_usable)
-        whole = self.whole
-        is_number = whole.target.classes is None
-        target = Target() if is_number else Target.of_classes(whole.target.counts)
-        bins, rows, order = cluster_rows(target, whole)
+        whole = without_stray_blanks(self.whole, self.similarity.missing)
+        bins, rows, order = cluster_rows(whole)
         prior = self._prior_of(bins)
         return Evidence(rows, prior, is_usable, self.constraints.costs, order.arrange)
 

@@ -16,7 +16,7 @@ from .._objectives.evidence import (
     arrange_rows,
     may_wander,
     possible_units,
-    rows_of_first_units,
+    rows_of_some_units,
     standardised,
     take_turns,
 )
@@ -225,7 +225,7 @@ class Problem:
         units = possible_units(table.n_values, table.encoder, table.n_rows)
         for column in units[table.n_values[units] * MIN_ROWS_OF_A_UNIT > count]:
             (codes,) = table.codes_of(np.arange(table.n_rows), np.array([column]))
-            rows = rows_of_first_units(codes, count)
+            rows = rows_of_some_units(codes, count)
             if column == units[0] or take_turns(codes[rows]):
                 yield replace(self, table=table.take(rows))
 

@@ -14,17 +14,18 @@ from ._dependence import Dependence, columns_to_look_at, find_dependence
 from ._evidence import Evidence, EvidenceState
 from ._fit import Fit, Term
 from ._interleaving import (
-    MAX_INTERLEAVED_ROWS,
     Interleaving,
     find_interleaving,
     first_signals,
+    most_gathered_rows,
+    n_first_rows,
 )
 from ._kernels import Design
 from ._prior import Prior
 from ._row_order import OrderedRows, TableOrder, may_wander
-from ._rows import BLOCK_ROWS, Rows, add_up, arrange_rows
+from ._rows import Rows, add_up, arrange_rows, block_bounds
 from ._signals import Signals, signals_of
 from ._significance import Tests
 from ._target import Target, clipping_bounds, standardised
-from ._units import possible_units, rows_of_first_units, take_turns
+from ._units import lowest_code_taken, possible_units, rows_of_some_units, take_turns
 from ._views import ACROSS_GROUPS

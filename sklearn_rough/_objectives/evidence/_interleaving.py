@@ -18,7 +18,7 @@ from scipy.sparse import csc_array
 from ..._jit import kernel
 from ..._typing import Array
 from ._kernels import Design
-from ._rows import Rows
+from ._rows import BLOCK_ROWS, Rows
 from ._units import MIN_RETURNING_SHARE, take_turns
 
 # The squared steps must shrink by this share, which is an autocorrelation of as much,
@@ -34,6 +34,9 @@ MIN_MERIT_OF_A_COLUMN = 1
 # first, since series that fooled it are there.
 MAX_INTERLEAVED_ROWS = 2**15
 MAX_SIGNAL_CELLS = 2**18
+# Some whole series show how dependent the rows are as well as all of them do. So only
+# this many cells are gathered, which a cluster can send to its client.
+MAX_GATHERED_CELLS = 2**23
 
 
 class Interleaving(NamedTuple):
@@ -47,6 +50,16 @@ class Interleaving(NamedTuple):
         if self.unit_column is None:
             return places % self.stride
         return codes_of(np.array([self.unit_column]))[0]
+
+
+def most_gathered_rows(n_columns: int) -> int:
+    """Return how many rows of interleaved series are gathered."""
+    return max(MAX_GATHERED_CELLS // n_columns, BLOCK_ROWS)
+
+
+def n_first_rows(n_columns: int) -> int:
+    """Return in how many of a table's first rows series are looked for."""
+    return min(MAX_INTERLEAVED_ROWS, most_gathered_rows(n_columns))
 
 
 def first_signals(rows: Rows, positions: Design) -> Array:

@@ -22,13 +22,15 @@ from ._interleaving import (
     find_interleaving,
     first_signals,
     gathering_helps,
+    most_gathered_rows,
+    n_first_rows,
 )
 from ._kernels import Design
 from ._rows import Rows, arrange_rows
 from ._signals import Signals
 from ._spectrum import CLEARLY, FAINTLY, MIN_ROWS, STRETCH_ROWS, whole_spectrum
 from ._target import Target
-from ._units import possible_units, rows_of_first_units, take_turns
+from ._units import possible_units, rows_of_some_units, take_turns
 from ._views import WITHIN_GROUPS, View, views_of
 
 # Columns are looked at in stretches of rows that are spread over the table. A short
@@ -76,25 +78,28 @@ class TableOrder:
         """
         if len(self.y) < MIN_ROWS:
             return []
-        groups, places = self.observations.groups, np.arange(len(self.y))
+        groups, views = self.observations.groups, views_of(self.observations.groups)
         orders = []
         if groups is not None and self._groups_take_turns(signals.positions, groups):
-            orders.append(self._gathered_by(groups, [WITHIN_GROUPS]))
+            by_group = partial(self._arranged, np.argsort(groups, kind="stable"))
+            orders.append(OrderedRows(by_group, [WITHIN_GROUPS], is_gathered=True))
         elif interleaving := self._find_interleaving(signals.positions):
-            rows = self.observations.rows
-            series = interleaving.series_of(places, partial(self.table.codes_of, rows))
-            orders.append(self._gathered_by(series, views_of(groups)))
+            by_series = partial(self._gather_some_series, interleaving)
+            orders.append(OrderedRows(by_series, views, is_gathered=True))
         if may_wander(self.y, groups) or self._a_signal_persists(signals.design):
-            as_given = partial(self._sorted_by, places)
-            orders.append(OrderedRows(as_given, views_of(groups), is_gathered=False))
+            as_given = partial(self._arranged, np.arange(len(self.y)))
+            orders.append(OrderedRows(as_given, views, is_gathered=False))
         return orders
 
-    def _gathered_by(self, series: Array, views: list[View]) -> OrderedRows:
-        return OrderedRows(partial(self._sorted_by, series), views, is_gathered=True)
+    def _gather_some_series(self, interleaving: Interleaving) -> Rows:
+        places = self.target.split(self.y)[0]  # only the first pool is ever asked
+        codes_of = partial(self.table.codes_of, self.observations.rows[places])
+        series = interleaving.series_of(places, codes_of)
+        some = rows_of_some_units(series, most_gathered_rows(len(self.table.n_values)))
+        return self._arranged(places[some[np.argsort(series[some], kind="stable")]])
 
-    def _sorted_by(self, keys: Array) -> Rows:
-        order = np.argsort(keys, kind="stable")
-        observations, y = self.observations.take(order), self.y[order]
+    def _arranged(self, places: Array) -> Rows:
+        observations, y = self.observations.take(places), self.y[places]
         return arrange_rows(self.bins, observations, self.target, y, self.threads)
 
     def _a_signal_persists(self, signals: Design) -> bool:
@@ -111,7 +116,7 @@ class TableOrder:
         return gathering_helps(signals, groups[places])
 
     def _find_interleaving(self, positions: Design) -> Interleaving | None:
-        rows = self.observations.rows[:MAX_INTERLEAVED_ROWS]
+        rows = self.observations.rows[: n_first_rows(len(self.table.n_values))]
         in_first_rows = find_interleaving(
             signals=first_signals(self._rows_at(np.arange(len(rows))), positions),
             units=possible_units(self.table.n_values, self.table.encoder, len(rows)),
@@ -122,12 +127,13 @@ class TableOrder:
     def _find_many_units(self) -> Interleaving | None:
         """Find units that take turns, but are too many to recur in the first rows."""
         table, rows = self.table, self.observations.rows
-        if len(rows) <= MAX_INTERLEAVED_ROWS:
+        n_first = n_first_rows(len(table.n_values))
+        if len(rows) <= n_first:
             return None
         columns = possible_units(table.n_values, table.encoder, len(rows))
-        for column in columns[2 * table.n_values[columns] > MAX_INTERLEAVED_ROWS]:
+        for column in columns[2 * table.n_values[columns] > n_first]:
             (codes,) = table.codes_of(rows, np.array([column]))
-            if take_turns(codes[rows_of_first_units(codes, MAX_INTERLEAVED_ROWS)]):
+            if take_turns(codes[rows_of_some_units(codes, n_first)]):
                 return Interleaving(unit_column=int(column))
         return None
 

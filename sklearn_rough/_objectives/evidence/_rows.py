@@ -89,6 +89,14 @@ def add_up(totals: list[Array], part: Sequence[Any]) -> list[Array]:
     return totals
 
 
+def block_bounds(n_rows: int) -> Array:
+    """Return where some rows are cut into blocks of like size, from 0 to `n_rows`."""
+    n_blocks = math.ceil(n_rows / BLOCK_ROWS)
+    size, n_longer = divmod(n_rows, n_blocks)
+    places = np.arange(n_blocks + 1)
+    return places * size + np.minimum(places, n_longer)
+
+
 def arrange_rows(
     codes: Array | SparseCodes,
     observations: Observations,
@@ -117,7 +125,7 @@ def arrange_rows(
         (pool, some)
         for pool, places in enumerate(target.split(y))
         if len(places)
-        for some in np.array_split(places, math.ceil(len(places) / BLOCK_ROWS))
+        for some in np.split(places, block_bounds(len(places))[1:-1])
     ]
     work = codes.stored.nnz if isinstance(codes, SparseCodes) else codes.size
     return Rows(target, threads.map(make_block, tasks, work=work), threads)

@@ -29,7 +29,8 @@ class Target:
         Those of equal size are shuffled, since neighbouring labels may be alike.
         """
         classes = np.random.default_rng(0).permutation(np.flatnonzero(class_weights))
-        classes = classes[np.argsort(-class_weights[classes], kind="stable")]
+        sizes = class_weights[classes].astype(np.float32)  # so rounding breaks no tie
+        classes = classes[np.argsort(-sizes, kind="stable")]
         size = max(POOL_BUDGET // len(classes), 2)
         n_pools = min(math.ceil(len(classes) / size), max(len(classes) // 2, 1))
         return cls(tuple(np.array_split(classes, n_pools)))

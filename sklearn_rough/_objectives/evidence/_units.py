@@ -35,11 +35,15 @@ def possible_units(n_values: Array, encoder: TableEncoder, n_rows: int) -> Array
     return columns[order[:MAX_TRIED_COLUMNS]]
 
 
-def rows_of_first_units(codes: Array, count: int) -> Array:
-    """Return at most `count` rows: those of the units with the lowest codes."""
-    sizes = np.bincount(codes)[1:]
-    last_code = sizes.cumsum().searchsorted(count) + 1
-    return np.flatnonzero((codes > 0) & (codes <= last_code))[:count]
+def rows_of_some_units(codes: Array, count: int) -> Array:
+    """Return at most `count` rows: those of the units with the highest codes."""
+    return np.flatnonzero(codes >= lowest_code_taken(np.bincount(codes), count))[:count]
+
+
+def lowest_code_taken(sizes: Array, count: int) -> int:
+    """Return the code from which on the units have `count` rows, or else 0."""
+    rows_from_code = sizes[::-1].cumsum()[::-1]
+    return int(np.flatnonzero(rows_from_code >= count).max(initial=0))
 
 
 def take_turns(codes: Array) -> bool:

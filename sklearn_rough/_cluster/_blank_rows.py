@@ -1,0 +1,55 @@
+"""A cluster's rows that have no known value. They are judged as in memory."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._observations import Observations
+from .._relations import blank_rows_say_something
+from .._table import Table
+from .._typing import Array
+from ._table import ClusterTable, Part
+from ._tasks import each, join, total
+
+
+def without_stray_blanks(table: ClusterTable, missing: str) -> ClusterTable:
+    """Leave out the rows with no known value, unless being blank says something."""
+    used = np.flatnonzero(~table.encoder.is_ignored)
+    if missing == "value" or not all(table.catalogues[j].counts[0] for j in used):
+        return table
+    known = table.take(each(_known_rows, table.parts, used))
+    if known.n_rows in (0, table.n_rows):
+        return table
+    y, is_blank = total(join, each(_target_and_blanks, table.parts, used))
+    if blank_rows_say_something(_stand_in(table, y, is_blank), is_blank, missing):
+        return table
+
+    catalogues = list(table.catalogues)
+    for j in used:
+        counts = catalogues[j].counts.copy()
+        counts[0] -= is_blank.sum()
+        catalogues[j] = replace(catalogues[j], counts=counts)
+    target = table.target
+    if target.classes is not None:
+        sizes = np.bincount(y[~is_blank], minlength=len(target.classes))
+        target = target._replace(counts=sizes)
+    return replace(known, catalogues=catalogues, target=target)
+
+
+def _stand_in(table: ClusterTable, y: Array, is_blank: Array) -> Table:
+    """Return a table with these levels and this target, and gaps in the blank rows."""
+    codes = (~is_blank).astype(np.uint32)
+    stand_in = table.in_memory([codes] * len(table.catalogues), y)
+    has_classes = stand_in.labels is not None
+    classes = y if has_classes else np.zeros(len(y))
+    return replace(
+        stand_in, inherited=Observations.of_each_row(classes.astype(np.uint32))
+    )
+
+
+def _known_rows(part: Part, used: Array) -> Array:
+    return np.flatnonzero(part.codes[used].any(axis=0))
+
+
+def _target_and_blanks(part: Part, used: Array) -> tuple[Array, Array]:
+    return part.y, ~part.codes[used].any(axis=0)
