@@ -52,4 +52,4 @@ def _known_rows(part: Part, used: Array) -> Array:
 
 
 def _target_and_blanks(part: Part, used: Array) -> tuple[Array, Array]:
-    return part.y, ~part.codes[used].any(axis=0)
+    return part.y, np.count_nonzero(part.codes[used], axis=0) == 0

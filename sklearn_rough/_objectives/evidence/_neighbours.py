@@ -23,8 +23,11 @@ from ._spectrum import CLEARLY, FAINTLY, Spectrum, haar, whole_spectrum
 
 # Neighbouring runs are taken to be independent, and are not quite. So the runs show
 # only a share of what the order adds to a score's variance: three quarters in
-# autoregressive series, and about this much in batches that the runs cut across.
-SHARE_SEEN = 1 / 2
+# autoregressive series. Of batches that the runs cut across, they show a half if those
+# are long, and a third if they have only a few rows.
+SHARE_SEEN_OF_LONG = 1 / 2
+SHARE_SEEN_OF_SHORT = 1 / 3
+SHORT_LEVELS = 4  # up to runs of 16 rows
 # The longest levels have 8 to 15 runs together. Among interleaved series, each of those
 # runs spans only a few dates, and so it shows a smaller share still.
 LONGEST_LEVELS = 4
@@ -48,7 +51,7 @@ def design_effects_of_order(
     variances = (of_residuals.powers * of_signals.energies).sum(axis=0)
     if_independent = of_residuals.mean_power * of_signals.energies.sum(axis=0)
     seen = np.maximum(variances / np.maximum(if_independent, 1e-30), 1)
-    effects = 1 + (seen - 1) / SHARE_SEEN
+    effects = 1 + (seen - 1) / _share_seen(of_signals)
     if not order.is_gathered:
         effects = np.maximum(effects, _of_hidden_series(of_signals, of_scores, seen))
 
@@ -58,6 +61,13 @@ def design_effects_of_order(
     of_columns = np.ones(len(columns))
     np.maximum.at(of_columns, owners[is_asked], effects[is_asked])
     return of_columns
+
+
+def _share_seen(of_signals: Spectrum) -> Array:
+    """Return the share of each signal's effect that shows, by where its energy lies."""
+    in_short_runs = of_signals.energies[:SHORT_LEVELS].sum(axis=0)
+    short_share = in_short_runs / np.maximum(of_signals.energies.sum(axis=0), 1e-30)
+    return short_share * SHARE_SEEN_OF_SHORT + (1 - short_share) * SHARE_SEEN_OF_LONG
 
 
 def _of_hidden_series(of_signals: Spectrum, of_scores: Spectrum, seen: Array) -> Array:

@@ -15,12 +15,11 @@ MAX_TRIED_COLUMNS = 50
 # units whose rows arrive at random have twice as many.
 MIN_RETURNING_SHARE = 1 / 4
 
-# A value comes back *early* if it does so within this share of the usual wait.
+# A value comes back *early* if it does so within this share of the median wait. If the
+# values come at random, a sixth of them do. If each comes once a date, even in another
+# order each time, under a twentieth do.
 EARLY_WAIT = 1 / 4
-# If values come at random, at least this share of the waits are early. If each value
-# comes once a date, even in another order each time, under a twentieth are.
-EARLY_SHARE_AT_RANDOM = 0.16
-TURNS_SIGNIFICANCE = 1e-4
+TURNS_SIGNIFICANCE = 1e-3
 
 
 def possible_units(n_values: Array, encoder: TableEncoder, n_rows: int) -> Array:
@@ -54,10 +53,13 @@ def take_turns(codes: Array) -> bool:
     waits = _waits(codes)
     if not len(waits):
         return False
-    n_early = np.count_nonzero(waits <= np.ceil(EARLY_WAIT * np.median(waits)))
-    if n_early > len(waits) * EARLY_SHARE_AT_RANDOM / 2:
+    median = np.median(waits)
+    longest_early = np.ceil(EARLY_WAIT * median)
+    n_early = np.count_nonzero(waits <= longest_early)
+    share_at_random = 1 - 0.5 ** (longest_early / median)
+    if 2 * n_early > share_at_random * len(waits):
         return False
-    return bool(bdtr(n_early, len(waits), EARLY_SHARE_AT_RANDOM) < TURNS_SIGNIFICANCE)
+    return bool(bdtr(n_early, len(waits), share_at_random) < TURNS_SIGNIFICANCE)
 
 
 def _waits(codes: Array) -> Array:

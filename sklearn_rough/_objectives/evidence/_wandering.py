@@ -30,6 +30,7 @@ from ._regression import Regression
 from ._rows import BLOCK_LEVELS, Rows
 from ._signals import Signals, signals_of
 from ._sort_keys import (
+    MIN_RUN_ROWS,
     beside_keys,
     is_evenly_spread,
     most_changes_of_a_key,
@@ -147,49 +148,48 @@ class Inquiry:
         moved = self._moved
         if 2 * moved.n_runs[0] < MIN_ROWS:
             return False
-        # A key moves one way or, if it has no order, keeps each value together.
-        n_changes, n_reversals = moved.n_moves.sum(axis=0), moved.n_moves.min(axis=0)
-        is_one_way = n_reversals <= np.maximum(MAX_JUMPS * n_changes, 1)
-        of_columns = slice(len(self.columns))
-        is_sorted_by_target = is_one_way[len(self.columns) :].all()
-        n_changes, n_reversals = n_changes[of_columns], n_reversals[of_columns]
-        is_together = n_changes <= most_changes_of_a_key(self._bins)[self.columns]
-        is_key = (is_one_way[of_columns] | is_together) & (n_changes > 0)
-        if is_sorted_by_target:
+        if self._is_one_way[len(self.columns) :].all():  # it is sorted by the target
             is_number = self._bins.sizes[self.columns] >= GRADUAL_STEPS
-            is_like_a_walk = _is_like_a_walk(moved)[of_columns]
-            return bool((is_like_a_walk & is_number & ~is_key).any())
-        if not is_key.any():
+            is_like_a_walk = _is_like_a_walk(moved)[: len(self.columns)]
+            return bool((is_like_a_walk & is_number & ~self._is_key).any())
+        if not self._is_key.any():
             return moved.spectrum.of(moved.is_spread).is_persistent(bar)
-        is_gradual = (n_reversals == 0) & (n_changes >= GRADUAL_STEPS)
-        return self._is_more_than_keys(is_key, is_gradual, bar)
+        return self._is_more_than_keys(bar)
 
-    def _is_more_than_keys(self, is_key: Array, is_gradual: Array, bar: Bar) -> bool:
+    def _is_more_than_keys(self, bar: Bar) -> bool:
         """Tell whether there are series in rows that are sorted by some columns."""
-        moved, bins = self._moved, self._bins
+        moved, bins, columns = self._moved, self._bins, self.columns
         n_sorted = (2 * moved.n_runs[0] + 1) / (moved.n_restarts + 1)
         n_levels = max(int(math.log2(n_sorted) / 2), SMOOTH_LEVELS)
+        is_gradual = self._is_gradual[self._is_key]
         # A key moves the target more than the columns, so the target has a level less.
         asks_target = is_gradual.any() and self.residuals_persist
         if asks_target and self._target_is_a_series(n_levels - 1):
             return True
 
-        has_jumps = not is_gradual[is_key].all()
-        has_even_steps = any(
-            is_evenly_spread(bins, j) for j in compress(self.columns, is_key)
-        )
-        is_key = with_later_keys(self.rows, self.view, bins, self.columns, is_key)
+        is_key = with_later_keys(self.rows, self.view, bins, columns, self._is_key)
         may_be_series = moved.is_spread & ~is_key[self._signals.owners]
-        # Where a key jumps, so do the columns that are related to it, in any runs.
-        if has_jumps:
-            return self._persists_beside(is_key, may_be_series, n_levels)
-        # A measured key is left out of this: its ties and tails leave smooth signals.
-        if has_even_steps and self._persists_beside(is_key, may_be_series, n_levels):
-            return True
+        if not is_gradual.all():
+            # Where a key jumps, so do the columns that are related to it. If all keys
+            # do, their means are all that the sort explains, in runs of any length.
+            n_beside = n_levels if is_gradual.any() else BLOCK_LEVELS
+            if self._persists_beside(is_key, may_be_series, n_beside):
+                return True
+            asks_shortest = self._has_short_units
+            return asks_shortest and self._persists(may_be_series, SMOOTH_LEVELS, bar)
 
+        # The means of a measured key would leave smooth signals in its ties and tails.
+        keys = compress(columns, self._is_key)
+        is_time = any(is_evenly_spread(bins, j) for j in keys)
+        if is_time and self._persists_beside(is_key, may_be_series, n_levels):
+            return True
+        return self._persists(may_be_series, n_levels, bar)
+
+    def _persists(self, may_be_series: Array, n_levels: int, bar: Bar) -> bool:
+        """Tell whether a position gains more power in short runs than a sort gives."""
         bar = bar._replace(power=min(bar.power**n_levels, MAX_POWER_BY_SORT))
         positions = np.flatnonzero(may_be_series[: len(self.columns)])
-        return moved.spectrum.of(positions, n_levels).is_persistent(bar)
+        return self._moved.spectrum.of(positions, n_levels).is_persistent(bar)
 
     def _persists_beside(
         self, is_key: Array, may_be_series: Array, n_levels: int
@@ -253,6 +253,36 @@ class Inquiry:
             _movement, None, self._signals.design, len(self.columns), self.view
         )
         return _Movement(*(np.sum(x, axis=0) for x in zip(*parts, strict=True)))
+
+    @property
+    def _n_changes(self) -> Array:
+        """How often each column changes its bin from row to row."""
+        return self._moved.n_moves.sum(axis=0)[: len(self.columns)]
+
+    @property
+    def _is_one_way(self) -> Array:
+        """The mask of the columns, and then the targets, that seldom turn back."""
+        n_moves = self._moved.n_moves
+        return n_moves.min(axis=0) <= np.maximum(MAX_JUMPS * n_moves.sum(axis=0), 1)
+
+    @cached_property
+    def _is_key(self) -> Array:
+        """The mask of the columns that move one way, or keep each value together."""
+        is_together = self._n_changes <= most_changes_of_a_key(self._bins)[self.columns]
+        is_one_way = self._is_one_way[: len(self.columns)]
+        return (is_one_way | is_together) & (self._n_changes > 0)
+
+    @property
+    def _is_gradual(self) -> Array:
+        """The mask of the columns that never turn back, and move in small steps."""
+        n_reversals = self._moved.n_moves.min(axis=0)[: len(self.columns)]
+        return (n_reversals == 0) & (self._n_changes >= GRADUAL_STEPS)
+
+    @property
+    def _has_short_units(self) -> bool:
+        """Whether a key's categories are so small that their means hide any series."""
+        is_category = self._is_key & ~self._bins.is_numeric[self.columns]
+        return bool((MIN_RUN_ROWS * self._n_changes[is_category] > self._n_seen).any())
 
     @cached_property
     def _of_target(self) -> Spectrum:
