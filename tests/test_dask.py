@@ -5,6 +5,7 @@ import threading
 import time
 import warnings
 from datetime import date
+from itertools import pairwise
 
 import dask
 import dask.dataframe as dd
@@ -32,11 +33,11 @@ from sklearn_rough._cluster import (
     _columns,
     _granules,
     _repeats,
-    _row_order,
     _tallies,
     read_cluster_table,
 )
 from sklearn_rough._objectives import Metric
+from sklearn_rough._objectives.evidence import _interleaving
 from sklearn_rough._selection import _cluster_problem
 from sklearn_rough._table import ColumnNames, Reading
 
@@ -271,14 +272,53 @@ def test_interleaved_series_are_gathered(kind, are_all_fetched, monkeypatch):
         y = pd.qcut(y, 24, labels=False).map("class {}".format)
     X, y = X.iloc[rows].reset_index(drop=True), y[rows].reset_index(drop=True)
     if not are_all_fetched:
-        monkeypatch.setattr(_row_order, "MAX_FETCHED_CODES", 0)
+        monkeypatch.setattr(_interleaving, "MAX_GATHERED_CELLS", 0)
     selectors = []
     for table in (in_order(X, y), (X, y)):
         with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
             selectors.append(GranularSelector(alpha=0.1).fit(*table))
     assert selectors[0].reduct_.tolist() == [0]
-    if are_all_fetched:
-        assert_same_q_values(*selectors)
+    assert_same_q_values(*selectors)
+
+
+@pytest.mark.parametrize("n_classes", [0, 24])
+def test_the_partitions_do_not_change_the_q_values_of_series(n_classes):
+    rng = np.random.default_rng(0)
+    values = signal.lfilter([0.4], [1, -0.9], rng.normal(size=(20_000, 7)), axis=0)
+    X = pd.DataFrame(values[:, 1:]).add_prefix("x")
+    y = values[:, 0] + X @ np.linspace(0, 0.15, 6)
+    y = pd.qcut(y, n_classes, labels=False).astype(str) if n_classes else y
+    frame = X.assign(target=y)
+    cuts = [0, 0, 31, 1000, 1000, 13_001, 19_990, 20_000]
+    parts = [frame.iloc[start:stop] for start, stop in pairwise(cuts)]
+    whole = dd.from_map(lambda k: parts[k], range(7), meta=frame[:0])
+    with warnings.catch_warnings(action="ignore"):
+        selector = GranularSelector().fit(whole.drop(columns="target"), whole["target"])
+        expected = GranularSelector().fit(X, y)
+    assert_allclose(selector.q_values_, expected.q_values_, rtol=5e-3, atol=1e-9)
+
+
+@pytest.mark.parametrize("as_classes", [False, True])
+@pytest.mark.parametrize("are_telling", [False, True])
+def test_blank_rows_are_treated_as_in_memory(either_way, are_telling, as_classes):
+    X, rng = normal_columns()
+    y = X["x0"] + X["x1"] / 15 + rng.normal(size=len(X))
+    is_blank = rng.random(len(X)) < np.where(are_telling & (y > 0), 0.6, 0.3)
+    X.loc[is_blank] = np.nan
+    y = y > 0 if as_classes else y
+    selector = GranularSelector().fit(*in_order(X, y))
+    expected = GranularSelector().fit(X, y)
+    assert_allclose(selector.score_path_, expected.score_path_, rtol=0.01)
+    assert_same_q_values(selector, expected)
+
+
+def test_copies_do_not_change_which_classes_are_set_against_each_other():
+    X, rng = normal_columns()
+    y = pd.qcut(X["x0"] + X["x1"] / 3 + 2 * rng.normal(size=len(X)), 30, labels=False)
+    rows = np.arange(len(y)).repeat(rng.geometric(0.6, len(y)))
+    X, y = (part.iloc[rows].reset_index(drop=True) for part in (X, y.astype(str)))
+    selector = GranularSelector().fit(*in_order(X, y))
+    assert_same_q_values(selector, GranularSelector().fit(X, y))
 
 
 def test_series_are_allowed_for_where_the_target_shows_no_drift(either_way):

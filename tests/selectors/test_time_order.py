@@ -1,6 +1,7 @@
 """Rows in time order are worth less. Any other order of the rows changes nothing."""
 
 import warnings
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ from sklearn_rough._objectives.evidence._interleaving import (
     _steps_from_unit,
     find_interleaving,
 )
+from sklearn_rough._objectives.evidence._units import _waits, take_turns
 from sklearn_rough._selection import _ensemble, _reducts
 
 from tables import confirmed, planted
@@ -330,6 +332,56 @@ def test_a_sparse_panel_is_gathered_as_a_dense_one_is():
     assert_allclose(found.q_values_, GranularSelector().fit(X, y).q_values_, rtol=1e-3)
 
 
+@pytest.mark.parametrize(
+    "kind",
+    ["noisy", "two dates", "in any order", "few rows", "gaps", "many units"],
+)
+def test_units_that_take_turns_are_told_apart(kind):
+    shapes = {"two dates": (1000, 2), "few rows": (4, 40), "many units": (26_000, 3)}
+    n_false = 0
+    for seed in range(2 if kind == "many units" else 6):
+        rng = np.random.default_rng([seed, 2])
+        X, y = panel_with_rows_missing(seed, *shapes.get(kind, (200, 8)), memory=0.97)
+        if kind == "noisy":
+            X.iloc[:, 1:10] += rng.normal(size=(len(y), 9))
+        elif kind == "gaps":
+            X["shop"] = X["shop"].mask(rng.random(len(y)) < 0.1)
+        elif kind == "in any order":
+            rows = np.lexsort((rng.random(len(y)), X["day"]))
+            X, y = X.iloc[rows], y[rows]
+        with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+            found = confirmed(GranularSelector().fit(X, y))
+        n_false += bool(set(found) & set(range(1, 10)))
+    assert n_false <= 1
+
+
+def test_a_classifier_finds_very_many_units_beside_other_categories():
+    X, y = panel_with_rows_missing(0, n_units=26_000, n_dates=3, memory=0.97)
+    X["plan"] = pd.Categorical(np.random.default_rng(0).integers(3, size=len(y)))
+    with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+        RoughScorecardClassifier().fit(X, y > 0)
+
+
+@pytest.mark.parametrize("n_values", [2, 3, 5, 40, 700])
+def test_values_that_come_at_random_or_in_runs_take_no_turns(n_values):
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        codes = rng.integers(1, n_values + 1, 1500)
+        skewed = rng.geometric(1 / n_values, 1500)
+        assert not any(
+            map(take_turns, [codes, np.sort(codes), codes.repeat(3), skewed])
+        )
+
+
+def test_the_waits_are_those_of_the_definition():
+    codes = np.random.default_rng(0).integers(6, size=300)
+    turns = [code for code, _ in groupby(codes[codes > 0])]
+    naive = [
+        turns[:k][::-1].index(code) for k, code in enumerate(turns) if code in turns[:k]
+    ]
+    assert _waits(codes).tolist() == naive
+
+
 def test_long_series_that_cannot_be_told_apart_confirm_only_what_is_real():
     selectors = []
     for seed in range(6):
@@ -506,10 +558,21 @@ def test_what_is_known_of_each_city_is_no_series_in_a_table_sorted_by_city():
     assert_order_changes_nothing(X, y, np.argsort(city, kind="stable"))
 
 
-def test_a_table_of_all_combinations_is_not_taken_for_interleaved_series():
-    X = pd.DataFrame(np.indices([3, 4, 3, 4, 5]).reshape(5, -1).T).add_prefix("x")
+@pytest.mark.parametrize("seed", range(4))
+def test_columns_that_jump_with_a_key_of_few_values_are_no_series(seed):
+    rng = np.random.default_rng(seed)
+    kind = rng.choice(9, 400, p=np.array([20, 9, 4, 1, 1, 1, 1, 1, 2]) / 40)
+    X = rng.normal(size=(9, 8))[kind] + rng.normal(size=(400, 8)) / 30
+    X = pd.DataFrame(X).add_prefix("x").assign(kind=pd.Categorical(kind))
+    y = kind % 2 + rng.normal(size=400)
+    assert_order_changes_nothing(X, y, np.argsort(kind, kind="stable"))
+
+
+@pytest.mark.parametrize("shape", [[3, 4, 3, 4, 5], [2] * 9, [5] * 4], ids=str)
+def test_a_table_of_all_combinations_is_not_taken_for_interleaved_series(shape):
+    X = pd.DataFrame(np.indices(shape).reshape(len(shape), -1).T).add_prefix("x")
     rng = np.random.default_rng(0)
-    y = (X["x1"] + X["x4"] + 3 * rng.normal(size=len(X))).to_numpy()
+    y = (X["x1"] + X["x3"] + 3 * rng.normal(size=len(X))).to_numpy()
     assert_order_changes_nothing(X, y, rng.permutation(len(y)))
 
 

@@ -120,7 +120,8 @@ def _without_means_of_keys(
     n_moves = np.array([(steps > 0).sum(axis=1), (steps < 0).sum(axis=1)])
 
     runs = np.append(0, starts_a_run.cumsum())[: values.shape[1]]
-    for labels in (runs, *bins[~marks_runs]):
+    # The bins' means shift the runs a little, so those are centred again.
+    for labels in (runs, *bins[~marks_runs], runs):
         values = without_group_means(values, labels, min_rows=1)
     stretches = np.arange(0, values.shape[1], STRETCH_ROWS)
     by_stretch = np.add.reduceat(np.square(values), stretches, axis=1)

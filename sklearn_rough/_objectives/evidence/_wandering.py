@@ -14,16 +14,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
 
 from ..._relations import Bins
 from ..._typing import Array
 from ._blocks import Block
 from ._fit import Fit
-from ._kernels import Design
+from ._movement import Movement, movement_of
 from ._neighbours import spectrum_of
 from ._prior import pack
 from ._regression import Regression
@@ -48,18 +46,11 @@ from ._spectrum import (
 )
 from ._views import View, without_group_means
 
-# A column's variance must be spread over about this many rows. A rare value that falls
-# on two neighbouring rows by chance would look like a series.
-MIN_SPREAD_ROWS = 10
 # Enough unrelated series explain any drift by luck: k of them leave about 1/k of it. So
 # the residuals come from a short fit, with one column for so many rows, and for so much
 # drift. In simulated series, that leaves them persistent.
 ROWS_PER_SERIES = 100
 DRIFT_PER_SERIES = 1000
-# The share of a sort key's moves that may go the other way. A second key starts again
-# at each new value of the first, which with 32 bins is one move in 32. A series turns
-# back in every second move.
-MAX_JUMPS = 0.1
 # Whatever a sort does to a signal, it leaves it rough from row to row. A series is
 # smooth even in runs of two and four rows, which are the first levels.
 SMOOTHLY = Bar(power=2, significance=1e-3)
@@ -81,27 +72,6 @@ MIN_SHARE_BESIDE_KEYS = 0.05
 GRADUAL_STEPS = 16  # a key with half the usual bins or more has no large jumps
 # A fit is poor in a key's outer bins. Two of them hold this share of the rows.
 OUTER_SHARE = 1 / 16
-
-
-class _Movement(NamedTuple):
-    """How the signals and the targets move from row to row, added over blocks."""
-
-    energies: Array  # (n_levels, n_signals): of what the target leaves of the signals
-    n_runs: Array  # (n_levels,)
-    squares: Array  # (n_signals,): their whole sums of squares
-    fourth_powers: Array  # (n_signals,): the same for fourth powers
-    n_moves: Array  # (2, n_columns + n_targets): the steps up, and those down
-    n_restarts: Array  # the steps to the next group, where a sort would start again
-
-    @property
-    def spectrum(self) -> Spectrum:
-        """The spectrum of what the target leaves of the signals."""
-        return Spectrum(self.energies, self.n_runs)
-
-    @property
-    def is_spread(self) -> Array:
-        """The mask of the signals whose variance is spread over enough rows."""
-        return np.square(self.squares) >= MIN_SPREAD_ROWS * self.fourth_powers
 
 
 @dataclass(frozen=True)
@@ -146,9 +116,9 @@ class Inquiry:
         runs, but not over those that are well below the root of the sorted rows.
         """
         moved = self._moved
-        if 2 * moved.n_runs[0] < MIN_ROWS:
+        if 2 * moved.spectrum.n_runs[0] < MIN_ROWS:
             return False
-        if self._is_one_way[len(self.columns) :].all():  # it is sorted by the target
+        if moved.of_targets.is_one_way.all():
             is_number = self._bins.sizes[self.columns] >= GRADUAL_STEPS
             is_like_a_walk = _is_like_a_walk(moved)[: len(self.columns)]
             return bool((is_like_a_walk & is_number & ~self._is_key).any())
@@ -159,9 +129,11 @@ class Inquiry:
     def _is_more_than_keys(self, bar: Bar) -> bool:
         """Tell whether there are series in rows that are sorted by some columns."""
         moved, bins, columns = self._moved, self._bins, self.columns
-        n_sorted = (2 * moved.n_runs[0] + 1) / (moved.n_restarts + 1)
+        n_sorted = (2 * moved.spectrum.n_runs[0] + 1) / (moved.n_restarts + 1)
         n_levels = max(int(math.log2(n_sorted) / 2), SMOOTH_LEVELS)
-        is_gradual = self._is_gradual[self._is_key]
+        moves = moved.of_columns
+        is_gradual = (moves.n_reversals == 0) & (moves.n_changes >= GRADUAL_STEPS)
+        is_gradual = is_gradual[self._is_key]
         # A key moves the target more than the columns, so the target has a level less.
         asks_target = is_gradual.any() and self.residuals_persist
         if asks_target and self._target_is_a_series(n_levels - 1):
@@ -248,41 +220,22 @@ class Inquiry:
         return signals_of(self.short_fit(0).prior, self.columns)
 
     @cached_property
-    def _moved(self) -> _Movement:
-        parts = self.rows.in_first_pool(
-            _movement, None, self._signals.design, len(self.columns), self.view
-        )
-        return _Movement(*(np.sum(x, axis=0) for x in zip(*parts, strict=True)))
-
-    @property
-    def _n_changes(self) -> Array:
-        """How often each column changes its bin from row to row."""
-        return self._moved.n_moves.sum(axis=0)[: len(self.columns)]
-
-    @property
-    def _is_one_way(self) -> Array:
-        """The mask of the columns, and then the targets, that seldom turn back."""
-        n_moves = self._moved.n_moves
-        return n_moves.min(axis=0) <= np.maximum(MAX_JUMPS * n_moves.sum(axis=0), 1)
+    def _moved(self) -> Movement:
+        return movement_of(self.rows, self.view, self._signals)
 
     @cached_property
     def _is_key(self) -> Array:
         """The mask of the columns that move one way, or keep each value together."""
-        is_together = self._n_changes <= most_changes_of_a_key(self._bins)[self.columns]
-        is_one_way = self._is_one_way[: len(self.columns)]
-        return (is_one_way | is_together) & (self._n_changes > 0)
-
-    @property
-    def _is_gradual(self) -> Array:
-        """The mask of the columns that never turn back, and move in small steps."""
-        n_reversals = self._moved.n_moves.min(axis=0)[: len(self.columns)]
-        return (n_reversals == 0) & (self._n_changes >= GRADUAL_STEPS)
+        moves = self._moved.of_columns
+        is_together = moves.n_changes <= most_changes_of_a_key(self._bins)[self.columns]
+        return (moves.is_one_way | is_together) & (moves.n_changes > 0)
 
     @property
     def _has_short_units(self) -> bool:
         """Whether a key's categories are so small that their means hide any series."""
         is_category = self._is_key & ~self._bins.is_numeric[self.columns]
-        return bool((MIN_RUN_ROWS * self._n_changes[is_category] > self._n_seen).any())
+        n_changes = self._moved.of_columns.n_changes[is_category]
+        return bool((MIN_RUN_ROWS * n_changes > self._n_seen).any())
 
     @cached_property
     def _of_target(self) -> Spectrum:
@@ -312,11 +265,11 @@ def spectrum_of_residuals(rows: Rows, n_rows: float, fit: Fit, view: View) -> Sp
     return whole_spectrum(np.hstack(parts)).pooled()
 
 
-def _is_like_a_walk(moved: _Movement) -> Array:
+def _is_like_a_walk(moved: Movement) -> Array:
     """Return a mask of the signals that are smooth, beyond what the target explains."""
-    left = moved.energies.sum(axis=0)
+    left = moved.spectrum.energies.sum(axis=0)
     is_large = left > MIN_SHARE_LEFT * moved.squares
-    return is_large & (moved.energies[0] < MAX_ROUGHNESS * left)
+    return is_large & (moved.spectrum.energies[0] < MAX_ROUGHNESS * left)
 
 
 def _residuals(block: Block, regression: Regression, view: View) -> Array:
@@ -332,27 +285,3 @@ def _inner_residuals(
     n_outer = int(OUTER_SHARE * residuals.shape[1])
     inner = residuals[:, n_outer : residuals.shape[1] - n_outer]
     return haar(inner, BLOCK_LEVELS, forgives_a_jump=forgives_a_jump)[0].pooled()
-
-
-def _movement(
-    block: Block, _: None, signals: Design, n_columns: int, view: View
-) -> _Movement:
-    z, groups = view.of(block.features(signals), block.groups)
-    y, _groups = view.of(block.targets, block.groups)
-    ranks = rankdata(y[0]) / z.shape[1]  # as in a column's positions
-    targets = np.vstack([y, ranks, np.ones(z.shape[1])])
-    explained = z @ np.linalg.pinv(targets, rtol=1e-6) @ targets
-    left = without_group_means(z - explained, groups)
-    spectrum, _sums = haar(left, BLOCK_LEVELS)
-    means = z.sum(axis=1, keepdims=True) / max(z.shape[1], 1)
-    squares = np.square(z - means)
-    restarts = view.restarts(groups)
-    steps = np.delete(np.diff(np.vstack([z[:n_columns], y])), restarts, axis=1)
-    return _Movement(
-        energies=spectrum.energies,
-        n_runs=spectrum.n_runs,
-        squares=squares.sum(axis=1),
-        fourth_powers=np.square(squares).sum(axis=1),
-        n_moves=np.array([(steps > 0).sum(axis=1), (steps < 0).sum(axis=1)]),
-        n_restarts=np.array(len(restarts)),
-    )
