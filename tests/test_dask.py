@@ -37,7 +37,7 @@ from sklearn_rough._cluster import (
     read_cluster_table,
 )
 from sklearn_rough._objectives import Metric
-from sklearn_rough._objectives.evidence import _interleaving
+from sklearn_rough._objectives.evidence import Target, _interleaving
 from sklearn_rough._selection import _cluster_problem
 from sklearn_rough._table import ColumnNames, Reading
 
@@ -312,13 +312,11 @@ def test_blank_rows_are_treated_as_in_memory(either_way, are_telling, as_classes
     assert_same_q_values(selector, expected)
 
 
-def test_copies_do_not_change_which_classes_are_set_against_each_other():
-    X, rng = normal_columns()
-    y = pd.qcut(X["x0"] + X["x1"] / 3 + 2 * rng.normal(size=len(X)), 30, labels=False)
-    rows = np.arange(len(y)).repeat(rng.geometric(0.6, len(y)))
-    X, y = (part.iloc[rows].reset_index(drop=True) for part in (X, y.astype(str)))
-    selector = GranularSelector().fit(*in_order(X, y))
-    assert_same_q_values(selector, GranularSelector().fit(X, y))
+def test_rounding_does_not_change_which_classes_are_set_against_each_other():
+    """A cluster counts each class's rows, whereas memory adds up their weights."""
+    counts = np.full(30, 70.0)
+    weights = counts / 3 + np.random.default_rng(0).normal(size=30) * 1e-13
+    assert_array_equal(*(Target.of_classes(x).pools for x in (counts, weights)))
 
 
 def test_series_are_allowed_for_where_the_target_shows_no_drift(either_way):

@@ -50,12 +50,11 @@ def has_repeats(counts: Parts, table: ClusterTable) -> bool:
 
 
 class Shuffled(NamedTuple):
-    """What a shuffle finds. Only the last three fields have been computed."""
+    """What a shuffle finds. Only the last two fields have been computed."""
 
     buckets: Parts  # each gives its distinct rows, and their effective observations
     distinct: Parts  # each partition, and its rows without the later copies
     has_unequal_weights: bool
-    class_weights: Array  # effective ones; a numeric target is all in the first class
     totals: list[Array]  # for each column, (2, n_codes): the weights and observations
 
 
@@ -86,12 +85,10 @@ def shuffle(table: ClusterTable) -> Shuffled:
     effective = whole.effective.unit_weights
     for_quantiles = whole.for_quantiles.unit_weights
     to_bin = each(_reweighted, buckets, weights, for_quantiles / weights)
-    to_fit = each(_reweighted, buckets, weights, effective / weights)
     return Shuffled(
-        buckets=to_fit,
+        buckets=each(_reweighted, buckets, weights, effective / weights),
         distinct=each(_chosen_rows, replies, header),
         has_unequal_weights=bool((effective.astype(np.float32) != 1).any()),
-        class_weights=total(np.add, each(_by_class, to_fit, len(table.target.counts))),
         totals=total(_added, each(_totals_by_code, to_bin, header)),
     )
 
@@ -146,11 +143,6 @@ def _reweighted(
 ) -> tuple[Part, Observations]:
     places = weights.searchsorted(bucket.observations.unit_weights)
     return bucket.part, bucket.observations.reweighted(factors[places])
-
-
-def _by_class(bucket: tuple[Part, Observations], n_classes: int) -> Array:
-    _, observations = bucket
-    return np.bincount(observations.classes, observations.weights, n_classes)
 
 
 def _totals_by_code(

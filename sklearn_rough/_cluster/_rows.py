@@ -41,23 +41,23 @@ class BinnedRows(NamedTuple):
 
 def cluster_rows(table: ClusterTable) -> BinnedRows:
     """Bin a table, and leave its rows with the workers."""
-    header, target = table.without_parts(), _target_of(table, table.target.counts)
+    header, is_number = table.without_parts(), table.target.classes is None
+    target = Target() if is_number else Target.of_classes(table.target.counts)
     bins, bin_of = _binned(table, [(x.counts, x.counts) for x in table.catalogues])
     packing = each(_pack_in_order, table.parts, header, target, bin_of)
     parts = persist([*packing, *rows_to_look_at(table)])  # in one pass
     parts, first_parts = parts[: len(packing)], parts[len(packing) :]
     if has_repeats(each(itemgetter(1), parts), table):
         del parts, first_parts
-        return _rows_without_copies(table)
+        return _rows_without_copies(table, target)
     rows = ClusterRows(target, parts, has_unequal_weights=False)
     order = ClusterOrder(table, target, rows.as_in_memory, first_parts, bin_of)
     return BinnedRows(bins, rows, order)
 
 
-def _rows_without_copies(table: ClusterTable) -> BinnedRows:
+def _rows_without_copies(table: ClusterTable, target: Target) -> BinnedRows:
     """Merge the copies, which move quantiles and may make values look special."""
     shuffled = shuffle(table)
-    target = _target_of(table, shuffled.class_weights)
     bins, bin_of = _binned(table, shuffled.totals)
     merged = persist(each(_pack_observations, shuffled.buckets, target, bin_of))
     observations = ClusterRows(target, merged, shuffled.has_unequal_weights)
@@ -67,11 +67,6 @@ def _rows_without_copies(table: ClusterTable) -> BinnedRows:
     first_parts = persist(rows_to_look_at(distinct))
     order = ClusterOrder(distinct, target, in_order.as_in_memory, first_parts, bin_of)
     return BinnedRows(bins, observations, order)
-
-
-def _target_of(table: ClusterTable, class_weights: Array) -> Target:
-    is_number = table.target.classes is None
-    return Target() if is_number else Target.of_classes(class_weights)
 
 
 def _binned(table: ClusterTable, totals: Sequence[Any]) -> tuple[Bins, list[Array]]:

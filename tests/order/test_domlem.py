@@ -245,6 +245,7 @@ def test_wrong_directions_give_a_warning_and_no_rules():
         assert not domlem().fit([[1], [2], [3]], [2, 1, 0]).rules_
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_a_class_without_weight_leaves_the_probabilities_finite():
     model = domlem(class_weight={0: 0, 1: 1}).fit([[1], [2]], [0, 1])
     assert model.from_json(model.to_json()).predict([[1], [2]]).tolist() == [0, 1]

@@ -368,9 +368,8 @@ def test_values_that_come_at_random_or_in_runs_take_no_turns(n_values):
         rng = np.random.default_rng(seed)
         codes = rng.integers(1, n_values + 1, 1500)
         skewed = rng.geometric(1 / n_values, 1500)
-        assert not any(
-            map(take_turns, [codes, np.sort(codes), codes.repeat(3), skewed])
-        )
+        for some in (codes, np.sort(codes), codes.repeat(3), skewed):
+            assert not take_turns(some)
 
 
 def test_the_waits_are_those_of_the_definition():

@@ -231,7 +231,8 @@ def _sum_steps(
 def _steps_beside_means(by_row: Array, units: Array) -> tuple[Array, Array]:
     """Return the mean squared steps from row to row, less the means of the units.
 
-    Also return how many of those steps count.
+    Also return how many of those steps count. The means come from a sparse product,
+    which for many columns tried is much faster than `without_group_means`.
     """
     n_rows, sizes = len(units), np.bincount(units)
     shares = (1 / sizes[units]).astype(np.float32)

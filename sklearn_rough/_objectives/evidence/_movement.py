@@ -78,10 +78,10 @@ def _movement_in_block(
     n_rows = values.shape[1]
     ranks = rankdata(y[0]) / n_rows  # as in a column's positions
     targets = np.vstack([y, ranks, np.ones(n_rows)])
-    explained = values @ np.linalg.pinv(targets, rtol=1e-6) @ targets
-    spectrum, _sums = haar(
-        without_group_means(values - explained, groups), BLOCK_LEVELS
-    )
+    inverse = np.linalg.pinv(targets, rtol=1e-6).astype(values.dtype)
+    explained = values @ inverse @ targets.astype(values.dtype)
+    left = without_group_means(values - explained, groups)
+    spectrum, _sums = haar(left, BLOCK_LEVELS)
     squares = np.square(values - values.sum(axis=1, keepdims=True) / max(n_rows, 1))
     restarts = view.restarts(groups)
     return (
@@ -97,6 +97,4 @@ def _movement_in_block(
 def _moves(values: Array, restarts: Array) -> Moves:
     steps = np.diff(values)
     steps[:, restarts] = 0
-    return Moves(
-        np.count_nonzero(steps > 0, axis=1), np.count_nonzero(steps < 0, axis=1)
-    )
+    return Moves(up=(steps > 0).sum(axis=1), down=(steps < 0).sum(axis=1))

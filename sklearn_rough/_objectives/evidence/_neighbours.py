@@ -24,9 +24,9 @@ from ._spectrum import CLEARLY, FAINTLY, Spectrum, haar, whole_spectrum
 # Neighbouring runs are taken to be independent, and are not quite. So the runs show
 # only a share of what the order adds to a score's variance: three quarters in
 # autoregressive series. Of batches that the runs cut across, they show a half if those
-# are long, and a third if they have only a few rows.
+# are long, and a quarter if they have only two rows.
 SHARE_SEEN_OF_LONG = 1 / 2
-SHARE_SEEN_OF_SHORT = 1 / 3
+SHARE_SEEN_OF_SHORT = 1 / 4
 SHORT_LEVELS = 4  # up to runs of 16 rows
 # The longest levels have 8 to 15 runs together. Among interleaved series, each of those
 # runs spans only a few dates, and so it shows a smaller share still.

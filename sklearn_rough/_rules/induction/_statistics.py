@@ -86,9 +86,9 @@ class LabelledRows:
 
     @cached_property
     def prior(self) -> Array:
-        """Each class's share of the weight."""
+        """Each class's share of the weight, or zeros in a fold that has none."""
         weighted = self.class_counts * self.class_weights
-        return weighted / weighted.sum()
+        return weighted / (weighted.sum() or 1)
 
     def as_table(self, source: Source, groups: Any) -> Table:
         """Return the rows that have any weight, with all the columns of their source.
