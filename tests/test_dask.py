@@ -281,6 +281,27 @@ def test_interleaved_series_are_gathered(kind, are_all_fetched, monkeypatch):
     assert_same_q_values(*selectors)
 
 
+def test_units_that_hardly_recur_in_the_first_rows_are_gathered(monkeypatch):
+    monkeypatch.setattr(_interleaving, "MAX_INTERLEAVED_ROWS", 200)
+    rng = np.random.default_rng(0)
+    steps = rng.normal(size=(130, 190, 6))
+    values = signal.lfilter([0.4], [1, -0.9], steps, axis=0)[100:].reshape(-1, 6)
+    X = pd.DataFrame(values[:, 1:]).add_prefix("x").assign(x0=rng.normal(size=5700))
+    X["shop"] = np.tile([f"shop {k}" for k in range(190)], 30)
+    y = values[:, 0] + X["x0"] / 5
+    assert_warns_and_confirms_the_first_column_as_in_memory(X, y)
+
+
+def test_blank_rows_do_not_set_the_scale_of_the_target():
+    X, rng = normal_columns()
+    y = 1000 + X["x0"] + X["x1"] / 10 + rng.normal(size=len(X))
+    X.iloc[::5], y.iloc[::5] = np.nan, 0
+    selector = GranularSelector(missing="tolerance")
+    expected = clone(selector).fit(X, y)
+    assert_array_equal(selector.fit(*in_order(X, y)).reduct_, expected.reduct_)
+    assert_same_q_values(selector, expected)
+
+
 @pytest.mark.parametrize("n_classes", [0, 24])
 def test_the_partitions_do_not_change_the_q_values_of_series(n_classes):
     rng = np.random.default_rng(0)

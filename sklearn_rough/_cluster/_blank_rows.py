@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from .._objectives.evidence import clipping_bounds, standardised
 from .._observations import Observations
 from .._relations import blank_rows_say_something
 from .._table import Table
@@ -29,11 +30,22 @@ def without_stray_blanks(table: ClusterTable, missing: str) -> ClusterTable:
         counts = catalogues[j].counts.copy()
         counts[0] -= is_blank.sum()
         catalogues[j] = replace(catalogues[j], counts=counts)
-    target = table.target
-    if target.classes is not None:
-        sizes = np.bincount(y[~is_blank], minlength=len(target.classes))
-        target = target._replace(counts=sizes)
-    return replace(known, catalogues=catalogues, target=target)
+    known = replace(known, catalogues=catalogues)
+    if table.target.classes is None:
+        return _standardised_again(known, y[~is_blank])
+    sizes = np.bincount(y[~is_blank], minlength=len(table.target.classes))
+    return replace(known, target=table.target._replace(counts=sizes))
+
+
+def _standardised_again(table: ClusterTable, y: Array) -> ClusterTable:
+    """Clip and scale a numeric target by its values `y` in the rows that are left."""
+    clipped, scaled = np.clip(y, *clipping_bounds(y, None)), standardised(y, None)
+    ends = [clipped.min(), clipped.max()], [scaled.min(), scaled.max()]
+    return replace(table, parts=each(_rescaled, table.parts, *ends))
+
+
+def _rescaled(part: Part, old_ends: list[float], new_ends: list[float]) -> Part:
+    return part._replace(y=np.interp(part.y, old_ends, new_ends))
 
 
 def _stand_in(table: ClusterTable, y: Array, is_blank: Array) -> Table:

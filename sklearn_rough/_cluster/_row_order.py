@@ -17,15 +17,14 @@ from .._objectives.evidence import (
     Interleaving,
     OrderedRows,
     Rows,
+    Sample,
     Signals,
     Target,
     arrange_rows,
     find_interleaving,
-    first_signals,
     lowest_code_taken,
     most_gathered_rows,
     n_first_rows,
-    possible_units,
 )
 from .._observations import Observations
 from .._typing import Array
@@ -60,25 +59,37 @@ class ClusterOrder:
         return [OrderedRows(gather, [ACROSS_GROUPS], is_gathered=True), in_order]
 
     def _find_interleaving(self, positions: Design) -> Interleaving | None:
-        first = Part(*total(join, self.first_parts))
-        rows = self._arranged(first, np.arange(len(first.y)), Target())
-        n_values = np.array([len(x.column.levels) for x in self.table.catalogues])
-        n_values[[x.has_intervals for x in self.table.catalogues]] = 0
-        return find_interleaving(
-            signals=first_signals(rows, positions),
-            units=possible_units(n_values, self.table.encoder, len(first.y)),
-            codes_of=lambda columns: first.codes[columns],
-        )
+        def some_series(interleaving: Interleaving, count: int) -> Sample:
+            return self._sample_of(self._some_series(interleaving, count)[0])
+
+        first = self._sample_of(Part(*total(join, self.first_parts)))
+        # An interval of values names no unit.
+        levels = self.table.without_rows()
+        for j, catalogue in enumerate(self.table.catalogues):
+            if catalogue.has_intervals:
+                levels.columns[j] = levels.columns[j].take(np.empty(0, np.intp))
+        n_rows = self.table.n_rows
+        return find_interleaving(levels, n_rows, positions, first, some_series)
 
     def _gather_some_series(self, interleaving: Interleaving) -> Rows:
-        table, count = self.table, most_gathered_rows(len(self.table.catalogues))
-        pairs = zip(table.parts, table.starts.tolist(), strict=True)
+        count = most_gathered_rows(len(self.table.catalogues))
+        part, series = self._some_series(interleaving, count)
+        return self._arranged(part, np.argsort(series, kind="stable"), self.target)
+
+    def _some_series(
+        self, interleaving: Interleaving, count: int
+    ) -> tuple[Part, Array]:
+        """Fetch at most `count` rows of some series, and the series of each."""
+        pairs = zip(self.table.parts, self.table.starts.tolist(), strict=True)
         labelled = each(_labelled, list(map(delayed, pairs)), interleaving, self.target)
         sizes = total(_add_sizes, each(_sizes_of_series, labelled))
-        some = each(_of_series_from, labelled, lowest_code_taken(sizes, count))
+        some = each(_of_series_from, labelled, lowest_code_taken(sizes, count), count)
         *arrays, series = total(partial(_first_of, count), some)
-        order = np.argsort(series[:count], kind="stable")
-        return self._arranged(Part(*arrays), order, self.target)
+        return Part(*arrays), series
+
+    def _sample_of(self, part: Part) -> Sample:
+        rows = self._arranged(part, np.arange(len(part.y)), Target())
+        return Sample(rows, part.codes.__getitem__)
 
     def _arranged(self, part: Part, rows: Array, target: Target) -> Rows:
         observations = Observations.of_each_row(part.y).take(rows)
@@ -104,8 +115,9 @@ def _add_sizes(first: Array, second: Array) -> Array:
     return np.sum([np.pad(x, (0, length - len(x))) for x in (first, second)], axis=0)
 
 
-def _of_series_from(labelled: Labelled, lowest: int) -> Labelled:
-    return tuple(x[..., labelled[-1] >= lowest] for x in labelled)
+def _of_series_from(labelled: Labelled, lowest: int, count: int) -> Labelled:
+    rows = np.flatnonzero(labelled[-1] >= lowest)[:count]
+    return tuple(x[..., rows] for x in labelled)
 
 
 def _first_of(count: int, first: Labelled, second: Labelled) -> Labelled:

@@ -14,11 +14,10 @@ from .._objectives.evidence import (
     TableOrder,
     Target,
     arrange_rows,
+    columns_of_many_units,
     may_wander,
-    possible_units,
     rows_of_some_units,
     standardised,
-    take_turns,
 )
 from .._observations import Observations, SparseCodes
 from .._progress import Progress, no_progress
@@ -222,12 +221,10 @@ class Problem:
         if may_wander(self.labels, table.groups):
             rows = np.linspace(0, self.n_rows - 1, count, dtype=np.intp)
             yield replace(self, table=table.take(rows))
-        units = possible_units(table.n_values, table.encoder, table.n_rows)
-        for column in units[table.n_values[units] * MIN_ROWS_OF_A_UNIT > count]:
+        most_units = count / MIN_ROWS_OF_A_UNIT
+        for column in columns_of_many_units(table, table.n_rows, more_than=most_units):
             (codes,) = table.codes_of(np.arange(table.n_rows), np.array([column]))
-            rows = rows_of_some_units(codes, count)
-            if column == units[0] or take_turns(codes[rows]):
-                yield replace(self, table=table.take(rows))
+            yield replace(self, table=table.take(rows_of_some_units(codes, count)))
 
     @cached_property
     def evidence(self) -> Evidence:

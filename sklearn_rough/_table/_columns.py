@@ -62,6 +62,13 @@ class Column:
         """Whether it is a quantity with so many values that few of them recur."""
         return self.kind != "categorical" and len(self.levels) > _CONTINUOUS_VALUES
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether it holds only whole numbers."""
+        if self.kind != "number":
+            return False
+        return bool((self.levels == self.levels.round()).all())
+
     @cached_property
     def has_gaps(self) -> bool:
         """Whether any row is missing."""

@@ -88,6 +88,14 @@ class Table:
             return np.diff(self.sparse.starts)
         return np.array([len(column.levels) for column in self.columns])
 
+    def are_whole(self, columns: Array) -> Array:
+        """Return a mask of which of some columns hold only whole numbers."""
+        if self.sparse is not None:
+            levels, starts = self.sparse.levels, self.sparse.starts
+            n_fractions = np.append(0, np.cumsum(levels != np.round(levels)))
+            return np.diff(n_fractions[starts])[columns] == 0
+        return np.array([self.columns[j].is_whole for j in columns], bool)
+
     def codes_of(self, rows: Array, columns: Array) -> Array:
         """Return the codes of some cells, of shape (n_columns, n_rows)."""
         if self.sparse is not None:

@@ -18,11 +18,11 @@ from sklearn_rough import (
 )
 from sklearn_rough._objectives.evidence._interleaving import (
     Interleaving,
+    _best_interleaving,
     _best_stride,
     _squared_steps,
     _steps_beside_means,
     _steps_from_unit,
-    find_interleaving,
 )
 from sklearn_rough._objectives.evidence._units import _waits, take_turns
 from sklearn_rough._selection import _ensemble, _reducts
@@ -338,8 +338,8 @@ def test_a_sparse_panel_is_gathered_as_a_dense_one_is():
 )
 def test_units_that_take_turns_are_told_apart(kind):
     shapes = {"two dates": (1000, 2), "few rows": (4, 40), "many units": (26_000, 3)}
-    n_false = 0
-    for seed in range(2 if kind == "many units" else 6):
+    n_runs, n_false = 2 if kind == "many units" else 15, 0
+    for seed in range(n_runs):
         rng = np.random.default_rng([seed, 2])
         X, y = panel_with_rows_missing(seed, *shapes.get(kind, (200, 8)), memory=0.97)
         if kind == "noisy":
@@ -352,7 +352,26 @@ def test_units_that_take_turns_are_told_apart(kind):
         with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
             found = confirmed(GranularSelector().fit(X, y))
         n_false += bool(set(found) & set(range(1, 10)))
-    assert n_false <= 1
+    # Beside one real column, a rate of 0.1 allows a false one in every fifth table.
+    assert n_false <= n_runs / 3
+
+
+@pytest.mark.parametrize("others", ["rounded", "whole"])
+def test_the_unit_is_found_among_many_columns_with_more_values(others):
+    X, y = panel_with_rows_missing(0, n_units=40, n_dates=50, memory=0.97)
+    more = np.random.default_rng(0).integers(200, size=(len(y), 60))
+    X[[f"z{j}" for j in range(60)]] = more / 100 if others == "rounded" else more
+    with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+        assert confirmed(GranularSelector().fit(X, y)) == [0]
+
+
+def test_a_log_of_very_many_units_that_arrive_at_random_is_gathered():
+    X, y, units = panel(0, n_units=25_000, n_dates=5, memory=0.97)
+    times = np.sort(np.random.default_rng(1).random((5, 25_000)), axis=0)
+    rows = np.argsort(times.ravel())
+    with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+        selector = GranularSelector().fit(np.column_stack([X, units])[rows], y[rows])
+    assert confirmed(selector) == [0]
 
 
 def test_a_classifier_finds_very_many_units_beside_other_categories():
@@ -470,8 +489,8 @@ def test_a_size_is_no_unit_in_a_table_sorted_by_price():
     products = price * (size - 20) / 10 + rng.normal(size=(3, 3000)) / 10
     # The same products are series if the codes of the sizes mean nothing.
     codes = np.array([size, rng.permutation(40)[size]])
-    assert find_interleaving(products, np.array([0]), codes.__getitem__) is None
-    found = find_interleaving(products, np.array([0, 1]), codes.__getitem__)
+    assert _best_interleaving(products, np.array([0]), codes.__getitem__) is None
+    found = _best_interleaving(products, np.array([0, 1]), codes.__getitem__)
     assert found == Interleaving(unit_column=1)
 
 

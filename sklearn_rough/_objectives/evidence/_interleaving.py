@@ -16,10 +16,16 @@ from scipy import fft
 from scipy.sparse import csc_array
 
 from ..._jit import kernel
+from ..._table import Table
 from ..._typing import Array
 from ._kernels import Design
 from ._rows import BLOCK_ROWS, Rows
-from ._units import MIN_RETURNING_SHARE, take_turns
+from ._units import (
+    MIN_RETURNING_SHARE,
+    columns_of_many_units,
+    possible_units,
+    take_turns,
+)
 
 # The squared steps must shrink by this share, which is an autocorrelation of as much,
 # and by this many of their standard errors.
@@ -34,6 +40,7 @@ MIN_MERIT_OF_A_COLUMN = 1
 # first, since series that fooled it are there.
 MAX_INTERLEAVED_ROWS = 2**15
 MAX_SIGNAL_CELLS = 2**18
+MAX_TRIED_COLUMNS = 50  # as the unit, besides those whose values take turns
 # Some whole series show how dependent the rows are as well as all of them do. So only
 # this many cells are gathered, which a cluster can send to its client.
 MAX_GATHERED_CELLS = 2**23
@@ -52,6 +59,13 @@ class Interleaving(NamedTuple):
         return codes_of(np.array([self.unit_column]))[0]
 
 
+class Sample(NamedTuple):
+    """Some rows in their order, with any classes as plain numbers."""
+
+    rows: Rows
+    codes_of: Callable[[Array], Array]  # from some columns to their exact codes there
+
+
 def most_gathered_rows(n_columns: int) -> int:
     """Return how many rows of interleaved series are gathered."""
     return max(MAX_GATHERED_CELLS // n_columns, BLOCK_ROWS)
@@ -62,7 +76,39 @@ def n_first_rows(n_columns: int) -> int:
     return min(MAX_INTERLEAVED_ROWS, most_gathered_rows(n_columns))
 
 
-def first_signals(rows: Rows, positions: Design) -> Array:
+def find_interleaving(
+    table: Table,
+    n_rows: int,
+    positions: Design,
+    first: Sample,
+    some_series: Callable[[Interleaving, int], Sample],
+) -> Interleaving | None:
+    """Return how the series of a table are told apart, if there are several.
+
+    `table` need only have the levels. `first` are its first rows, and `some_series`
+    gives at most so many rows of some whole series.
+    """
+    n_first = sum(len(block.weights) for block in first.rows.blocks)
+    # Units that average under two of the first rows hardly show there. They are asked
+    # first, since the first rows might show just the region to which each belongs.
+    if n_rows > n_first:
+        for column in columns_of_many_units(table, n_rows, more_than=n_first / 2):
+            by_column = Interleaving(unit_column=int(column))
+            rows, codes_of = some_series(by_column, n_first)
+            codes = codes_of(np.array([column]))
+            if _merits_of_units(_signals_in(rows, positions), codes, least=0).any():
+                return by_column
+    signals, units = _signals_in(first.rows, positions), possible_units(table, n_first)
+    return _best_interleaving(signals, units, first.codes_of)
+
+
+def gathering_helps(rows: Rows, positions: Design, groups: Array) -> bool:
+    """Tell whether some signal is a series within groups that are interleaved."""
+    steps = _Steps.of(_signals_in(rows, positions))
+    return steps.merit_beside_means(groups.astype(np.uint32), least=0) > 0
+
+
+def _signals_in(rows: Rows, positions: Design) -> Array:
     """Return the target, and the positions of as many columns as are looked at."""
     values = np.hstack(
         [np.vstack([x.targets, x.features(positions)]) for x in rows.blocks]
@@ -70,13 +116,10 @@ def first_signals(rows: Rows, positions: Design) -> Array:
     return values[: MAX_SIGNAL_CELLS // values.shape[1]]
 
 
-def find_interleaving(
+def _best_interleaving(
     signals: Array, units: Array, codes_of: Callable[[Array], Array]
 ) -> Interleaving | None:
-    """Return how the series in some rows are told apart, if there are several.
-
-    `units` are the columns to try. `codes_of` gives their exact codes in these rows.
-    """
+    """Return the stride, or the column among `units`, that has the most merit."""
     stride, stride_merit = _best_stride(signals)
     if len(units):
         # A stride also has merit from whatever is constant in a unit. But one missing
@@ -86,12 +129,6 @@ def find_interleaving(
         if merits.max() > least:
             return Interleaving(unit_column=int(units[merits.argmax()]))
     return Interleaving(stride=stride) if stride > 1 else None
-
-
-def gathering_helps(signals: Array, groups: Array) -> bool:
-    """Tell whether some signal is smoother within groups than from row to row."""
-    steps = _Steps.of(signals)
-    return steps.merit_beside_means(groups.astype(np.uint32), least=0) > 0
 
 
 def _best_stride(signals: Array) -> tuple[int, float]:
@@ -141,14 +178,13 @@ def _merits_of_units(signals: Array, codes: Array, least: float) -> Array:
     """
     steps = _Steps.of(signals)
     least_at_random = max(least, MIN_MERIT_OF_A_COLUMN)
-    return np.array(
-        [
-            steps.plain_merit(units)
-            if take_turns(units)
-            else steps.merit_beside_means(units, least_at_random)
-            for units in np.array(codes, np.uint32, order="C")
-        ]
-    )
+    merits = np.zeros(len(codes))
+    for way, units in enumerate(np.array(codes, np.uint32, order="C")):
+        if take_turns(units):
+            merits[way] = steps.plain_merit(units)
+        elif way < MAX_TRIED_COLUMNS:
+            merits[way] = steps.merit_beside_means(units, least_at_random)
+    return merits
 
 
 class _Steps(NamedTuple):

@@ -19,8 +19,8 @@ from ..._typing import Array
 from ._interleaving import (
     MAX_INTERLEAVED_ROWS,
     Interleaving,
+    Sample,
     find_interleaving,
-    first_signals,
     gathering_helps,
     most_gathered_rows,
     n_first_rows,
@@ -30,7 +30,7 @@ from ._rows import Rows, arrange_rows
 from ._signals import Signals
 from ._spectrum import CLEARLY, FAINTLY, MIN_ROWS, STRETCH_ROWS, whole_spectrum
 from ._target import Target
-from ._units import possible_units, rows_of_some_units, take_turns
+from ._units import rows_of_some_units
 from ._views import WITHIN_GROUPS, View, views_of
 
 # Columns are looked at in stretches of rows that are spread over the table. A short
@@ -80,7 +80,7 @@ class TableOrder:
             return []
         groups, views = self.observations.groups, views_of(self.observations.groups)
         orders = []
-        if groups is not None and self._groups_take_turns(signals.positions, groups):
+        if groups is not None and self._groups_interleave(signals.positions, groups):
             by_group = partial(self._arranged, np.argsort(groups, kind="stable"))
             orders.append(OrderedRows(by_group, [WITHIN_GROUPS], is_gathered=True))
         elif interleaving := self._find_interleaving(signals.positions):
@@ -91,12 +91,28 @@ class TableOrder:
             orders.append(OrderedRows(as_given, views, is_gathered=False))
         return orders
 
+    def _find_interleaving(self, positions: Design) -> Interleaving | None:
+        def some_series(interleaving: Interleaving, count: int) -> Sample:
+            return self._sample_at(self._some_series(interleaving, count)[0])
+
+        n_rows, n_columns = len(self.y), len(self.table.n_values)
+        first = self._sample_at(np.arange(min(n_rows, n_first_rows(n_columns))))
+        return find_interleaving(self.table, n_rows, positions, first, some_series)
+
     def _gather_some_series(self, interleaving: Interleaving) -> Rows:
+        count = most_gathered_rows(len(self.table.n_values))
+        places, series = self._some_series(interleaving, count)
+        return self._arranged(places[np.argsort(series, kind="stable")])
+
+    def _some_series(
+        self, interleaving: Interleaving, count: int
+    ) -> tuple[Array, Array]:
+        """Return at most `count` places of some series, and the series of each."""
         places = self.target.split(self.y)[0]  # only the first pool is ever asked
         codes_of = partial(self.table.codes_of, self.observations.rows[places])
         series = interleaving.series_of(places, codes_of)
-        some = rows_of_some_units(series, most_gathered_rows(len(self.table.n_values)))
-        return self._arranged(places[some[np.argsort(series[some], kind="stable")]])
+        some = rows_of_some_units(series, count)
+        return places[some], series[some]
 
     def _arranged(self, places: Array) -> Rows:
         observations, y = self.observations.take(places), self.y[places]
@@ -109,33 +125,14 @@ class TableOrder:
         values = np.hstack([block.features(signals) for block in blocks])
         return whole_spectrum(values).is_persistent(CLEARLY)
 
-    def _groups_take_turns(self, positions: Design, groups: Array) -> bool:
+    def _groups_interleave(self, positions: Design, groups: Array) -> bool:
         of_first_groups = np.argsort(groups, kind="stable")[:MAX_INTERLEAVED_ROWS]
         places = np.sort(of_first_groups)
-        signals = first_signals(self._rows_at(places), positions)
-        return gathering_helps(signals, groups[places])
+        return gathering_helps(self._rows_at(places), positions, groups[places])
 
-    def _find_interleaving(self, positions: Design) -> Interleaving | None:
-        rows = self.observations.rows[: n_first_rows(len(self.table.n_values))]
-        in_first_rows = find_interleaving(
-            signals=first_signals(self._rows_at(np.arange(len(rows))), positions),
-            units=possible_units(self.table.n_values, self.table.encoder, len(rows)),
-            codes_of=partial(self.table.codes_of, rows),
-        )
-        return self._find_many_units() or in_first_rows
-
-    def _find_many_units(self) -> Interleaving | None:
-        """Find units that take turns, but are too many to recur in the first rows."""
-        table, rows = self.table, self.observations.rows
-        n_first = n_first_rows(len(table.n_values))
-        if len(rows) <= n_first:
-            return None
-        columns = possible_units(table.n_values, table.encoder, len(rows))
-        for column in columns[2 * table.n_values[columns] > n_first]:
-            (codes,) = table.codes_of(rows, np.array([column]))
-            if take_turns(codes[rows_of_some_units(codes, n_first)]):
-                return Interleaving(unit_column=int(column))
-        return None
+    def _sample_at(self, places: Array) -> Sample:
+        codes_of = partial(self.table.codes_of, self.observations.rows[places])
+        return Sample(self._rows_at(places), codes_of)
 
     def _rows_at(self, places: Array) -> Rows:
         """Return some rows in their order, with any classes as plain numbers."""

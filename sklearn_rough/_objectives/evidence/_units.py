@@ -1,16 +1,17 @@
 """The columns that may name a *unit*: a shop or a person that has several rows.
 
-Everything here is judged from a column's exact codes alone, in which 0 is a gap.
+Codes are a column's exact ones here, and not its bins. Code 0 is a gap.
 """
 
 import numpy as np
 from scipy.special import bdtr
 
 from ..._jit import kernel
-from ..._table import TableEncoder
+from ..._table import Table
 from ..._typing import Array
 
-MAX_TRIED_COLUMNS = 50
+MAX_POSSIBLE_UNITS = 500
+MAX_COLUMNS_OF_MANY_UNITS = 5  # each takes a pass over the whole table
 # In at least this share of the rows, a unit must come back after other units' rows. Two
 # units whose rows arrive at random have twice as many.
 MIN_RETURNING_SHARE = 1 / 4
@@ -22,16 +23,25 @@ EARLY_WAIT = 1 / 4
 TURNS_SIGNIFICANCE = 1e-3
 
 
-def possible_units(n_values: Array, encoder: TableEncoder, n_rows: int) -> Array:
+def possible_units(table: Table, n_rows: int) -> Array:
     """Return the columns that may name a unit, whose values can recur in some rows.
 
-    If there are many, categories and then columns with more values are preferred.
+    Categories come first, and whole numbers next. Then it goes by the number of values.
     """
+    n_values, encoder = table.n_values, table.encoder
     can_recur = (n_values >= 2) & (n_values <= (1 - MIN_RETURNING_SHARE) * n_rows)
     columns = np.flatnonzero(can_recur & ~encoder.is_ignored)
     is_many_categories = encoder.is_categorical[columns] & (n_values[columns] > 2)
-    order = np.lexsort((-n_values[columns], ~is_many_categories))
-    return columns[order[:MAX_TRIED_COLUMNS]]
+    keys = -n_values[columns], ~table.are_whole(columns), ~is_many_categories
+    return columns[np.lexsort(keys)[:MAX_POSSIBLE_UNITS]]
+
+
+def columns_of_many_units(table: Table, n_rows: int, more_than: float) -> Array:
+    """Return a few columns that may be the ids of more than so many units."""
+    columns = possible_units(table, n_rows)
+    columns = columns[table.n_values[columns] > more_than]
+    may_be_id = table.encoder.is_categorical[columns] | table.are_whole(columns)
+    return columns[may_be_id][:MAX_COLUMNS_OF_MANY_UNITS]
 
 
 def rows_of_some_units(codes: Array, count: int) -> Array:
