@@ -36,8 +36,9 @@ from sklearn_rough._cluster import (
     _tallies,
     read_cluster_table,
 )
+from sklearn_rough._cluster._series import fetch_some_series
 from sklearn_rough._objectives import Metric
-from sklearn_rough._objectives.evidence import Target, _interleaving
+from sklearn_rough._objectives.evidence import Interleaving, Target, _interleaving
 from sklearn_rough._selection import _cluster_problem
 from sklearn_rough._table import ColumnNames, Reading
 
@@ -281,15 +282,39 @@ def test_interleaved_series_are_gathered(kind, are_all_fetched, monkeypatch):
     assert_same_q_values(*selectors)
 
 
-def test_units_that_hardly_recur_in_the_first_rows_are_gathered(monkeypatch):
-    monkeypatch.setattr(_interleaving, "MAX_INTERLEAVED_ROWS", 200)
+@pytest.mark.parametrize("ids", ["text", "numbers", "numbers with gaps and blank rows"])
+def test_units_that_hardly_recur_in_the_first_rows_are_gathered(
+    either_way, ids, monkeypatch
+):
+    monkeypatch.setattr(_interleaving, "MAX_INTERLEAVED_ROWS", 300)
     rng = np.random.default_rng(0)
-    steps = rng.normal(size=(130, 190, 6))
+    steps = rng.normal(size=(120, 280, 6))
     values = signal.lfilter([0.4], [1, -0.9], steps, axis=0)[100:].reshape(-1, 6)
-    X = pd.DataFrame(values[:, 1:]).add_prefix("x").assign(x0=rng.normal(size=5700))
-    X["shop"] = np.tile([f"shop {k}" for k in range(190)], 30)
+    X = pd.DataFrame(values[:, 1:]).add_prefix("x").assign(x0=rng.normal(size=5600))
+    X["shop"] = np.tile(10**12 + 7 * rng.permutation(280), 20)
     y = values[:, 0] + X["x0"] / 5
+    if ids == "text":
+        X["shop"] = X["shop"].map("shop {}".format)
+    elif ids != "numbers":
+        X["shop"] = X["shop"].mask(rng.random(5600) < 0.05)
+        X.iloc[::101] = np.nan
     assert_warns_and_confirms_the_first_column_as_in_memory(X, y)
+
+
+@pytest.mark.parametrize("count", [1, 40, 700, 5000])
+@pytest.mark.parametrize("way", [Interleaving(0), Interleaving(stride=7)], ids=str)
+def test_the_fetched_series_are_those_taken_in_memory(way, count):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"unit": rng.geometric(0.2, 2000), "x": np.arange(2000) % 9})
+    frame, series = in_order(X, pd.Series(np.arange(2000) % 2))
+    names = ColumnNames(["unit", "x"], from_frame=True)
+    table = read_cluster_table(frame, series, names, Reading(), "classes")
+    ((part, found),) = fetch_some_series(table, Target(), [way], count)
+    codes = np.array([column.codes for column in table.fetch().columns])
+    expected = way.series_of(np.arange(2000), codes.__getitem__)
+    rows = np.flatnonzero(expected >= np.sort(expected)[-count:][0])[:count]
+    assert_array_equal(part.codes, codes[:, rows])
+    assert_array_equal(found, expected[rows])
 
 
 def test_blank_rows_do_not_set_the_scale_of_the_target():

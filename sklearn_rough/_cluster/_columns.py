@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._objectives.evidence import MIN_RETURNING_SHARE
 from .._table import (
     Column,
     Source,
@@ -37,6 +38,7 @@ class Catalogue:
     column: Column  # its codes are those of the `stored` values
     counts: Array  # (n_levels + 1,): the rows with each code; 0 is a gap
     stored: Array | None
+    may_be_id: bool = False  # whether the intervals hide whole numbers that recur
 
     @property
     def has_intervals(self) -> bool:
@@ -108,7 +110,7 @@ def catalogue_columns(
     intervals = intervals_at_quantiles(frames, encoder, samples)
     for j, (starts, counts, special) in intervals.items():
         column = replace(catalogues[j].column, levels=starts, special=special)
-        catalogues[j] = Catalogue(column, counts, None)
+        catalogues[j] = replace(catalogues[j], column=column, counts=counts)
     return encoder, catalogues
 
 
@@ -149,4 +151,5 @@ def _catalogue(column: Column, sketch: Sketch, is_identifier: bool) -> Catalogue
             f"Column {column.name!r} has over {MAX_CATEGORIES:,} categories, which is "
             "the limit for a Dask table. Drop it, or merge its rare values."
         )
-    return Catalogue(column, counts, None)
+    recurs = len(sketch.counts) <= (1 - MIN_RETURNING_SHARE) * sketch.counts.sum()
+    return Catalogue(column, counts, None, may_be_id=bool(recurs) and column.is_whole)

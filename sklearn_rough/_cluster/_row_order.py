@@ -6,32 +6,31 @@ They are those of a table in memory. The few series that are gathered are fetche
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
-from dask.delayed import delayed
 
 from .._objectives.evidence import (
     ACROSS_GROUPS,
+    MAX_COLUMNS_OF_MANY_UNITS,
     Design,
     Interleaving,
     OrderedRows,
     Rows,
-    Sample,
     Signals,
     Target,
     arrange_rows,
+    columns_of_many_units,
     find_interleaving,
-    lowest_code_taken,
+    find_many_units,
     most_gathered_rows,
     n_first_rows,
+    possible_units,
 )
 from .._observations import Observations
 from .._typing import Array
+from ._series import fetch_some_series
 from ._table import ClusterTable, Part
-from ._tasks import Parts, each, join, total
-
-Labelled: TypeAlias = tuple[Array, ...]  # the arrays of a `Part`, and each row's series
+from ._tasks import Parts, join, total
 
 
 def rows_to_look_at(table: ClusterTable) -> Parts:
@@ -59,66 +58,26 @@ class ClusterOrder:
         return [OrderedRows(gather, [ACROSS_GROUPS], is_gathered=True), in_order]
 
     def _find_interleaving(self, positions: Design) -> Interleaving | None:
-        def some_series(interleaving: Interleaving, count: int) -> Sample:
-            return self._sample_of(self._some_series(interleaving, count)[0])
+        first = Part(*total(join, self.first_parts))
+        levels, n_first = self.table.without_rows(), len(first.y)
+        # Many units come first, since the first rows might show only their regions.
+        columns = columns_of_many_units(levels, self.table.n_rows, n_first)
+        columns = [*columns, *self.table.ids][:MAX_COLUMNS_OF_MANY_UNITS]
+        ways = [Interleaving(j) for j in columns]
+        some = fetch_some_series(self.table, self.target, ways, n_first)
+        samples = ((self._arranged(part, Target()), codes) for part, codes in some)
+        return find_many_units(columns, samples, positions) or find_interleaving(
+            self._arranged(first, Target()),
+            positions,
+            units=possible_units(levels, n_first),
+            codes_of=first.codes.__getitem__,
+        )
 
-        first = self._sample_of(Part(*total(join, self.first_parts)))
-        # An interval of values names no unit.
-        levels = self.table.without_rows()
-        for j, catalogue in enumerate(self.table.catalogues):
-            if catalogue.has_intervals:
-                levels.columns[j] = levels.columns[j].take(np.empty(0, np.intp))
-        n_rows = self.table.n_rows
-        return find_interleaving(levels, n_rows, positions, first, some_series)
-
-    def _gather_some_series(self, interleaving: Interleaving) -> Rows:
+    def _gather_some_series(self, way: Interleaving) -> Rows:
         count = most_gathered_rows(len(self.table.catalogues))
-        part, series = self._some_series(interleaving, count)
-        return self._arranged(part, np.argsort(series, kind="stable"), self.target)
+        ((part, series),) = fetch_some_series(self.table, self.target, [way], count)
+        return self._arranged(part.take(np.argsort(series, kind="stable")), self.target)
 
-    def _some_series(
-        self, interleaving: Interleaving, count: int
-    ) -> tuple[Part, Array]:
-        """Fetch at most `count` rows of some series, and the series of each."""
-        pairs = zip(self.table.parts, self.table.starts.tolist(), strict=True)
-        labelled = each(_labelled, list(map(delayed, pairs)), interleaving, self.target)
-        sizes = total(_add_sizes, each(_sizes_of_series, labelled))
-        some = each(_of_series_from, labelled, lowest_code_taken(sizes, count), count)
-        *arrays, series = total(partial(_first_of, count), some)
-        return Part(*arrays), series
-
-    def _sample_of(self, part: Part) -> Sample:
-        rows = self._arranged(part, np.arange(len(part.y)), Target())
-        return Sample(rows, part.codes.__getitem__)
-
-    def _arranged(self, part: Part, rows: Array, target: Target) -> Rows:
-        observations = Observations.of_each_row(part.y).take(rows)
-        return arrange_rows(part.bins(self.bin_of), observations, target, part.y[rows])
-
-
-def _labelled(
-    pair: tuple[Part, int], interleaving: Interleaving, target: Target
-) -> Labelled:
-    """Return the rows of the first pool, given a partition and where it starts."""
-    part, start = pair
-    rows = target.split(part.y)[0]
-    part = part.take(rows)
-    return *part, interleaving.series_of(start + rows, part.codes.__getitem__)
-
-
-def _sizes_of_series(labelled: Labelled) -> Array:
-    return np.bincount(labelled[-1])
-
-
-def _add_sizes(first: Array, second: Array) -> Array:
-    length = max(len(first), len(second))
-    return np.sum([np.pad(x, (0, length - len(x))) for x in (first, second)], axis=0)
-
-
-def _of_series_from(labelled: Labelled, lowest: int, count: int) -> Labelled:
-    rows = np.flatnonzero(labelled[-1] >= lowest)[:count]
-    return tuple(x[..., rows] for x in labelled)
-
-
-def _first_of(count: int, first: Labelled, second: Labelled) -> Labelled:
-    return tuple(x[..., :count] for x in join(first, second))
+    def _arranged(self, part: Part, target: Target) -> Rows:
+        observations = Observations.of_each_row(part.y)
+        return arrange_rows(part.bins(self.bin_of), observations, target, part.y)

@@ -1,6 +1,6 @@
 """A Dask DataFrame and its target, as lazy partitions of integer codes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import compress
 from operator import add
@@ -62,6 +62,9 @@ class ClusterTable:
     target: ClusterTarget
     sizes: Array  # the number of rows in each part
     parts: Parts
+    # The exact values in each part of the columns whose intervals may hide ids. They
+    # are read again whenever they are needed.
+    ids: Mapping[int, Parts]
 
     @property
     def n_rows(self) -> int:
@@ -79,7 +82,7 @@ class ClusterTable:
 
     def without_parts(self) -> "ClusterTable":
         """Return what a task may need to know of the whole table."""
-        return replace(self, parts=())
+        return replace(self, parts=(), ids={})
 
     def without_rows(self) -> Table:
         """Return a table with these types, levels and classes, but no rows."""
@@ -123,13 +126,14 @@ class ClusterTable:
         sizes = np.minimum(np.maximum(count - self.starts, of_each_part), self.sizes)
         taken = np.flatnonzero(sizes).tolist()
         parts = [delayed(_first_rows)(self.parts[k], int(sizes[k])) for k in taken]
-        return replace(self, sizes=sizes[taken], parts=parts)
+        return replace(self, sizes=sizes[taken], parts=parts, ids={})
 
     def take(self, rows: Parts) -> "ClusterTable":
         """Return the table of some rows of each part."""
         sizes = total(add, each(_size_as_list, rows))
         parts = list(map(delayed(Part.take), self.parts, rows))
-        return replace(self, sizes=np.array(sizes), parts=parts)
+        ids = {j: list(map(delayed(np.take), x, rows)) for j, x in self.ids.items()}
+        return replace(self, sizes=np.array(sizes), parts=parts, ids=ids)
 
     def fetch(self, count: float | None = None) -> Table:
         """Fetch all rows, or about `count`, of which a rare class gets more."""
@@ -179,7 +183,15 @@ def read_cluster_table(
     encoder, catalogues = catalogue_columns(frames, sketches, blank, declared)
     pairs = [delayed(pair) for pair in zip(frames, series, strict=True)]
     parts = each(_coded, pairs, encoder, catalogues, target)
-    return ClusterTable(encoder, catalogues, target, np.array(sizes), parts)
+    id_columns = np.flatnonzero([x.may_be_id for x in catalogues]).tolist()
+    ids = {j: each(_exact, frames, encoder, j) for j in id_columns}
+    return ClusterTable(encoder, catalogues, target, np.array(sizes), parts, ids)
+
+
+def _exact(frame: Any, encoder: TableEncoder, position: int) -> Array:
+    """Return a column's values in a partition, with gaps as the lowest of all."""
+    values = quantities(encoder, Source(frame), position) if len(frame) else np.empty(0)
+    return np.where(np.isnan(values), -np.inf, values)
 
 
 def _fingerprinted(catalogues: list[Catalogue]) -> list[int]:

@@ -119,7 +119,8 @@ class ClusterProblem(Problem):
 
     def evidence_of(self, is_usable: Array) -> Evidence:
         """Return the evidence, in which only some columns are candidates."""
-        if self._is_small():
+        # A fetched table has only the intervals of a column that may name the units.
+        if self._is_small() and not self.whole.ids:
             return self._in_memory(self._persisted.fetch()).evidence_of(is_usable)
         whole = without_stray_blanks(self.whole, self.similarity.missing)
         bins, rows, order = cluster_rows(whole)

@@ -47,8 +47,8 @@ MAX_COPIES = 100_000
 # Other weights are rounded to as many further copies as there are rows, which is enough
 # to balance two classes. A small table can afford this many, and so finer steps.
 MIN_ROUNDED_COPIES = 5000
-# An excerpt shows the series of its units if it has about this many rows of each.
-MIN_ROWS_OF_A_UNIT = 8
+# To show series, an excerpt needs this many times the rows in which its units recur.
+EXCERPT_MARGIN = 4
 
 
 class Similarity(NamedTuple):
@@ -221,8 +221,8 @@ class Problem:
         if may_wander(self.labels, table.groups):
             rows = np.linspace(0, self.n_rows - 1, count, dtype=np.intp)
             yield replace(self, table=table.take(rows))
-        most_units = count / MIN_ROWS_OF_A_UNIT
-        for column in columns_of_many_units(table, table.n_rows, more_than=most_units):
+        n_seen = count // EXCERPT_MARGIN
+        for column in columns_of_many_units(table, table.n_rows, n_seen):
             (codes,) = table.codes_of(np.arange(table.n_rows), np.array([column]))
             yield replace(self, table=table.take(rows_of_some_units(codes, count)))
 

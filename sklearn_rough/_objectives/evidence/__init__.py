@@ -15,8 +15,8 @@ from ._evidence import Evidence, EvidenceState
 from ._fit import Fit, Term
 from ._interleaving import (
     Interleaving,
-    Sample,
     find_interleaving,
+    find_many_units,
     most_gathered_rows,
     n_first_rows,
 )
@@ -27,5 +27,12 @@ from ._rows import Rows, add_up, arrange_rows, block_bounds
 from ._signals import Signals, signals_of
 from ._significance import Tests
 from ._target import Target, clipping_bounds, standardised
-from ._units import columns_of_many_units, lowest_code_taken, rows_of_some_units
+from ._units import (
+    MAX_COLUMNS_OF_MANY_UNITS,
+    MIN_RETURNING_SHARE,
+    columns_of_many_units,
+    lowest_unit_taken,
+    possible_units,
+    rows_of_some_units,
+)
 from ._views import ACROSS_GROUPS

@@ -8,7 +8,7 @@ Signals have the shape (n_signals, n_rows). The *merit* of a way to gather rows 
 share by which it shrinks their steps, added over the signals.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,14 +16,11 @@ from scipy import fft
 from scipy.sparse import csc_array
 
 from ..._jit import kernel
-from ..._table import Table
 from ..._typing import Array
 from ._kernels import Design
 from ._rows import BLOCK_ROWS, Rows
 from ._units import (
     MIN_RETURNING_SHARE,
-    columns_of_many_units,
-    possible_units,
     take_turns,
 )
 
@@ -59,13 +56,6 @@ class Interleaving(NamedTuple):
         return codes_of(np.array([self.unit_column]))[0]
 
 
-class Sample(NamedTuple):
-    """Some rows in their order, with any classes as plain numbers."""
-
-    rows: Rows
-    codes_of: Callable[[Array], Array]  # from some columns to their exact codes there
-
-
 def most_gathered_rows(n_columns: int) -> int:
     """Return how many rows of interleaved series are gathered."""
     return max(MAX_GATHERED_CELLS // n_columns, BLOCK_ROWS)
@@ -76,30 +66,27 @@ def n_first_rows(n_columns: int) -> int:
     return min(MAX_INTERLEAVED_ROWS, most_gathered_rows(n_columns))
 
 
-def find_interleaving(
-    table: Table,
-    n_rows: int,
-    positions: Design,
-    first: Sample,
-    some_series: Callable[[Interleaving, int], Sample],
+def find_many_units(
+    columns: Sequence[int], samples: Iterable[tuple[Rows, Array]], positions: Design
 ) -> Interleaving | None:
-    """Return how the series of a table are told apart, if there are several.
+    """Find units that are too many to recur in the first rows, among some columns.
 
-    `table` need only have the levels. `first` are its first rows, and `some_series`
-    gives at most so many rows of some whole series.
+    For each column, `samples` has the rows of some of its values, and their codes.
     """
-    n_first = sum(len(block.weights) for block in first.rows.blocks)
-    # Units that average under two of the first rows hardly show there. They are asked
-    # first, since the first rows might show just the region to which each belongs.
-    if n_rows > n_first:
-        for column in columns_of_many_units(table, n_rows, more_than=n_first / 2):
-            by_column = Interleaving(unit_column=int(column))
-            rows, codes_of = some_series(by_column, n_first)
-            codes = codes_of(np.array([column]))
-            if _merits_of_units(_signals_in(rows, positions), codes, least=0).any():
-                return by_column
-    signals, units = _signals_in(first.rows, positions), possible_units(table, n_first)
-    return _best_interleaving(signals, units, first.codes_of)
+    for column, (rows, codes) in zip(columns, samples, strict=True):
+        if _merits_of_units(_signals_in(rows, positions), codes[None], least=0).any():
+            return Interleaving(unit_column=column)
+    return None
+
+
+def find_interleaving(
+    rows: Rows, positions: Design, units: Array, codes_of: Callable[[Array], Array]
+) -> Interleaving | None:
+    """Return how several series in a table's first rows are told apart, if they are.
+
+    `units` are the columns to try. `codes_of` gives their exact codes in these rows.
+    """
+    return _best_interleaving(_signals_in(rows, positions), units, codes_of)
 
 
 def gathering_helps(rows: Rows, positions: Design, groups: Array) -> bool:

@@ -19,8 +19,8 @@ from ..._typing import Array
 from ._interleaving import (
     MAX_INTERLEAVED_ROWS,
     Interleaving,
-    Sample,
     find_interleaving,
+    find_many_units,
     gathering_helps,
     most_gathered_rows,
     n_first_rows,
@@ -30,7 +30,7 @@ from ._rows import Rows, arrange_rows
 from ._signals import Signals
 from ._spectrum import CLEARLY, FAINTLY, MIN_ROWS, STRETCH_ROWS, whole_spectrum
 from ._target import Target
-from ._units import rows_of_some_units
+from ._units import columns_of_many_units, possible_units, rows_of_some_units
 from ._views import WITHIN_GROUPS, View, views_of
 
 # Columns are looked at in stretches of rows that are spread over the table. A short
@@ -92,12 +92,18 @@ class TableOrder:
         return orders
 
     def _find_interleaving(self, positions: Design) -> Interleaving | None:
-        def some_series(interleaving: Interleaving, count: int) -> Sample:
-            return self._sample_at(self._some_series(interleaving, count)[0])
-
-        n_rows, n_columns = len(self.y), len(self.table.n_values)
-        first = self._sample_at(np.arange(min(n_rows, n_first_rows(n_columns))))
-        return find_interleaving(self.table, n_rows, positions, first, some_series)
+        table, n_rows = self.table, len(self.y)
+        n_first = min(n_rows, n_first_rows(len(table.n_values)))
+        # Many units come first, since the first rows might show only their regions.
+        columns = columns_of_many_units(table, n_rows, n_first)
+        some = (self._some_series(Interleaving(j), n_first) for j in columns)
+        samples = ((self._rows_at(places), codes) for places, codes in some)
+        return find_many_units(columns, samples, positions) or find_interleaving(
+            self._rows_at(np.arange(n_first)),
+            positions,
+            units=possible_units(table, n_first),
+            codes_of=partial(table.codes_of, self.observations.rows[:n_first]),
+        )
 
     def _gather_some_series(self, interleaving: Interleaving) -> Rows:
         count = most_gathered_rows(len(self.table.n_values))
@@ -129,10 +135,6 @@ class TableOrder:
         of_first_groups = np.argsort(groups, kind="stable")[:MAX_INTERLEAVED_ROWS]
         places = np.sort(of_first_groups)
         return gathering_helps(self._rows_at(places), positions, groups[places])
-
-    def _sample_at(self, places: Array) -> Sample:
-        codes_of = partial(self.table.codes_of, self.observations.rows[places])
-        return Sample(self._rows_at(places), codes_of)
 
     def _rows_at(self, places: Array) -> Rows:
         """Return some rows in their order, with any classes as plain numbers."""

@@ -3,6 +3,8 @@
 Codes are a column's exact ones here, and not its bins. Code 0 is a gap.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy.special import bdtr
 
@@ -36,23 +38,25 @@ def possible_units(table: Table, n_rows: int) -> Array:
     return columns[np.lexsort(keys)[:MAX_POSSIBLE_UNITS]]
 
 
-def columns_of_many_units(table: Table, n_rows: int, more_than: float) -> Array:
-    """Return a few columns that may be the ids of more than so many units."""
+def columns_of_many_units(table: Table, n_rows: int, n_seen: int) -> list[int]:
+    """Return a few columns that may be ids, with under two of `n_seen` rows to each."""
+    if n_rows <= n_seen:
+        return []
     columns = possible_units(table, n_rows)
-    columns = columns[table.n_values[columns] > more_than]
+    columns = columns[2 * table.n_values[columns] > n_seen]
     may_be_id = table.encoder.is_categorical[columns] | table.are_whole(columns)
-    return columns[may_be_id][:MAX_COLUMNS_OF_MANY_UNITS]
+    return list(columns[may_be_id][:MAX_COLUMNS_OF_MANY_UNITS].tolist())
 
 
-def rows_of_some_units(codes: Array, count: int) -> Array:
-    """Return at most `count` rows: those of the units with the highest codes."""
-    return np.flatnonzero(codes >= lowest_code_taken(np.bincount(codes), count))[:count]
+def rows_of_some_units(units: Array, count: int) -> Array:
+    """Return at most `count` rows: those of the units with the highest values."""
+    return np.flatnonzero(units >= lowest_unit_taken(units, count))[:count]
 
 
-def lowest_code_taken(sizes: Array, count: int) -> int:
-    """Return the code from which on the units have `count` rows, or else 0."""
-    rows_from_code = sizes[::-1].cumsum()[::-1]
-    return int(np.flatnonzero(rows_from_code >= count).max(initial=0))
+def lowest_unit_taken(units: Array, count: int) -> Any:
+    """Return the value from which on the units have `count` rows, or all of them."""
+    place = max(len(units) - count, 0)
+    return np.partition(units, place)[place]
 
 
 def take_turns(codes: Array) -> bool:
