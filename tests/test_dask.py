@@ -312,7 +312,7 @@ def test_the_fetched_series_are_those_taken_in_memory(way, count):
     ((part, found),) = fetch_some_series(table, Target(), [way], count)
     codes = np.array([column.codes for column in table.fetch().columns])
     expected = way.series_of(np.arange(2000), codes.__getitem__)
-    rows = np.flatnonzero(expected >= np.sort(expected)[-count:][0])[:count]
+    rows = np.sort(np.argsort(-expected.astype(int), kind="stable")[:count])
     assert_array_equal(part.codes, codes[:, rows])
     assert_array_equal(found, expected[rows])
 

@@ -1,7 +1,7 @@
 """Fetch the rows of some of a cluster's interleaved series, in one pass.
 
 They are the series with the highest values, as in `rows_of_some_units`. Each partition
-offers its own highest, and each merge keeps those that can still be among them.
+offers its own highest, and each merge keeps the highest of two offers.
 """
 
 from collections.abc import Sequence
@@ -11,12 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from dask.delayed import delayed
 
-from .._objectives.evidence import (
-    Interleaving,
-    Target,
-    lowest_unit_taken,
-    rows_of_some_units,
-)
+from .._objectives.evidence import Interleaving, Target, rows_of_some_units
 from .._typing import Array
 from ._table import ClusterTable, Part
 from ._tasks import join, total
@@ -45,13 +40,11 @@ def fetch_some_series(
         offer(part, start, {j: x[k] for j, x in ids.items()})
         for k, (part, start) in enumerate(zip(table.parts, table.starts, strict=True))
     ]
-    fetched = []
-    for way, some in zip(ways, total(partial(_merged, count), tasks), strict=True):
-        part, series = some.take(rows_of_some_units(some.series, count))
-        if way.unit_column in table.ids:
-            series = _as_codes(series)
-        fetched.append(SomeSeries(part, series))
-    return fetched
+    fetched = total(partial(_merged, count), tasks)
+    return [
+        some._replace(series=_as_codes(some.series)) if way.unit_column in ids else some
+        for way, some in zip(ways, fetched, strict=True)
+    ]
 
 
 def _offers(
@@ -67,7 +60,7 @@ def _offers(
     offers = []
     for way in ways:
         series = ids.get(way.unit_column, way.series_of(places, part.codes.__getitem__))
-        highest = rows[_highest(series[rows], count)]
+        highest = rows[rows_of_some_units(series[rows], count)]
         offers.append(SomeSeries(part, series).take(highest))
     return offers
 
@@ -78,17 +71,8 @@ def _merged(
     merged = []
     for x, y in zip(earlier, later, strict=True):
         both = SomeSeries(Part(*join(x.part, y.part)), np.append(x.series, y.series))
-        merged.append(both.take(_highest(both.series, count)))
+        merged.append(both.take(rows_of_some_units(both.series, count)))
     return merged
-
-
-def _highest(series: Array, count: int) -> Array:
-    """Return the rows of the series that may be taken; of the lowest only the first."""
-    if len(series) <= count:
-        return np.arange(len(series))
-    lowest = lowest_unit_taken(series, count)
-    first_of_lowest = np.flatnonzero(series == lowest)[:count]
-    return np.union1d(np.flatnonzero(series > lowest), first_of_lowest)
 
 
 def _as_codes(values: Array) -> Array:

@@ -110,6 +110,14 @@ def test_series_within_long_groups_confirm_only_what_is_real(n_groups, as_classe
     assert n_false <= 1
 
 
+@pytest.mark.parametrize("period", [7, 12, 24])
+def test_a_weekday_or_a_month_does_not_silence_the_warning(period):
+    X, y = series(0, memory=0.98)[0], series(1, memory=0.5)[1]
+    X[:, 0] = np.arange(2000) % period
+    with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+        GranularSelector().fit(X, y)
+
+
 def test_a_series_that_explains_the_target_is_confirmed():
     X, _ = series(0, memory=1)
     y = X[:, 3] / X[:, 3].std() + np.random.default_rng(99).normal(size=2000)

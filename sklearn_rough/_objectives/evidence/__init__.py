@@ -31,7 +31,6 @@ from ._units import (
     MAX_COLUMNS_OF_MANY_UNITS,
     MIN_RETURNING_SHARE,
     columns_of_many_units,
-    lowest_unit_taken,
     possible_units,
     rows_of_some_units,
 )

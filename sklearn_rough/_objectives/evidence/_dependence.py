@@ -39,31 +39,33 @@ class Dependence:
     """
 
     orders: list[OrderedRows]  # those in which there are series
-    inquiry: Inquiry  # the first that found any
+    inquiries: list[Inquiry]  # those that found them
     explaining: list[int]
 
     def design_effects(self, fit: Fit, columns: Sequence[int]) -> dict[int, float]:
         """Return the factor by which the order widens the variance of some scores."""
         others = [j for j in columns if j not in self.explaining]
-        effects = [
-            design_effects_of_order(order, self.inquiry.n_rows, fit, others)
-            for order in self.orders
-        ]
+        n_rows = self.inquiries[0].n_rows
+        effects = [design_effects_of_order(x, n_rows, fit, others) for x in self.orders]
         return dict(zip(others, np.max(effects, axis=0).tolist(), strict=True))
 
     def needs_groups(self, fit: Fit) -> bool:
         """Tell whether the target wanders across groups, given a fit of real columns.
 
-        Strong columns can hide a drift until they are fitted. Where series are
-        interleaved, the first inquiry has them gathered, and so it decides.
+        If the first inquiry looked within the groups, they already name the series.
         """
-        inquiry = self.inquiry
-        if inquiry.view != ACROSS_GROUPS:
+        if self.inquiries[0].view != ACROSS_GROUPS:
             return False
-        if inquiry.residuals_persist:
-            return True
-        left = spectrum_of_residuals(inquiry.rows, inquiry.n_rows, fit, ACROSS_GROUPS)
-        return left.is_persistent(FAINTLY)
+        across = (x for x in self.inquiries if x.view == ACROSS_GROUPS)
+        return any(_target_wanders(inquiry, fit) for inquiry in across)
+
+
+def _target_wanders(inquiry: Inquiry, fit: Fit) -> bool:
+    if inquiry.residuals_persist:
+        return True
+    # Strong columns can hide a drift until they are fitted.
+    left = spectrum_of_residuals(inquiry.rows, inquiry.n_rows, fit, inquiry.view)
+    return left.is_persistent(FAINTLY)
 
 
 def find_dependence(state: EvidenceState, tested: Sequence[int]) -> Dependence | None:
@@ -82,7 +84,7 @@ def find_dependence(state: EvidenceState, tested: Sequence[int]) -> Dependence |
     terms = _short_fit(state, n_explaining).terms
     return Dependence(
         orders=list(compress(orders, by_order)),
-        inquiry=found[0],
+        inquiries=found,
         explaining=list(dict.fromkeys(j for term in terms for j in term)),
     )
 

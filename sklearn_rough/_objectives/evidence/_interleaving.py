@@ -19,10 +19,7 @@ from ..._jit import kernel
 from ..._typing import Array
 from ._kernels import Design
 from ._rows import BLOCK_ROWS, Rows
-from ._units import (
-    MIN_RETURNING_SHARE,
-    take_turns,
-)
+from ._units import MIN_RETURNING_SHARE, take_turns
 
 # The squared steps must shrink by this share, which is an autocorrelation of as much,
 # and by this many of their standard errors.

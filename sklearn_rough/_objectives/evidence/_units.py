@@ -3,8 +3,6 @@
 Codes are a column's exact ones here, and not its bins. Code 0 is a gap.
 """
 
-from typing import Any
-
 import numpy as np
 from scipy.special import bdtr
 
@@ -49,14 +47,16 @@ def columns_of_many_units(table: Table, n_rows: int, n_seen: int) -> list[int]:
 
 
 def rows_of_some_units(units: Array, count: int) -> Array:
-    """Return at most `count` rows: those of the units with the highest values."""
-    return np.flatnonzero(units >= lowest_unit_taken(units, count))[:count]
+    """Return at most `count` rows in order, from the units with the highest values.
 
-
-def lowest_unit_taken(units: Array, count: int) -> Any:
-    """Return the value from which on the units have `count` rows, or all of them."""
-    place = max(len(units) - count, 0)
-    return np.partition(units, place)[place]
+    The last unit to be taken may give only its first rows.
+    """
+    if len(units) <= count:
+        return np.arange(len(units))
+    lowest = np.partition(units, -count)[-count]
+    is_taken = units > lowest
+    is_taken[np.flatnonzero(units == lowest)[: count - is_taken.sum()]] = True
+    return np.flatnonzero(is_taken)
 
 
 def take_turns(codes: Array) -> bool:
