@@ -7,11 +7,20 @@ from typing import Any, Self
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator
 from matplotlib.transforms import ScaledTranslation
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 from .._rules import Rule
 from .._rules.model import bounded, conclusion
 from ._base import Display, fitted_step
-from ._labels import INCHES_PER_LINE, fitting_labels, literal, n_lines, rule_labels
+from ._labels import (
+    INCHES_PER_LINE,
+    POINTS_PER_INCH,
+    fitting_labels,
+    literal,
+    n_lines,
+    rule_labels,
+)
 
 MAX_CLASSES = 10  # as many as there are colours; the rest are grey
 TEXT_WIDTH = 88  # the characters in a small font that fit below the plot
@@ -130,28 +139,35 @@ class RuleDisplay(Display):
             text.set_text(literal(label))
 
     def _number_points(self, ax: Axes) -> None:
-        """Spread the numbers along the top, each with a line to its rule's point.
+        """Put the numbers along the top, each with a line to its rule's point.
 
-        Beside the points they would overlap, since good rules lie close together.
+        Beside the points they would overlap, since good rules lie close together. They
+        take the places that make the lines shortest in all, and such lines never cross.
         """
-        points = {
-            i: (self.rules[i].support, self.rules[i].confidence)
-            for i in self._labelled()
-        }
-        from_the_left = sorted(points, key=points.__getitem__)
+        labelled = self._labelled()
         n_digits = len(str(len(self.rules)))
-        some, size = fitting_labels(ax, n_digits * len(points), axis=0)
-        shown = from_the_left[some]
+        some, size = fitting_labels(ax, n_digits * len(labelled), axis=0)
+        shown = labelled[some]
+        if not shown:
+            return
+        points = [(self.rules[i].support, self.rules[i].confidence) for i in shown]
+        width = ax.bbox.width * POINTS_PER_INCH / ax.figure.dpi
+        n_places = max(int(width / (size * n_digits)), len(shown))
+        places = [((k + 0.5) / n_places, 1) for k in range(n_places)]
         above = ax.transAxes + ScaledTranslation(0, 0.25, ax.figure.dpi_scale_trans)
-        for place, i in enumerate(shown):
+        ax.autoscale_view()
+        lengths = cdist(ax.transData.transform(points), above.transform(places))
+        _, chosen = linear_sum_assignment(lengths)
+        line = {"arrowstyle": "-", "color": "0.6", "linewidth": 0.6, "relpos": (0.5, 0)}
+        for i, point, k in zip(shown, points, chosen, strict=True):
             ax.annotate(
                 str(i),
-                points[i],
-                xytext=((place + 0.5) / len(shown), 1),
+                point,
+                xytext=places[k],
                 textcoords=above,
                 ha="center",
                 size=size,
-                arrowprops={"arrowstyle": "-", "color": "0.6", "linewidth": 0.6},
+                arrowprops=line,
             )
 
 

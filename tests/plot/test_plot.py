@@ -1,6 +1,7 @@
 """The plots show the fitted numbers, and users' text as text."""
 
 import io
+from dataclasses import replace
 from itertools import combinations, pairwise
 from xml.etree import ElementTree
 
@@ -8,6 +9,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.path import Path
 from matplotlib.text import Text
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_wine
@@ -215,6 +217,25 @@ def test_legends_cover_nothing_and_rule_numbers_do_not_touch(ax):
     assert len(numbers) == min(len(rules.rules), 10)
     assert not any(a.overlaps(b) for a, b in combinations(numbers, 2))
     assert all(box.y1 <= rules.figure_.bbox.y1 for box in numbers)
+
+
+def test_the_lines_from_rule_numbers_are_short_and_do_not_cross():
+    rule = RoughRuleClassifier().fit(*load_wine(return_X_y=True)).rules_[0]
+    rng = np.random.default_rng(0)
+    supports = [5, *rng.integers(1000, 1600, 10)]
+    rules = [replace(rule, support=x, confidence=rng.uniform(0.5, 1)) for x in supports]
+    display = RuleDisplay(rules=rules).plot()
+    display.figure_.canvas.draw()
+    ax, numbers = display.ax_, display.ax_.texts[:-1]
+    lines = [
+        Path([x.get_transform().transform(x.xyann), ax.transData.transform(x.xy)])
+        for x in numbers
+    ]
+    assert len(lines) == 10
+    assert not any(
+        a.intersects_path(b, filled=False) for a, b in combinations(lines, 2)
+    )
+    assert min(x.xyann[0] for x in numbers) > 0.4
 
 
 def test_the_path_shows_which_columns_are_confirmed(ax):
