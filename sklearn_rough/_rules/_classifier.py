@@ -64,7 +64,8 @@ class RoughRuleClassifier(BaseRuleClassifier):
         elsewhere. "covering" keeps a rule only if it raises the F1 score of the class.
     pruning : float, default=1.0
         How much evidence "covering" and "list" ask of each rule and condition. Larger
-        values give fewer and shorter rules. With 0 they fit a consistent table exactly.
+        values give fewer and shorter rules. Below 0.5 they fit noise too, since columns
+        and categories are not screened. With 0 they fit a consistent table exactly.
     approximation : {"lower", "upper"}, default="lower"
         What "lem2" and "mlem2" cover, which gives certain or possible rules.
     min_support : float, default=1

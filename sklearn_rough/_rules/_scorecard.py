@@ -39,7 +39,8 @@ class RoughScorecardClassifier(BaseRuleClassifier):
     max_conditions : int or None, default=3
         The most conditions in a rule. An interval counts as two.
     pruning : float, default=1.0
-        How much evidence is asked of each condition. Larger values give fewer.
+        How much evidence is asked of each condition. Larger values give fewer. Below
+        0.5, columns and categories are no longer screened, so the card fits noise too.
     monotonic_cst : array-like or dict, default=None
         For each column, or in a dict by name: 1 if the probability of the second class
         must never fall as the column rises, -1 if it must never rise, and 0 for
