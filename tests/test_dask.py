@@ -56,7 +56,7 @@ REDUCTS = [
 def small_limits(monkeypatch):
     """Reach on small tables the paths of large ones."""
     monkeypatch.setattr(_cluster_problem, "MAX_FETCHED_CELLS", 0)
-    monkeypatch.setattr(_columns, "MAX_NUMBERS", 200)
+    monkeypatch.setattr(_columns, "MAX_EXACT_NUMBERS", 200)
     monkeypatch.setattr(_columns, "MAX_CATEGORIES", 300)
     monkeypatch.setattr(_granules, "BUCKET_ROWS", 700)
     monkeypatch.setattr(_repeats, "BUCKET_ROWS", 1700)
@@ -282,23 +282,53 @@ def test_interleaved_series_are_gathered(kind, are_all_fetched, monkeypatch):
     assert_same_q_values(*selectors)
 
 
-@pytest.mark.parametrize("ids", ["text", "numbers", "numbers with gaps and blank rows"])
+def panel_of_many_shops(rng):
+    steps = rng.normal(size=(120, 280, 6))
+    values = signal.lfilter([0.4], [1, -0.9], steps, axis=0)[100:].reshape(-1, 6)
+    X = pd.DataFrame(values[:, 1:]).add_prefix("x").assign(x0=rng.normal(size=5600))
+    X["shop"] = np.tile(10**12 + 7 * rng.permutation(280), 20)
+    return X, values[:, 0] + X["x0"] / 5
+
+
+@pytest.mark.parametrize(
+    "ids", ["text", "numbers", "19 digits", "after amounts", "gaps and blank rows"]
+)
 def test_units_that_hardly_recur_in_the_first_rows_are_gathered(
     either_way, ids, monkeypatch
 ):
     monkeypatch.setattr(_interleaving, "MAX_INTERLEAVED_ROWS", 300)
     rng = np.random.default_rng(0)
-    steps = rng.normal(size=(120, 280, 6))
-    values = signal.lfilter([0.4], [1, -0.9], steps, axis=0)[100:].reshape(-1, 6)
-    X = pd.DataFrame(values[:, 1:]).add_prefix("x").assign(x0=rng.normal(size=5600))
-    X["shop"] = np.tile(10**12 + 7 * rng.permutation(280), 20)
-    y = values[:, 0] + X["x0"] / 5
+    X, y = panel_of_many_shops(rng)
     if ids == "text":
         X["shop"] = X["shop"].map("shop {}".format)
-    elif ids != "numbers":
+    elif ids == "19 digits":
+        X["shop"] += 5 * 10**18
+    elif ids == "after amounts":
+        for k in range(6):
+            X.insert(5, f"cents{k}", rng.lognormal(5, 1, len(y)).astype(int))
+    elif ids == "gaps and blank rows":
         X["shop"] = X["shop"].mask(rng.random(5600) < 0.05)
         X.iloc[::101] = np.nan
     assert_warns_and_confirms_the_first_column_as_in_memory(X, y)
+
+
+def test_ids_stay_with_their_rows_if_each_pass_orders_those_anew(monkeypatch):
+    monkeypatch.setattr(_interleaving, "MAX_INTERLEAVED_ROWS", 300)
+    rng = np.random.default_rng(0)
+    X, y = panel_of_many_shops(rng)
+    frame = X.assign(target=(2 * y + 5).round().clip(0, 10).astype(int))
+
+    def one_date(k):
+        return frame[280 * k : 280 * (k + 1)].sample(frac=1, random_state=rng)
+
+    whole = dd.from_map(one_date, range(20), meta=frame[:0])
+    selector = GranularSelector(alpha=0.1)
+    with (
+        dask.config.set(scheduler="synchronous"),
+        pytest.warns(UserWarning, match="Neighbouring rows are dependent"),
+    ):
+        selector.fit(whole.drop(columns="target"), whole["target"])
+    assert selector.reduct_.tolist() == [0]
 
 
 @pytest.mark.parametrize("count", [1, 40, 700, 5000])

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._objectives.evidence import MIN_RETURNING_SHARE
+from .._objectives.evidence import MIN_RETURNING_SHARE, Recurrence
+from .._relations import MAX_EXACT_NUMBERS
 from .._table import (
     Column,
     Source,
@@ -22,9 +23,6 @@ from ._sketch import Sketch
 from ._tasks import Parts, each, total
 
 MAX_CATEGORIES = 2**16 - 2  # codes have 16 bits
-# A column with more distinct numbers is cut at its quantiles. A sample of this size
-# then narrows them down to about 1% of its values, which are fetched.
-MAX_NUMBERS = 2**14
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,8 @@ class Catalogue:
     column: Column  # its codes are those of the `stored` values
     counts: Array  # (n_levels + 1,): the rows with each code; 0 is a gap
     stored: Array | None
-    may_be_id: bool = False  # whether the intervals hide whole numbers that recur
+    recurrence: Recurrence
+    may_hide_ids: bool = False  # whether its intervals hold whole numbers that recur
 
     @property
     def has_intervals(self) -> bool:
@@ -70,7 +69,7 @@ def look_up(source: Source, position: int, stored: Array, codes: Array) -> Array
 def room_for(dtype: Any, is_categorical: bool | None) -> int:
     """Return how many distinct values of a column are counted."""
     is_quantity = dtype.kind in "iufMm" and not is_categorical
-    return MAX_NUMBERS if is_quantity else MAX_CATEGORIES
+    return MAX_EXACT_NUMBERS if is_quantity else MAX_CATEGORIES
 
 
 def catalogue_columns(
@@ -141,15 +140,16 @@ def _counts(column: Column, sketch: Sketch) -> Array:
 
 def _catalogue(column: Column, sketch: Sketch, is_identifier: bool) -> Catalogue:
     counts = _counts(column, sketch)
+    recurrence = Recurrence.of(counts[1:], is_number=column.kind != "categorical")
     if sketch.is_complete:
-        return Catalogue(column, counts, sketch.levels)
+        return Catalogue(column, counts, sketch.levels, recurrence)
     if is_identifier:
         blank = replace(column, levels=column.levels[:0])
-        return Catalogue(blank, counts.sum(keepdims=True), None)
+        return Catalogue(blank, counts.sum(keepdims=True), None, recurrence)
     if column.kind == "categorical":
         raise ValueError(
             f"Column {column.name!r} has over {MAX_CATEGORIES:,} categories, which is "
             "the limit for a Dask table. Drop it, or merge its rare values."
         )
-    recurs = len(sketch.counts) <= (1 - MIN_RETURNING_SHARE) * sketch.counts.sum()
-    return Catalogue(column, counts, None, may_be_id=bool(recurs) and column.is_whole)
+    recurs = recurrence.rows_per_value * (1 - MIN_RETURNING_SHARE) >= 1
+    return Catalogue(column, counts, None, recurrence, recurs and column.is_whole)

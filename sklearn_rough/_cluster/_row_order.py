@@ -11,7 +11,6 @@ import numpy as np
 
 from .._objectives.evidence import (
     ACROSS_GROUPS,
-    MAX_COLUMNS_OF_MANY_UNITS,
     Design,
     Interleaving,
     OrderedRows,
@@ -19,11 +18,12 @@ from .._objectives.evidence import (
     Signals,
     Target,
     arrange_rows,
-    columns_of_many_units,
     find_interleaving,
     find_many_units,
+    likeliest_ids,
     most_gathered_rows,
     n_first_rows,
+    possible_ids,
     possible_units,
 )
 from .._observations import Observations
@@ -60,9 +60,7 @@ class ClusterOrder:
     def _find_interleaving(self, positions: Design) -> Interleaving | None:
         first = Part(*total(join, self.first_parts))
         levels, n_first = self.table.without_rows(), len(first.y)
-        # Many units come first, since the first rows might show only their regions.
-        columns = columns_of_many_units(levels, self.table.n_rows, n_first)
-        columns = [*columns, *self.table.ids][:MAX_COLUMNS_OF_MANY_UNITS]
+        columns = self._likeliest_ids(n_first)
         ways = [Interleaving(j) for j in columns]
         some = fetch_some_series(self.table, self.target, ways, n_first)
         samples = ((self._arranged(part, Target()), codes) for part, codes in some)
@@ -72,6 +70,14 @@ class ClusterOrder:
             units=possible_units(levels, n_first),
             codes_of=first.codes.__getitem__,
         )
+
+    def _likeliest_ids(self, n_first: int) -> list[int]:
+        """Return the columns whose units would not show in the first rows' codes."""
+        table, columns = self.table, list(self.table.ids)
+        if table.n_rows > n_first:
+            columns += possible_ids(table.without_rows(), table.n_rows, n_first // 2)
+        recurrences = {j: table.catalogues[j].recurrence for j in sorted(columns)}
+        return likeliest_ids(recurrences)
 
     def _gather_some_series(self, way: Interleaving) -> Rows:
         count = most_gathered_rows(len(self.table.catalogues))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import chain, compress
 from operator import add
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 from dask.dataframe import Series
 from dask.delayed import delayed
 
-from .._objectives.evidence import standardised
+from .._objectives.evidence import likeliest_ids, standardised
 from .._observations import Observations, class_quotas, hash_rows
 from .._table import (
     MIN_SUMMARIES,
@@ -62,8 +62,7 @@ class ClusterTable:
     target: ClusterTarget
     sizes: Array  # the number of rows in each part
     parts: Parts
-    # The exact values in each part of the columns whose intervals may hide ids. They
-    # are read again whenever they are needed.
+    # The exact values in each part of a few columns whose intervals may hide ids.
     ids: Mapping[int, Parts]
 
     @property
@@ -77,8 +76,14 @@ class ClusterTable:
         return self.sizes.cumsum() - self.sizes
 
     def persisted(self) -> "ClusterTable":
-        """Return the table with its codes held by the workers."""
-        return replace(self, parts=persist(self.parts))
+        """Return the table with its codes and ids held by the workers.
+
+        They are read in one pass, since a shuffle may order the rows anew each time.
+        """
+        held = iter(persist([*self.parts, *chain(*self.ids.values())]))
+        parts = [next(held) for _ in self.parts]
+        ids = {j: [next(held) for _ in x] for j, x in self.ids.items()}
+        return replace(self, parts=parts, ids=ids)
 
     def without_parts(self) -> "ClusterTable":
         """Return what a task may need to know of the whole table."""
@@ -183,15 +188,24 @@ def read_cluster_table(
     encoder, catalogues = catalogue_columns(frames, sketches, blank, declared)
     pairs = [delayed(pair) for pair in zip(frames, series, strict=True)]
     parts = each(_coded, pairs, encoder, catalogues, target)
-    id_columns = np.flatnonzero([x.may_be_id for x in catalogues]).tolist()
-    ids = {j: each(_exact, frames, encoder, j) for j in id_columns}
+    hiding = {j: x.recurrence for j, x in enumerate(catalogues) if x.may_hide_ids}
+    ids = {
+        j: each(_exact, frames, encoder, j, int(np.median(catalogues[j].column.levels)))
+        for j in likeliest_ids(hiding)
+    }
     return ClusterTable(encoder, catalogues, target, np.array(sizes), parts, ids)
 
 
-def _exact(frame: Any, encoder: TableEncoder, position: int) -> Array:
-    """Return a column's values in a partition, with gaps as the lowest of all."""
-    values = quantities(encoder, Source(frame), position) if len(frame) else np.empty(0)
-    return np.where(np.isnan(values), -np.inf, values)
+def _exact(frame: Any, encoder: TableEncoder, position: int, origin: int) -> Array:
+    """Return a column's values in a partition, with gaps as the lowest of all.
+
+    They count from an `origin` among them, since floats would merge long serial ids.
+    """
+    if not len(frame):
+        return np.empty(0)
+    column = encoder.read(Source(frame), position)
+    values = (column.levels.astype(object) - origin).astype(np.float64)
+    return np.append(-np.inf, values)[column.codes]
 
 
 def _fingerprinted(catalogues: list[Catalogue]) -> list[int]:

@@ -15,7 +15,7 @@ from ._order import (
     read_directions,
     read_monotonic_constraints,
 )
-from ._quantiles import cut_at_quantiles, quantile_ranks, summarise
+from ._quantiles import MAX_EXACT_NUMBERS, cut_at_quantiles, quantile_ranks, summarise
 from ._radius import Radii, given_radii, radii_of
 from ._relation import Relation, build_relation
 from ._special import MAX_RUN, MIN_SHARE, find_special, special_levels

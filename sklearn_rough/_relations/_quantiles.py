@@ -14,6 +14,10 @@ from ._special import MIN_SHARE, find_special
 N_QUANTILES = 64
 # For a shorter column, a summary saves less time than it takes to load its kernel.
 MIN_SUMMARISED_ROWS = 20_000
+# A column with up to this many distinct numbers keeps them all, since they may name
+# units, as the latitudes of shops do. On Dask, a sample of this size narrows the
+# quantiles of any other column down to about 1% of its values.
+MAX_EXACT_NUMBERS = 2**14
 _SEARCHED_AT_ONCE = 1024  # values and codes that stay in the L1 cache
 # Sums of weights and differences of values are trusted to this relative precision.
 _ROUNDING = 1e-9
@@ -132,9 +136,9 @@ def summarise(values: Array) -> Cells | None:
     """Factorize a long column only as finely as the evidence's usual bins need.
 
     Each quantile and each special value becomes a level, and so does each interval
-    between two of them. Their bins are just those of the whole column. A column with
-    gaps or of whole numbers gives None, since the rules for reading those need all its
-    values.
+    between two of them. Their bins are just those of the whole column. A column of few
+    values keeps them all. One with gaps or of whole numbers gives None, since the rules
+    for reading those need all its values.
     """
     if len(values) < MIN_SUMMARISED_ROWS:
         return None
@@ -143,7 +147,9 @@ def summarise(values: Array) -> Cells | None:
     if not np.isfinite(ranked[[0, -1]]).all() or not (quantiles % 1).any():
         return None
     special = _special_values(ranked)
-    marks = np.union1d(quantiles, special)
+    is_new = np.append(True, ranked[1:] != ranked[:-1])
+    keeps_all = np.count_nonzero(is_new) <= MAX_EXACT_NUMBERS
+    marks = ranked[is_new] if keeps_all else np.union1d(quantiles, special)
     padded = np.full(1 << len(marks).bit_length(), np.inf)
     padded[: len(marks)] = marks
     codes = np.empty(len(values), np.uint32)

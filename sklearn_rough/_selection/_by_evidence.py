@@ -1,5 +1,6 @@
 """Select columns in the order of their evidence: to predict, or to be sure of them."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
@@ -34,7 +35,8 @@ def select_by_evidence(problem: Problem, size: int | None = None) -> Selection:
         columns, kept = to_predict(problem, state)
     else:
         columns = kept = problem.filled_up(state.columns, evidence.usable, size)
-    findings = findings_of(problem, state, kept, why_filled(size, columns), state)
+    to_confirm = search_without_epsilon(problem, state)
+    findings = findings_of(problem, state, kept, why_filled(size, columns), to_confirm)
     reason = "chance" if size is None else "n_features_to_select"
     return _selection(problem, evidence, columns, findings, reason)
 
@@ -45,12 +47,13 @@ def select_confirmed(problem: Problem, alpha: float) -> Selection:
     evidence, forced = problem.evidence, problem.constraints.forced
     state = search_by_evidence(problem, evidence)
     kept_without_alpha = to_predict(problem, state)[1]
-    confirmation = confirm(state, forced, kept_without_alpha)
+    to_confirm = search_without_epsilon(problem, state)
+    confirmation = confirm(to_confirm, forced, kept_without_alpha)
     q_values = confirmation.q_values
     order = dict.fromkeys(
         [*state.columns, *np.argsort(q_values, kind="stable").tolist()]
     )
-    is_confirmed = evidence.usable & (q_values <= alpha)
+    is_confirmed = to_confirm.objective.usable & (q_values <= alpha)
     columns = [j for j in order if j in forced or is_confirmed[j]]
     findings = _findings(
         evidence.empty.add(columns), dict.fromkeys(columns, ""), confirmation
@@ -74,6 +77,21 @@ def search_by_evidence(
     state = search.grow(np.flatnonzero(evidence.usable).tolist()).state(evidence)
     assert isinstance(state, EvidenceState)
     return state
+
+
+def search_without_epsilon(
+    problem: Problem, state: EvidenceState, n_rows: float = math.inf
+) -> EvidenceState:
+    """Return a search on the usual bins: `state`, or a new one of about `n_rows`.
+
+    The wide bins of a given epsilon miss a part of a real column's effect. Any column
+    that follows the real one would be confirmed for that part.
+    """
+    usual = problem.without_epsilon()
+    if usual is problem:
+        return state
+    is_usable = ~problem.table.encoder.is_ignored
+    return search_by_evidence(usual, usual.sampled(n_rows).evidence_of(is_usable))
 
 
 def to_predict(problem: Problem, state: EvidenceState) -> tuple[list[int], list[int]]:
@@ -135,7 +153,7 @@ def findings_of(
     """Describe the columns after a search that reached `state`, if `columns` are kept.
 
     `why_added` is the reason for keeping one that did not beat chance in the search.
-    The q-values come from the search `to_confirm`, which may have seen more rows.
+    The q-values come from the search `to_confirm`, which may have more rows or bins.
     """
     evidence, kept = state.objective, list(columns)
     confirmation = confirm(to_confirm, problem.constraints.forced, kept)

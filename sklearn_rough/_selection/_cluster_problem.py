@@ -100,6 +100,13 @@ class ClusterProblem(Problem):
         whole = whole.as_classes() if target_type == "classes" else whole.as_numbers()
         return replace(self, table=whole.without_rows(), whole=whole)
 
+    def without_epsilon(self) -> Problem:
+        """Return the problem with the automatic radii, without reading it again."""
+        if isinstance(self.similarity.epsilon, str):
+            return self
+        similarity = self.similarity._replace(epsilon="auto")
+        return replace(self, similarity=similarity, whole=self._persisted)
+
     def sampled(self, count: float) -> Problem:
         """Return the problem of about `count` rows, which are fetched."""
         table = self._persisted.fetch(None if self._is_small() else count)

@@ -14,7 +14,7 @@ from .._objectives.evidence import (
     TableOrder,
     Target,
     arrange_rows,
-    columns_of_many_units,
+    likeliest_ids_of,
     may_wander,
     rows_of_some_units,
     standardised,
@@ -47,8 +47,8 @@ MAX_COPIES = 100_000
 # Other weights are rounded to as many further copies as there are rows, which is enough
 # to balance two classes. A small table can afford this many, and so finer steps.
 MIN_ROUNDED_COPIES = 5000
-# To show series, an excerpt needs this many times the rows in which its units recur.
-EXCERPT_MARGIN = 4
+# An excerpt shows the series of its units if it has about this many rows of each.
+MIN_ROWS_OF_A_UNIT = 8
 
 
 class Similarity(NamedTuple):
@@ -197,6 +197,12 @@ class Problem:
         """Return the problem with whole numbers read as "classes" or "numbers"."""
         return replace(self, table=self.table.read_as(target_type))
 
+    def without_epsilon(self) -> "Problem":
+        """Return the problem with the automatic radii, and so the usual bins."""
+        if isinstance(self.similarity.epsilon, str):
+            return self
+        return replace(self, similarity=self.similarity._replace(epsilon="auto"))
+
     def sampled(self, count: float) -> "Problem":
         """Return the problem of about `count` observations, with the same radii."""
         observations = self.table.observations
@@ -221,8 +227,8 @@ class Problem:
         if may_wander(self.labels, table.groups):
             rows = np.linspace(0, self.n_rows - 1, count, dtype=np.intp)
             yield replace(self, table=table.take(rows))
-        n_seen = count // EXCERPT_MARGIN
-        for column in columns_of_many_units(table, table.n_rows, n_seen):
+        n_units = count // MIN_ROWS_OF_A_UNIT
+        for column in likeliest_ids_of(table, table.n_rows, n_units):
             (codes,) = table.codes_of(np.arange(table.n_rows), np.array([column]))
             yield replace(self, table=table.take(rows_of_some_units(codes, count)))
 

@@ -63,10 +63,10 @@ def make_report(problem: Problem, findings: Findings) -> Report:
         role = findings.kept[column]
         if column in constraints.forced:
             return "forced"
+        if q_values is not None and q_values[column] <= rate:
+            return "confirmed"
         if q_values is None or not findings.is_usable[column]:
             return role
-        if q_values[column] <= rate:
-            return "confirmed"
         if is_related(column):
             return f"{role}; {ONLY_RELATED}" if role else ONLY_RELATED
         return f"{role}, but may be chance" if role else "may be chance"

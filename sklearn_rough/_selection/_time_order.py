@@ -14,7 +14,7 @@ from .._objectives.evidence import (
 )
 from .._params import warn
 from .._typing import Array
-from ._by_evidence import search_by_evidence
+from ._by_evidence import search_by_evidence, search_without_epsilon
 from ._problem import Problem
 
 # An excerpt of this many rows must show series before a longer table is searched. That
@@ -38,10 +38,14 @@ def classes_wander(problem: Problem) -> bool:
 def search_to_confirm(
     problem: Problem, state: EvidenceState, n_sampled: float
 ) -> EvidenceState:
-    """Return a search of all rows if they are series, or else `state`, of a sample."""
+    """Return the search for the q-values, given `state`, which is that of a sample.
+
+    It has the usual bins, and all the rows if they are series.
+    """
+    state = search_without_epsilon(problem, state, n_sampled)
     if problem.n_rows <= n_sampled:
         return state
-    found = _search_if_series(problem, state.objective.usable)
+    found = _search_if_series(problem.without_epsilon(), state.objective.usable)
     return state if found is None else found.state
 
 

@@ -73,10 +73,14 @@ def test_rules_keep_codes_apart(name, model):
         assert_allclose(model.predict_proba(new)[:, 1], [0.02, 0.86, 0.02], atol=0.09)
 
 
-def test_summaries_and_sparse_columns_have_the_same_special_values(monkeypatch):
+@pytest.mark.parametrize("n_exact", [100, 5000], ids=["intervals", "all values"])
+def test_summaries_and_sparse_columns_have_the_same_special_values(
+    n_exact, monkeypatch
+):
     X, y = coded("inside", 5000)
     X = np.column_stack([X, np.random.default_rng(1).normal(size=(len(X), 6))])[:, ::-1]
     expected = GranularSelector().fit(X, y).score_path_
     assert_allclose(GranularSelector().fit(csr_array(X), y).score_path_, expected, 1e-4)
     monkeypatch.setattr(_quantiles, "MIN_SUMMARISED_ROWS", 1000)
+    monkeypatch.setattr(_quantiles, "MAX_EXACT_NUMBERS", n_exact)
     assert_allclose(GranularSelector().fit(X, y).score_path_, expected, 1e-4)

@@ -41,6 +41,37 @@ def test_the_share_of_false_columns_is_at_most_alpha(correlation, power):
     assert np.mean(found) >= power
 
 
+def real_column_and_its_follower(n_rows):
+    """The band is a noisy quartile of x, so it adds nothing to it."""
+    rng = np.random.default_rng(0)
+    x, blur, noise = rng.normal(size=(3, n_rows))
+    band = pd.qcut(x + blur, 4, labels=list("abcd"))
+    X = pd.DataFrame({"x": x, "band": band, "noise": noise})
+    return X, 2 * x + rng.logistic(size=n_rows) > 0
+
+
+@pytest.mark.parametrize("epsilon", [0.3, {"x": 2}], ids=["wide", "all alike"])
+@pytest.mark.parametrize("make", SELECTORS, ids=name_of)
+def test_a_wide_radius_does_not_change_the_q_values(make, epsilon):
+    X, y = real_column_and_its_follower(2000)
+    found, expected = (
+        [x["q_value"] for x in make(epsilon=e).fit(X, y).report()]
+        for e in (epsilon, "auto")
+    )
+    assert_allclose(found, expected, rtol=0.05, atol=1e-9)
+    assert found[0] < 1e-9
+    assert found[1] > 0.1
+
+
+@pytest.mark.parametrize("epsilon", [0.3, 2])
+def test_a_wide_radius_does_not_change_what_is_confirmed_in_a_long_table(epsilon):
+    X, y = real_column_and_its_follower(12_000)
+    selector = GranularSelector(alpha=0.01, epsilon=epsilon).fit(X, y)
+    assert selector.reduct_.tolist() == confirmed(selector) == [0]
+    report = MetricReductSelector(epsilon=epsilon).fit(X, y).report()
+    assert [x["q_value"] <= 0.01 for x in report] == [True, False, False]
+
+
 def test_strong_columns_are_told_from_their_close_neighbours():
     X, y = planted(0, n_rows=3000, effects=[1] * 6, correlation=0.8)
     assert sorted(GranularSelector(alpha=0.01).fit(X, y).reduct_) == [*range(0, 30, 5)]

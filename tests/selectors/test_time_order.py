@@ -382,6 +382,14 @@ def test_a_log_of_very_many_units_that_arrive_at_random_is_gathered():
     assert confirmed(selector) == [0]
 
 
+def test_a_latitude_names_the_units_of_a_long_table():
+    X, y = panel_with_rows_missing(0, n_units=3000, n_dates=10, memory=0.97)
+    rows = np.lexsort((np.random.default_rng(1).random(len(y)), X["day"]))
+    X["shop"] = np.random.default_rng(2).uniform(40, 60, 3000)[X["shop"]]
+    with pytest.warns(UserWarning, match="Neighbouring rows are dependent"):
+        assert confirmed(GranularSelector().fit(X.iloc[rows], y[rows])) == [0]
+
+
 def test_a_classifier_finds_very_many_units_beside_other_categories():
     X, y = panel_with_rows_missing(0, n_units=26_000, n_dates=3, memory=0.97)
     X["plan"] = pd.Categorical(np.random.default_rng(0).integers(3, size=len(y)))

@@ -28,9 +28,11 @@ from ._signals import Signals, signals_of
 from ._significance import Tests
 from ._target import Target, clipping_bounds, standardised
 from ._units import (
-    MAX_COLUMNS_OF_MANY_UNITS,
     MIN_RETURNING_SHARE,
-    columns_of_many_units,
+    Recurrence,
+    likeliest_ids,
+    likeliest_ids_of,
+    possible_ids,
     possible_units,
     rows_of_some_units,
 )

@@ -68,7 +68,8 @@ def find_many_units(
 ) -> Interleaving | None:
     """Find units that are too many to recur in the first rows, among some columns.
 
-    For each column, `samples` has the rows of some of its values, and their codes.
+    For each column, `samples` has the rows of some of its values, and their codes. Ask
+    this before `find_interleaving`, which might take the shops' towns for the units.
     """
     for column, (rows, codes) in zip(columns, samples, strict=True):
         if _merits_of_units(_signals_in(rows, positions), codes[None], least=0).any():

@@ -30,7 +30,7 @@ from ._rows import Rows, arrange_rows
 from ._signals import Signals
 from ._spectrum import CLEARLY, FAINTLY, MIN_ROWS, STRETCH_ROWS, whole_spectrum
 from ._target import Target
-from ._units import columns_of_many_units, possible_units, rows_of_some_units
+from ._units import likeliest_ids_of, possible_units, rows_of_some_units
 from ._views import WITHIN_GROUPS, View, views_of
 
 # Columns are looked at in stretches of rows that are spread over the table. A short
@@ -94,8 +94,9 @@ class TableOrder:
     def _find_interleaving(self, positions: Design) -> Interleaving | None:
         table, n_rows = self.table, len(self.y)
         n_first = min(n_rows, n_first_rows(len(table.n_values)))
-        # Many units come first, since the first rows might show only their regions.
-        columns = columns_of_many_units(table, n_rows, n_first)
+        columns = []
+        if n_rows > n_first:
+            columns = likeliest_ids_of(table, n_rows, n_units=n_first // 2)
         some = (self._some_series(Interleaving(j), n_first) for j in columns)
         samples = ((self._rows_at(places), codes) for places, codes in some)
         return find_many_units(columns, samples, positions) or find_interleaving(

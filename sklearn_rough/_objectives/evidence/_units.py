@@ -1,7 +1,10 @@
 """The columns that may name a *unit*: a shop or a person that has several rows.
 
-Codes are a column's exact ones here, and not its bins. Code 0 is a gap.
+Codes are a column's own here, and not its bins. Code 0 is a gap.
 """
+
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import bdtr
@@ -11,7 +14,7 @@ from ..._table import Table
 from ..._typing import Array
 
 MAX_POSSIBLE_UNITS = 500
-MAX_COLUMNS_OF_MANY_UNITS = 5  # each takes a pass over the whole table
+MAX_TRIED_IDS = 5  # each takes a pass over the whole table
 # In at least this share of the rows, a unit must come back after other units' rows. Two
 # units whose rows arrive at random have twice as many.
 MIN_RETURNING_SHARE = 1 / 4
@@ -36,14 +39,50 @@ def possible_units(table: Table, n_rows: int) -> Array:
     return columns[np.lexsort(keys)[:MAX_POSSIBLE_UNITS]]
 
 
-def columns_of_many_units(table: Table, n_rows: int, n_seen: int) -> list[int]:
-    """Return a few columns that may be ids, with under two of `n_seen` rows to each."""
-    if n_rows <= n_seen:
-        return []
+class Recurrence(NamedTuple):
+    """How a column's values recur. Columns sort by this, with the likeliest id first.
+
+    Nearly all ids recur, whereas amounts have a long tail of values that occur once.
+    """
+
+    is_number: bool
+    share_once: float  # of the distinct values
+    rows_per_value: float
+
+    @classmethod
+    def of(cls, counts: Array, is_number: bool) -> "Recurrence":
+        """Describe a column by the rows of each of its values, or of a fair sample."""
+        n_values = int(np.count_nonzero(counts)) or 1
+        n_once = int(np.count_nonzero(counts == 1))
+        return cls(is_number, n_once / n_values, float(counts.sum()) / n_values)
+
+
+def likeliest_ids(recurrences: Mapping[int, Recurrence]) -> list[int]:
+    """Return the few among some columns that are worth trying as the ids of units."""
+    return sorted(recurrences, key=recurrences.__getitem__)[:MAX_TRIED_IDS]
+
+
+def possible_ids(table: Table, n_rows: int, n_units: int) -> list[int]:
+    """Return the columns that may number over `n_units` units in a table of `n_rows`.
+
+    They hold categories or whole numbers.
+    """
     columns = possible_units(table, n_rows)
-    columns = columns[2 * table.n_values[columns] > n_seen]
-    may_be_id = table.encoder.is_categorical[columns] | table.are_whole(columns)
-    return list(columns[may_be_id][:MAX_COLUMNS_OF_MANY_UNITS].tolist())
+    columns = columns[table.n_values[columns] > n_units]
+    has_right_type = table.encoder.is_categorical[columns] | table.are_whole(columns)
+    return np.sort(columns[has_right_type]).tolist()
+
+
+def likeliest_ids_of(table: Table, n_rows: int, n_units: int) -> list[int]:
+    """Return the likeliest of the `possible_ids` of a table in memory."""
+
+    def recurrence(column: int) -> Recurrence:
+        (codes,) = table.codes_of(np.arange(table.n_rows), np.array([column]))
+        is_number = not table.encoder.is_categorical[column]
+        return Recurrence.of(np.bincount(codes)[1:], is_number)
+
+    columns = possible_ids(table, n_rows, n_units)
+    return likeliest_ids({j: recurrence(j) for j in columns})
 
 
 def rows_of_some_units(units: Array, count: int) -> Array:
