@@ -126,10 +126,8 @@ def with_target_type(problem: Problem) -> Problem:
 
 def _better_reading(readings: dict[str, Problem], n_values: int) -> str | None:
     """Return the type of target that has more evidence, or None if neither has any."""
-    classes, numbers = (
-        search_by_evidence(readings[kind], readings[kind].evidence)
-        for kind in ("classes", "numbers")
-    )
+    usual = (readings[kind].without_epsilon() for kind in ("classes", "numbers"))
+    classes, numbers = (search_by_evidence(x, x.evidence) for x in usual)
     if max(classes.total, numbers.total) <= 0:
         return None
     # Each class is tested against the rest, so the last one repeats the others.
