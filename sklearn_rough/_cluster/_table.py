@@ -99,18 +99,16 @@ class ClusterTable:
         is_used[_fingerprinted(self.catalogues)] = False
         codes = list(compress(part.codes, is_used))
         codes += [np.unique_inverse(x)[1] for x in part.fingerprints]
-        is_continuous = [
-            x.column.is_continuous for x in compress(self.catalogues, is_used)
-        ]
-        is_continuous += [True] * len(part.fingerprints)
+        n_numbers = [x.column.n_numbers for x in compress(self.catalogues, is_used)]
+        n_numbers += [self.n_rows] * len(part.fingerprints)  # those hardly ever recur
         has_classes = self.target.classes is not None
         return Observations.of(
             codes,
             len(part.y),
+            n_numbers,
             labels=part.y.astype(np.uint32) if has_classes else None,
             numbers=part.y,
             sampled_share=share,
-            continuous=set(np.flatnonzero(is_continuous).tolist()),
         )
 
     def as_numbers(self) -> "ClusterTable":

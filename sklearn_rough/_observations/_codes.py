@@ -1,6 +1,6 @@
 """Summaries of each row of a coded table, whether that is dense or sparse."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -75,30 +75,31 @@ def hash_rows(codes: Codes, n_rows: int) -> Array:
 def log_probabilities(
     codes: Codes,
     weights: Array,
-    sampled_share: float = 1,
-    continuous: Collection[int] = (),
+    sampled_share: float,
+    is_continuous: Array,
 ) -> Array:
     """Return the log of each row's probability, if the columns were independent.
 
     A row's own value counts in its frequency as the `sampled_share` of one, since a
-    sample has that value for sure. In the `continuous` columns it does not count at
+    sample has that value for sure. In a continuous column it does not count at
     all: there, a value that no other row has would never come again.
     """
+    own_counts = np.where(is_continuous, 0, sampled_share)
 
-    def log_shares(totals: Array, own: float = sampled_share) -> Array:
+    def log_shares(totals: Array, own: Array) -> Array:
         return np.log(np.maximum((totals - 1 + own) / weights.sum(), 1e-300))
 
     if not isinstance(codes, SparseCodes):
         logs = np.zeros(len(weights))
-        for j, column in enumerate(codes):
-            own = 0 if j in continuous else sampled_share
+        for column, own in zip(codes, own_counts, strict=True):
             logs += log_shares(np.bincount(column, weights), own)[column]
         return logs
     stored, columns = codes.stored, codes.columns_of_cells
     highest = codes.usual.astype(np.int64)
     np.maximum.at(highest, columns, stored.data)
     starts = np.append(0, np.cumsum(highest + 1))
-    of_code = log_shares(codes.total_by_code(starts, weights))
+    totals = codes.total_by_code(starts, weights)
+    of_code = log_shares(totals, own_counts.repeat(highest + 1))
     of_usual = of_code[starts[:-1] + codes.usual]
     changes = of_code[starts[columns] + stored.data] - of_usual[columns]
     return of_usual.sum() + np.bincount(stored.indices, changes, len(weights))

@@ -1,6 +1,6 @@
 """The independent observations in a table, and samples and folds of them."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,7 +9,7 @@ import numpy as np
 from .._typing import Array
 from ._codes import Codes, hash_rows, log_probabilities
 from ._groups import within_group_correlation
-from ._repeats import are_coincidences
+from ._repeats import are_coincidences, are_continuous
 
 # In a sample, the rare classes together may take up to this share beyond their own.
 # They need every row that they can get, and the sample should not grow by much.
@@ -54,18 +54,18 @@ class Observations:
         cls,
         codes: Codes,
         n_rows: int,
+        n_numbers: Sequence[int] | Array,
         *,
         labels: Array | None = None,
         numbers: Array | None = None,
         weights: Array | None = None,
         groups: Array | None = None,
         sampled_share: float = 1,
-        continuous: Collection[int] = (),
     ) -> "Observations":
         """Find the observations in a coded table, with class `labels` or `numbers`.
 
-        The table may be just a share of the distinct rows of a larger one. `continuous`
-        are the positions of its columns of measurements, whose values seldom recur.
+        `n_numbers` has each column's count of distinct values, or 0 if they are
+        categories. The table may be just a share of the distinct rows of a larger one.
         """
         classes = np.zeros(n_rows, np.uint32) if labels is None else labels
         targets = classes
@@ -98,6 +98,8 @@ class Observations:
             if not is_coincidence.all():
                 # Each distinct row counts once, or copies would vouch for themselves.
                 once = np.bincount(rows, minlength=n_rows).astype(np.float64)
+                n_distinct = len(rows) / sampled_share
+                continuous = are_continuous(np.array(n_numbers), n_distinct)
                 logs = log_probabilities(codes, once, sampled_share, continuous)[rows]
                 is_coincidence = are_coincidences(
                     of_columns[rows], logs, repeats, repeats.sum() / sampled_share

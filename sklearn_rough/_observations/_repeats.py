@@ -23,6 +23,18 @@ COMMON_PROBABILITY = 2.0**-20
 # class are frequent too, but make up a half.
 MIN_COMMON_TOTAL = 0.8
 
+# A quantity is continuous if it has more values than ages or percentages have. In a
+# short table, it is enough that it has a few, and nearly one for each distinct row.
+MAX_DISCRETE_VALUES = 128
+MIN_CONTINUOUS_VALUES = 8
+CONTINUOUS_VALUES_PER_ROW = 0.75
+
+
+def are_continuous(n_numbers: Array, n_distinct_rows: float) -> Array:
+    """Return a mask of the quantities whose values seldom recur, given their counts."""
+    enough = max(CONTINUOUS_VALUES_PER_ROW * n_distinct_rows, MIN_CONTINUOUS_VALUES)
+    return (n_numbers > MAX_DISCRETE_VALUES) | (n_numbers >= enough)
+
 
 def are_coincidences(
     hashes: Array, log_probabilities: Array, repeats: Array, n_rows: float

@@ -25,7 +25,6 @@ READERS: dict[Kind, Reader] = {
     "time": read_clock_times,
 }
 
-_CONTINUOUS_VALUES = 128  # more than ages or percentages have
 
 _N_SHOWN = 5  # the values that a message shows
 
@@ -58,9 +57,9 @@ class Column:
         return np.bincount(self.codes, minlength=len(self.levels) + 1)[1:]
 
     @property
-    def is_continuous(self) -> bool:
-        """Whether it is a quantity with so many values that few of them recur."""
-        return self.kind != "categorical" and len(self.levels) > _CONTINUOUS_VALUES
+    def n_numbers(self) -> int:
+        """The number of distinct values if it is a quantity, or else 0."""
+        return 0 if self.kind == "categorical" else len(self.levels)
 
     @property
     def is_whole(self) -> bool:

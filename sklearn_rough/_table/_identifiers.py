@@ -42,7 +42,8 @@ def find_identifiers(columns: Sequence[Column], eligible: Sequence[bool]) -> lis
 
     @cache
     def observations() -> Observations:
-        return Observations.of([x.codes for x in columns], len(columns[0].codes))
+        codes = [x.codes for x in columns]
+        return Observations.of(codes, len(codes[0]), n_numbers=[0] * len(codes))
 
     def is_identifier(column: Column) -> bool:
         if not (_is_text(column) or _is_numbering(column)):

@@ -29,13 +29,14 @@ class SparseColumns:
         """Return the columns of some rows, with all the levels."""
         return replace(self, codes=self.codes.take(rows))
 
-    def varying_codes(self) -> SparseCodes:
-        """Return the codes of the columns that tell some two rows apart."""
+    def varying(self) -> tuple[SparseCodes, Array]:
+        """Return the codes of the columns that vary, and their numbers of values."""
         stored = self.codes.stored
         n_codes = np.diff(self.starts)
         n_codes[np.unique(self.codes.columns_of_cells[stored.data == 0])] += 1
         varying = np.flatnonzero(n_codes > 1)
-        return SparseCodes(stored[:, varying], self.codes.usual[varying])
+        codes = SparseCodes(stored[:, varying], self.codes.usual[varying])
+        return codes, np.diff(self.starts)[varying]
 
 
 def read_sparse(X: Any, encoder: TableEncoder, rows: Array | None) -> SparseColumns:

@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from .._observations import Observations
+from .._observations import Observations, SparseCodes
 from .._params import warn
 from .._typing import Array
 from ._categories import case_variants
@@ -58,21 +58,23 @@ class Table:
         """The independent observations. Identifiers and constants have no say."""
         if self.inherited is not None:
             return self.inherited
-        varying = [
-            column
-            for column in self.used_columns()
-            if len(column.levels) + column.has_gaps > 1
-        ]
-        codes = [column.codes for column in varying]
+        codes, n_numbers = self._varying()
         return Observations.of(
-            codes if self.sparse is None else self.sparse.varying_codes(),
+            codes,
             self.n_rows,
+            n_numbers,
             labels=None if self.labels is None else self.labels.codes,
             numbers=self.numbers,
             weights=self.weights,
             groups=self.groups,
-            continuous={j for j, column in enumerate(varying) if column.is_continuous},
         )
+
+    def _varying(self) -> tuple[list[Array] | SparseCodes, Array]:
+        """Return the codes of the used columns that vary, and their `n_numbers`."""
+        if self.sparse is not None:
+            return self.sparse.varying()
+        varying = [x for x in self.used_columns() if len(x.levels) + x.has_gaps > 1]
+        return [x.codes for x in varying], np.array([x.n_numbers for x in varying])
 
     @cached_property
     def ungrouped_observations(self) -> Observations:

@@ -36,6 +36,18 @@ def test_copies_and_weights_add_nothing(shape):
         assert effective_size(X, y, weights) == pytest.approx(kish, rel=0.01)
 
 
+@pytest.mark.parametrize("as_table", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("n_rows", [12, 100, 400])
+def test_a_measurement_beside_a_few_flags_shows_that_repeats_are_copies(
+    n_rows, as_table
+):
+    flags, y = noise(n_rows, 2, 2)
+    X = as_table(np.column_stack([noise(n_rows, 1, seed=1)[0], flags]))
+    weights = 1 + np.arange(n_rows) % 3
+    kish = weights.sum() ** 2 / (weights @ weights)
+    assert effective_size(X, y, weights) == pytest.approx(kish)
+
+
 def test_a_table_of_counts_is_all_its_rows_unless_they_are_not_whole():
     X, y = noise(5000, 4, 2)
     cells, counts = np.unique(np.column_stack([X, y]), axis=0, return_counts=True)
