@@ -144,7 +144,7 @@ class RuleDisplay(Display):
         Beside the points they would overlap, since good rules lie close together. They
         take the places that make the lines shortest in all, and such lines never cross.
         """
-        labelled = self._labelled()
+        labelled = [i for i in self._labelled() if self.rules[i].support > 0]
         n_digits = len(str(len(self.rules)))
         some, size = fitting_labels(ax, n_digits * len(labelled), axis=0)
         shown = labelled[some]

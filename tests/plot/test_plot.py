@@ -238,6 +238,14 @@ def test_the_lines_from_rule_numbers_are_short_and_do_not_cross():
     assert min(x.xyann[0] for x in numbers) > 0.4
 
 
+def test_a_rule_that_no_row_meets_is_written_out_but_has_no_point():
+    rules = list(RoughRuleClassifier().fit(*load_wine(return_X_y=True)).rules_[:2])
+    rules[0] = replace(rules[0], support=0, confidence=np.nan)
+    *numbers, written = RuleDisplay(rules=rules).plot().ax_.texts
+    assert [x.get_text() for x in numbers] == ["1"]
+    assert written.get_text().startswith("0: ")
+
+
 def test_the_path_shows_which_columns_are_confirmed(ax):
     X, y = survey()
     selector = GranularSelector(n_features_to_select=5, force_features=[5]).fit(X, y)
