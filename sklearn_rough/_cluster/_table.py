@@ -186,12 +186,20 @@ def read_cluster_table(
     encoder, catalogues = catalogue_columns(frames, sketches, blank, declared)
     pairs = [delayed(pair) for pair in zip(frames, series, strict=True)]
     parts = each(_coded, pairs, encoder, catalogues, target)
-    hiding = {j: x.recurrence for j, x in enumerate(catalogues) if x.may_hide_ids}
-    ids = {
-        j: each(_exact, frames, encoder, j, int(np.median(catalogues[j].column.levels)))
-        for j in likeliest_ids(hiding)
-    }
+    ids = _hidden_ids(frames, encoder, catalogues)
     return ClusterTable(encoder, catalogues, target, np.array(sizes), parts, ids)
+
+
+def _hidden_ids(
+    frames: Parts, encoder: TableEncoder, catalogues: list[Catalogue]
+) -> dict[int, Parts]:
+    """Read lazily the exact values of a few columns whose intervals may hide ids."""
+    recurrences = {j: x.recurrence for j, x in enumerate(catalogues) if x.may_hide_ids}
+    ids: dict[int, Parts] = {}
+    for j in likeliest_ids(recurrences):
+        origin = int(np.median(catalogues[j].column.levels))
+        ids[j] = each(_exact, frames, encoder, j, origin)
+    return ids
 
 
 def _exact(frame: Any, encoder: TableEncoder, position: int, origin: int) -> Array:

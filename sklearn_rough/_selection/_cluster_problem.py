@@ -102,7 +102,7 @@ class ClusterProblem(Problem):
 
     def without_epsilon(self) -> Problem:
         """Return the problem with the automatic radii, without reading it again."""
-        if isinstance(self.similarity.epsilon, str):
+        if self.similarity.has_auto_epsilon:
             return self
         similarity = self.similarity._replace(epsilon="auto")
         return replace(self, similarity=similarity, whole=self._persisted)
@@ -120,7 +120,7 @@ class ClusterProblem(Problem):
     @cached_property
     def evidence(self) -> Evidence:
         """The evidence of all the rows."""
-        if self.similarity.epsilon != "auto":
+        if not self.similarity.has_auto_epsilon:
             raise ValueError("A Dask table takes no epsilon. Leave it at 'auto'.")
         return self.evidence_of(~self.whole.encoder.is_ignored)
 

@@ -60,6 +60,11 @@ class Similarity(NamedTuple):
     prefers_tolerance: bool = False  # what missing="auto" leans to
     directions: Array | None = None  # if given, rows are related by dominance
 
+    @property
+    def has_auto_epsilon(self) -> bool:
+        """Whether `epsilon` is "auto", and no number, list or dict."""
+        return isinstance(self.epsilon, str) and self.epsilon == "auto"
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -199,7 +204,7 @@ class Problem:
 
     def without_epsilon(self) -> "Problem":
         """Return the problem with the automatic radii, and so the usual bins."""
-        if isinstance(self.similarity.epsilon, str):
+        if self.similarity.has_auto_epsilon:
             return self
         return replace(self, similarity=self.similarity._replace(epsilon="auto"))
 

@@ -116,11 +116,8 @@ class GranularSelector(RadiusParameters, BaseSelector):
                     "alpha and n_features_to_select both say how many columns to keep. "
                     "Give only one of them."
                 )
-        if source.is_sparse and not self._has_usual_bins():
+        if source.is_sparse and not self._similarity().has_auto_epsilon:
             raise ValueError("A sparse matrix takes no epsilon. Leave it at 'auto'.")
-
-    def _has_usual_bins(self) -> bool:
-        return isinstance(self.epsilon, str) and self.epsilon == "auto"
 
     def _takes_dask(self) -> bool:
         return True
@@ -140,7 +137,7 @@ class GranularSelector(RadiusParameters, BaseSelector):
             weights,
             groups,
             target_type=self.target_type,
-            summarise=summarise if self._has_usual_bins() else None,
+            summarise=summarise if self._similarity().has_auto_epsilon else None,
             threads=threads,
         )
 

@@ -25,7 +25,6 @@ READERS: dict[Kind, Reader] = {
     "time": read_clock_times,
 }
 
-
 _N_SHOWN = 5  # the values that a message shows
 
 

@@ -42,6 +42,7 @@ def find_identifiers(columns: Sequence[Column], eligible: Sequence[bool]) -> lis
 
     @cache
     def observations() -> Observations:
+        # Only the distinct rows are needed, so the columns' types do not matter.
         codes = [x.codes for x in columns]
         return Observations.of(codes, len(codes[0]), n_numbers=[0] * len(codes))
 

@@ -63,9 +63,9 @@ def likeliest_ids(recurrences: Mapping[int, Recurrence]) -> list[int]:
 
 
 def possible_ids(table: Table, n_rows: int, n_units: int) -> list[int]:
-    """Return the columns that may number over `n_units` units in a table of `n_rows`.
+    """Return the columns of categories or whole numbers with over `n_units` values.
 
-    They hold categories or whole numbers.
+    Those values must be few enough to recur in `n_rows` rows.
     """
     columns = possible_units(table, n_rows)
     columns = columns[table.n_values[columns] > n_units]
